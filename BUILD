@@ -1,0 +1,24 @@
+exports_files([".clang-tidy"])
+
+# The layers, lowest first. Each group names the folders that may depend on one layer, so
+# dependencies point one way.
+
+[
+    package_group(
+        name = "above_" + layer,
+        packages = ["//{}/...".format(folder) for folder in folders[index:]],
+    )
+    for folders in [[
+        "graph",
+        "kernels",
+        "formats",
+        "models",
+        "rewrite",
+        "runtime",
+        "check",
+        "equivalence_tests",
+        "benchmarks",
+        "tools",
+    ]]
+    for index, layer in enumerate(folders[:-1])
+]

@@ -1,0 +1,46 @@
+"""The C++ rules with this project's compiler flags."""
+
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+
+_WARNINGS = [
+    "-Wall",
+    "-Wextra",
+    "-Wshadow=local",
+    "-Werror",
+    # Designated initialisers leave fields at their defaults on purpose.
+    "-Wno-missing-field-initializers",
+]
+
+# The work in a test is done by the libraries, and test code compiles twice as fast unoptimised.
+TEST_COPTS = ["-O0"]
+
+# See third_party/host/instruction_set.bzl.
+HOST_INSTRUCTION_SET = Label("@netparity_host//:instruction_set.txt")
+
+def np_library(name, copts = [], **kwargs):
+    cc_library(name = name, copts = _WARNINGS + copts, **kwargs)
+
+def np_binary(name, **kwargs):
+    cc_binary(name = name, copts = _WARNINGS, **kwargs)
+
+def np_test(name, deps = [], data = [], size = "small", runs_kernels = False, **kwargs):
+    """A GoogleTest binary.
+
+    Args:
+      name: the target's name.
+      deps: libraries besides GoogleTest and its main().
+      data: files that the test reads.
+      size: as for cc_test.
+      runs_kernels: whether the result depends on the processor.
+      **kwargs: passed to cc_test.
+    """
+    cc_test(
+        name = name,
+        copts = _WARNINGS + TEST_COPTS,
+        data = data + ([HOST_INSTRUCTION_SET] if runs_kernels else []),
+        # Bazel runs a test on every core, and more threads would only wait for each other.
+        env = {"OMP_WAIT_POLICY": "passive"} | kwargs.pop("env", {}),
+        size = size,
+        deps = deps + [Label("//graph/testing:main"), Label("@netparity_cc//:gtest")],
+        **kwargs
+    )

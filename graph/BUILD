@@ -1,0 +1,76 @@
+load("//tools/build:cc.bzl", "np_library", "np_test")
+
+package(default_visibility = ["//:above_graph"])
+
+np_library(
+    name = "error",
+    srcs = ["error.cc"],
+    hdrs = ["error.h"],
+    deps = ["@netparity_cc//:fmt"],
+)
+
+np_library(
+    name = "random",
+    hdrs = ["random.h"],
+)
+
+np_library(
+    name = "tensor",
+    srcs = [
+        "tensor.cc",
+        "tensor_type.cc",
+    ],
+    hdrs = [
+        "tensor.h",
+        "tensor_type.h",
+    ],
+    copts = ["-O3"],  # Vectorises the loops over elements.
+    deps = [":error"],
+)
+
+np_library(
+    name = "op",
+    srcs = ["op.cc"] + glob(["ops/*.cc"]),
+    hdrs = ["op.h"] + glob(["ops/*.h"]),
+    deps = [
+        ":error",
+        ":random",
+        ":tensor",
+    ],
+)
+
+np_library(
+    name = "graph",
+    srcs = [
+        "builder.cc",
+        "cost.cc",
+        "graph.cc",
+        "verifier.cc",
+    ],
+    hdrs = [
+        "builder.h",
+        "cost.h",
+        "graph.h",
+        "unique_names.h",
+        "verifier.h",
+    ],
+    deps = [
+        ":error",
+        ":op",
+    ],
+)
+
+np_library(
+    name = "text",
+    srcs = [
+        "text/parser.cc",
+        "text/printer.cc",
+        "text/scanner.cc",
+        "text/scanner.h",
+    ],
+    hdrs = ["text/text.h"],
+    deps = [
+        ":graph",
+        "@netparity_cc//:abseil",
+    ],
+)

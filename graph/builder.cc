@@ -1,0 +1,43 @@
+#include "graph/builder.h"
+
+namespace netparity {
+
+Values Builder::EmitAll(Op op, Values inputs) {
+  return graph_->Add(std::move(op), std::move(inputs), options_).outputs();
+}
+
+Value Builder::Filled(TensorType type, double value) {
+  return Literal(Tensor::Filled(std::move(type), value));
+}
+
+Value Builder::Reshaped(Value x, Shape shape) {
+  return x.shape() == shape ? x : Emit(Reshape{std::move(shape)}, {x});
+}
+
+Value Builder::Transposed(Value x, Ints order) {
+  Transpose transpose{std::move(order)};
+  InferTypes(transpose, {&x.type(), 1});
+  // Merging lets the transposes around channels-last operators cancel.
+  if (x.producer().Is<Transpose>()) {
+    transpose.order = Permuted(x.producer().As<Transpose>().order, transpose.order);
+    x = x.producer().input(0);
+  }
+  return transpose.order == Iota(x.rank()) ? x : Emit(std::move(transpose), {x});
+}
+
+Value Builder::Sliced(Value x, int64_t axis, int64_t start, int64_t size) {
+  RequireAxis(x.type(), axis);
+  if (start == 0 && size == x.shape()[axis]) return x;
+  Slice slice{.starts = Ints(x.rank(), 0), .steps = Ints(x.rank(), 1), .shape = x.shape()};
+  slice.starts[axis] = start;
+  slice.shape[axis] = size;
+  return Emit(std::move(slice), {x});
+}
+
+Value Builder::AlongAxis(Value vector, int64_t axis, int64_t rank) {
+  Shape shape(rank - ResolveAxis(axis, rank), 1);
+  shape[0] = vector.type().element_count();
+  return Reshaped(vector, std::move(shape));
+}
+
+}  // namespace netparity

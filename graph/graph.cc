@@ -1,0 +1,228 @@
+#include "graph/graph.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "graph/error.h"
+
+namespace netparity {
+namespace {
+
+bool ComputedFromConstants(const Node& node) {
+  return !node.Is<Input>() && std::ranges::all_of(node.inputs(), &Value::is_constant);
+}
+
+bool IsRemovable(const Node& node) {
+  return !node.Is<Input>() &&
+         std::ranges::all_of(node.outputs(), [](Value value) { return value.use_count() == 0; });
+}
+
+void RequireSameType(Value replaced, const TensorType& replacement) {
+  if (replaced.type() == replacement) return;
+  FailInternal("cannot replace {} of type {} by a {}", replaced.name(), replaced.type(), replacement);
+}
+
+}  // namespace
+
+Types Node::input_types() const {
+  Types types;
+  types.reserve(inputs_.size());
+  for (const Value input : inputs_) types.push_back(input.type());
+  return types;
+}
+
+Values Node::outputs() const {
+  Values values;
+  values.reserve(results_.size());
+  for (size_t i = 0; i < results_.size(); ++i) values.push_back(output(i));
+  return values;
+}
+
+std::string Describe(const Node& node) {
+  return fmt::format("node {} ({})", fmt::join(node.sources(), "+"), OpSummary(node.op()));
+}
+
+Tensors BindInputs(const Graph& graph, const NamedTensors& given) {
+  Tensors tensors;
+  for (const Value input : graph.inputs()) {
+    const auto found = given.find(input.name());
+    Require(found != given.end(), "no value is given for the input {}", input.name());
+    Require(found->second.type() == input.type(), "the input {} must be {}, got {}", input.name(),
+            input.type(), found->second.type());
+    tensors.push_back(found->second);
+  }
+  return tensors;
+}
+
+Graph::Graph() = default;
+Graph::Graph(Graph&&) noexcept = default;
+Graph& Graph::operator=(Graph&&) noexcept = default;
+Graph::~Graph() = default;
+
+Graph Graph::Clone() const {
+  Graph clone;
+  clone.names_ = names_;
+  clone.next_value_id_ = next_value_id_;
+  std::vector<const Node*> producers(next_value_id_);
+  const auto twin = [&](Value value) { return Value(*producers[value.id()], value.index()); };
+  for (const Node& node : nodes_) {
+    Node& copy = clone.nodes_.emplace_back(node);
+    copy.position_ = std::prev(clone.nodes_.end());
+    for (Node::Result& result : copy.results_) {
+      result.readers.clear();
+      producers[result.id] = &copy;
+    }
+    for (Value& input : copy.inputs_) {
+      input = twin(input);
+      ResultOf(input).readers.push_back(&copy);
+    }
+  }
+  for (const Value input : inputs_) clone.inputs_.push_back(twin(input));
+  for (const auto& [name, value] : outputs_) clone.outputs_.push_back({name, twin(value)});
+  return clone;
+}
+
+std::optional<Value> Graph::FindValue(std::string_view name) const {
+  for (const Node& node : nodes_) {
+    for (size_t i = 0; i < node.output_count(); ++i) {
+      if (node.output(i).name() == name) return node.output(i);
+    }
+  }
+  return std::nullopt;
+}
+
+const Node& Graph::Add(Op op, Values inputs, NodeOptions options) {
+  Node node;
+  node.inputs_ = std::move(inputs);
+  const Types operands = node.input_types();
+  FillDefaults(op, operands);
+  Types types = InferTypes(op, operands);
+
+  if (options.names.empty()) options.names.emplace_back(OpName(op));
+  for (size_t i = 0; i < types.size(); ++i) {
+    const std::string wanted =
+        i < options.names.size() ? options.names[i] : fmt::format("{}.{}", options.names[0], i);
+    node.results_.push_back({next_value_id_++, names_.Claim(wanted), std::move(types[i])});
+  }
+  node.op_ = std::move(op);
+  node.sources_ = options.sources.empty() ? std::vector{node.name()} : std::move(options.sources);
+  node.is_constant_ = ComputedFromConstants(node);
+  node.backend_ = node.is_computed() ? options.backend : kReferenceBackend;
+
+  const auto place = options.before != nullptr ? options.before->position_ : nodes_.end();
+  const auto position = nodes_.insert(place, std::move(node));
+  position->position_ = position;
+  for (const Value input : position->inputs_) ResultOf(input).readers.push_back(&*position);
+  if (position->Is<Input>()) inputs_.push_back(position->output());
+  return *position;
+}
+
+Value Graph::AddInput(const std::string& name, TensorType type) {
+  const Value input = Add(Input{std::move(type)}, {}, {.names = {name}}).output();
+  Require(input.name() == name, "the input name {} is taken", name);
+  return input;
+}
+
+Value Graph::AddConstant(const std::string& name, Tensor value) {
+  return Add(Constant{std::move(value)}, {}, {.names = {name}}).output();
+}
+
+void Graph::AddOutput(const std::string& name, Value value) {
+  const auto existing = std::ranges::find(outputs_, name, &GraphOutput::name);
+  if (existing != outputs_.end()) {
+    Require(existing->value == value, "two different outputs are named {}", name);
+    return;
+  }
+  outputs_.push_back({name, value});
+  ++ResultOf(value).graph_output_count;
+}
+
+void Graph::SetInput(const Node& node, size_t index, Value value) {
+  RequireSameType(node.input(index), value.type());
+  RemoveReader(node.input(index), node);
+  Mutable(node).inputs_[index] = value;
+  ResultOf(value).readers.push_back(&node);
+  RefreshConstness(node);
+}
+
+void Graph::SetOutput(size_t index, Value value) {
+  Value& output = outputs_.at(index).value;
+  RequireSameType(output, value.type());
+  --ResultOf(output).graph_output_count;
+  output = value;
+  ++ResultOf(output).graph_output_count;
+}
+
+void Graph::SetConstant(const Node& node, Tensor value) {
+  RequireSameType(node.output(), value.type());
+  std::get<Constant>(Mutable(node).op_).value = std::move(value);
+}
+
+void Graph::SetBackend(const Node& node, std::string_view backend) {
+  Mutable(node).backend_ = backend;
+}
+
+void Graph::ReplaceUses(Value from, Value to) {
+  if (from == to) return;
+  while (!from.readers().empty()) {
+    const Node& reader = *from.readers().back();
+    SetInput(reader, std::ranges::find(reader.inputs(), from) - reader.inputs().begin(), to);
+  }
+  for (size_t i = 0; from.is_graph_output(); ++i) {
+    if (outputs_[i].value == from) SetOutput(i, to);
+  }
+}
+
+void Graph::Rename(Value value, const std::string& name) {
+  ResultOf(value).name = names_.Claim(name);
+}
+
+void Graph::SwapNames(Value a, Value b) { std::swap(ResultOf(a).name, ResultOf(b).name); }
+
+void Graph::RemoveIfUnused(const Node& node) {
+  if (!IsRemovable(node)) return;
+  std::vector<const Node*> unused = {&node};
+  while (!unused.empty()) {
+    const Node& next = *unused.back();
+    unused.pop_back();
+    for (const Value input : next.inputs()) {
+      RemoveReader(input, next);
+      // Only the last use makes it removable, so it is listed once.
+      if (IsRemovable(input.producer())) unused.push_back(&input.producer());
+    }
+    nodes_.erase(next.position_);
+  }
+}
+
+void Graph::RemoveUnusedNodes() {
+  // Removal reaches only backwards, so the next node survives it.
+  for (auto next = nodes_.begin(); next != nodes_.end();) RemoveIfUnused(*next++);
+}
+
+Node::Result& Graph::ResultOf(Value value) {
+  return Mutable(value.producer()).results_[value.index()];
+}
+
+void Graph::RemoveReader(Value value, const Node& reader) {
+  std::vector<const Node*>& readers = ResultOf(value).readers;
+  *std::find(readers.rbegin(), readers.rend(), &reader) = readers.back();
+  readers.pop_back();
+}
+
+void Graph::RefreshConstness(const Node& node) {
+  std::vector<const Node*> pending = {&node};
+  while (!pending.empty()) {
+    Node& next = Mutable(*pending.back());
+    pending.pop_back();
+    if (next.is_constant_ == ComputedFromConstants(next)) continue;
+    next.is_constant_ = !next.is_constant_;
+    if (next.is_constant_) next.backend_ = kReferenceBackend;
+    for (const Node::Result& result : next.results_) {
+      pending.insert(pending.end(), result.readers.begin(), result.readers.end());
+    }
+  }
+}
+
+}  // namespace netparity

@@ -1,0 +1,71 @@
+#include "graph/ops/elementwise.h"
+
+#include <algorithm>
+
+#include "graph/error.h"
+#include "graph/random.h"
+
+namespace netparity {
+
+void Unary::Fields(FieldVisitor& visit) {
+  visit("kind", kind);
+  visit("alpha", alpha);
+  visit("beta", beta);
+}
+
+Types Unary::Infer(TypeSpan operands) const {
+  RequireOperandCount(operands, 1);
+  RequireFloats(operands);
+  Require(kind != UnaryKind::kClip || alpha <= beta, "cannot clip to [{}, {}]", alpha, beta);
+  return {operands[0]};
+}
+
+bool Unary::IsActivation() const { return kind != UnaryKind::kSqrt; }
+
+void Binary::Fields(FieldVisitor& visit) { visit("kind", kind); }
+
+Types Binary::Infer(TypeSpan operands) const {
+  RequireOperandCount(operands, 2);
+  const TensorType& a = operands[0];
+  const TensorType& b = operands[1];
+  Require(a.dtype == b.dtype, "operands {} and {} differ in type", a, b);
+  Require(a.dtype != DType::kBool, "cannot {} booleans", EnumName(kind));
+  const std::optional<Shape> shape = BroadcastShapes(a.shape, b.shape);
+  if (!shape) Fail("operands {} and {} do not broadcast", a, b);
+  return {{a.dtype, *shape}};
+}
+
+size_t PostOps::operand_count() const {
+  return std::ranges::count_if(steps,
+                               [](const Step& step) { return std::holds_alternative<Binary>(step); });
+}
+
+void PostOps::Check(const TensorType& result, TypeSpan extra_operands) const {
+  size_t next = 0;
+  for (const Step& step : steps) {
+    Types operands = {result};
+    if (std::holds_alternative<Binary>(step)) operands.push_back(extra_operands[next++]);
+    const TensorType after = std::visit([&](const auto& op) { return op.Infer(operands)[0]; }, step);
+    Require(after == result, "a post-op would turn {} into {}", result, after);
+  }
+}
+
+void Dropout::Fields(FieldVisitor& visit) {
+  visit("ratio", ratio);
+  visit("stream", stream);
+}
+
+Types Dropout::Infer(TypeSpan operands) const {
+  RequireOperandCount(operands, 2);
+  RequireFloats(operands.first(1));
+  Require(operands[1] == TensorType{DType::kI64, {}}, "the seed must be i64[], got {}", operands[1]);
+  Require(0 <= ratio && ratio < 1, "the ratio must lie in [0, 1), got {}", ratio);
+  return {operands[0], {DType::kBool, operands[0].shape}};
+}
+
+void Dropout::FillMask(int64_t seed, std::span<bool> mask) const {
+  Random random(seed, stream);
+  for (bool& kept : mask) kept = random.Uniform(0, 1) >= ratio;
+}
+
+}  // namespace netparity

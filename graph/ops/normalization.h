@@ -1,0 +1,52 @@
+// Operators that rescale values by statistics. Channels are always axis 1.
+#pragma once
+
+#include "graph/ops/common.h"
+
+namespace netparity {
+
+// (x, scale, bias, mean, variance) -> scale * (x - mean) / sqrt(variance + epsilon) + bias.
+struct BatchNorm {
+  static constexpr std::string_view kName = "BatchNorm";
+  float epsilon = 1e-5F;
+
+  void Fields(FieldVisitor& visit);
+  Types Infer(TypeSpan operands) const;
+  bool operator==(const BatchNorm&) const = default;
+};
+
+// (x, scale, bias) -> (y, mean, variance): BatchNorm by the batch's own mean and biased variance.
+struct BatchNormTraining {
+  static constexpr std::string_view kName = "BatchNormTraining";
+  float epsilon = 1e-5F;
+
+  void Fields(FieldVisitor& visit);
+  Types Infer(TypeSpan operands) const;
+  bool operator==(const BatchNormTraining&) const = default;
+};
+
+// x / (bias + alpha / size * sum of squares over `size` channels)^beta. An even window reaches
+// one channel further up than down.
+struct Lrn {
+  static constexpr std::string_view kName = "Lrn";
+  int64_t size = 1;
+  float alpha = 0;
+  float beta = 0;
+  float bias = 1;
+
+  void Fields(FieldVisitor& visit);
+  Types Infer(TypeSpan operands) const;
+  bool operator==(const Lrn&) const = default;
+};
+
+// exp(x), scaled to sum to 1 along `axis`.
+struct Softmax {
+  static constexpr std::string_view kName = "Softmax";
+  int64_t axis = 0;
+
+  void Fields(FieldVisitor& visit);
+  Types Infer(TypeSpan operands) const;
+  bool operator==(const Softmax&) const = default;
+};
+
+}  // namespace netparity

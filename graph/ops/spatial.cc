@@ -1,0 +1,121 @@
+#include "graph/ops/spatial.h"
+
+#include <algorithm>
+
+#include "graph/error.h"
+
+namespace netparity {
+namespace {
+
+void RequireImage(const TensorType& x) {
+  Require(3 <= x.rank() && x.rank() <= 5,
+          "the input must be [batch, channels] and 1 to 3 spatial dimensions, got {}", x);
+}
+
+Shape SlidingShape(const TensorType& x, int64_t channels, const Ints& kernel, const Window& window) {
+  Require(std::ssize(kernel) == x.rank() - 2, "kernel {} does not suit input {}", ToString(kernel),
+          x);
+  window.Check(kernel);
+  Shape shape = {x.shape[0], channels};
+  for (size_t axis = 0; axis < kernel.size(); ++axis) {
+    const int64_t padded = x.shape[axis + 2] + window.pads_begin[axis] + window.pads_end[axis];
+    const int64_t room = padded - window.Reach(axis, kernel[axis]);
+    Require(room >= 0, "kernel {} is larger than the padded input {}", ToString(kernel), x);
+    shape.push_back((room / window.strides[axis]) + 1);
+  }
+  return shape;
+}
+
+void RequireRealElementInEveryWindow(const Pool& pool, const Shape& in, const Shape& out) {
+  for (size_t axis = 0; axis < pool.kernel.size(); ++axis) {
+    const int64_t dilation = pool.window.dilations[axis];
+    const auto start = [&](int64_t index) { return pool.window.Position(axis, index, 0); };
+    const auto require_hit = [&](int64_t first) {
+      const int64_t tap = first >= 0 ? 0 : (dilation - 1 - first) / dilation;
+      Require(tap < pool.kernel[axis] && first + (tap * dilation) < in[axis + 2],
+              "a window lies wholly outside input {}", ToString(in));
+    };
+    // The windows between these start inside the input.
+    for (int64_t i = 0; i < out[axis + 2] && start(i) < 0; ++i) require_hit(start(i));
+    require_hit(start(out[axis + 2] - 1));
+  }
+}
+
+}  // namespace
+
+void Window::Fields(FieldVisitor& visit) {
+  visit("strides", strides);
+  visit("dilations", dilations);
+  visit("pads_begin", pads_begin);
+  visit("pads_end", pads_end);
+}
+
+void Window::FillDefaults(int64_t spatial_rank) {
+  if (strides.empty()) strides.assign(spatial_rank, 1);
+  if (dilations.empty()) dilations.assign(spatial_rank, 1);
+  if (pads_begin.empty()) pads_begin.assign(spatial_rank, 0);
+  if (pads_end.empty()) pads_end.assign(spatial_rank, 0);
+}
+
+void Window::Check(const Ints& kernel) const {
+  // Keeps the arithmetic on these values far from overflow.
+  constexpr int64_t kLargest = int64_t{1} << 30;
+  const auto check = [&](std::string_view name, const Ints& values, int64_t least) {
+    Require(values.size() == kernel.size(), "{} {} must have {} entries", name, ToString(values),
+            kernel.size());
+    Require(std::ranges::all_of(values, [&](int64_t v) { return least <= v && v <= kLargest; }),
+            "{} {} must lie between {} and {}", name, ToString(values), least, kLargest);
+  };
+  check("kernel", kernel, 1);
+  check("strides", strides, 1);
+  check("dilations", dilations, 1);
+  check("pads", pads_begin, 0);
+  check("pads", pads_end, 0);
+}
+
+void Conv::Fields(FieldVisitor& visit) {
+  window.Fields(visit);
+  visit("groups", groups);
+  visit("has_bias", has_bias);
+  visit("post_ops", post_ops);
+}
+
+Types Conv::Infer(TypeSpan operands) const {
+  const size_t own = has_bias ? 3 : 2;
+  RequireOperandCount(operands, own + post_ops.operand_count());
+  RequireFloats(operands);
+  const TensorType& x = operands[0];
+  const TensorType& weights = operands[1];
+  RequireImage(x);
+  Require(weights.rank() == x.rank(), "input {} and weights {} differ in rank", x, weights);
+  const int64_t channels = weights.shape[0];
+  Require(groups >= 1 && channels % groups == 0, "weights {} do not split into {} groups", weights,
+          groups);
+  Require(x.shape[1] % groups == 0 && x.shape[1] / groups == weights.shape[1],
+          "input {} has {} channels, but weights {} take {} in each of {} group(s)", x, x.shape[1],
+          weights, weights.shape[1], groups);
+  if (has_bias) RequireShape("the bias", operands[2], {channels});
+  const TensorType result{x.dtype,
+                          SlidingShape(x, channels, SpatialExtents(weights.shape), window)};
+  post_ops.Check(result, operands.subspan(own));
+  return {result};
+}
+
+void Pool::Fields(FieldVisitor& visit) {
+  visit("kind", kind);
+  visit("kernel", kernel);
+  window.Fields(visit);
+  visit("count_padding", count_padding);
+}
+
+Types Pool::Infer(TypeSpan operands) const {
+  RequireOperandCount(operands, 1);
+  RequireFloats(operands);
+  const TensorType& x = operands[0];
+  RequireImage(x);
+  const Shape shape = SlidingShape(x, x.shape[1], kernel, window);
+  RequireRealElementInEveryWindow(*this, x.shape, shape);
+  return {{x.dtype, shape}};
+}
+
+}  // namespace netparity

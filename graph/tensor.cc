@@ -1,0 +1,106 @@
+#include "graph/tensor.h"
+
+#include <cmath>
+#include <cstring>
+#include <new>
+
+#include "graph/error.h"
+
+namespace netparity {
+namespace {
+
+constexpr std::align_val_t kAlignment{64};
+
+// Tests the exponent bits without a branch, so that the loop vectorises.
+[[gnu::target_clones("avx2", "default")]] bool AllFinite32(const void* data, int64_t count) {
+  constexpr uint32_t kExponent = 0x7F800000;
+  const auto* bytes = static_cast<const std::byte*>(data);
+  uint32_t largest = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    uint32_t bits = 0;
+    std::memcpy(&bits, bytes + (i * sizeof(bits)), sizeof(bits));
+    largest = std::max(largest, bits & kExponent);
+  }
+  return largest != kExponent;
+}
+
+}  // namespace
+
+Tensor::Tensor(TensorType type)
+    : type_(std::move(type)),
+      size_(type_.element_count()),
+      data_(::operator new(byte_size(), kAlignment),
+            [](void* data) { ::operator delete(data, kAlignment); }) {}
+
+Tensor Tensor::Filled(TensorType type, double value) {
+  Tensor tensor(std::move(type));
+  DispatchDType(tensor.dtype(), [&]<typename T> {
+    std::ranges::fill(tensor.mutable_values<T>(), static_cast<T>(value));
+  });
+  return tensor;
+}
+
+double Tensor::At(int64_t index) const {
+  return DispatchDType(dtype(), [&]<typename T> { return static_cast<double>(values<T>()[index]); });
+}
+
+Ints Tensor::ToInts() const {
+  Require(IsInteger(dtype()), "expected integers, got {}", type_);
+  const Tensor wide = ConvertedTo(DType::kI64);
+  return {wide.values<int64_t>().begin(), wide.values<int64_t>().end()};
+}
+
+Tensor Tensor::Clone() const {
+  Tensor copy(type_);
+  std::memcpy(copy.mutable_data(), data(), byte_size());
+  return copy;
+}
+
+Tensor Tensor::Reshaped(Shape shape) const {
+  RequireSize(shape, size_);
+  return {TensorType{dtype(), std::move(shape)}, data_};
+}
+
+Tensor Tensor::ConvertedTo(DType dtype) const {
+  if (dtype == type_.dtype) return *this;
+  Tensor result(TensorType{dtype, shape()});
+  DispatchDType(type_.dtype, [&]<typename From> {
+    DispatchDType(dtype, [&]<typename To> {
+      std::ranges::transform(values<From>(), result.mutable_values<To>().begin(),
+                             [](From value) { return static_cast<To>(value); });
+    });
+  });
+  return result;
+}
+
+bool Tensor::operator==(const Tensor& other) const {
+  return type_ == other.type_ &&
+         (data() == other.data() || std::memcmp(data(), other.data(), byte_size()) == 0);
+}
+
+void Tensor::RequireDType(DType dtype) const {
+  if (dtype != type_.dtype) FailInternal("a tensor of type {} was read as {}", type_, dtype);
+}
+
+void Tensor::RequireSize(const Shape& shape, int64_t size) {
+  const int64_t needed = ElementCount(shape);
+  if (size != needed) Fail("shape {} needs {} values, got {}", ToString(shape), needed, size);
+}
+
+bool AllFinite(const void* data, DType dtype, int64_t count) {
+  if (dtype == DType::kF32) return AllFinite32(data, count);
+  if (dtype != DType::kF64) return true;
+  return std::ranges::all_of(std::span(static_cast<const double*>(data), count),
+                             [](double value) { return std::isfinite(value); });
+}
+
+Ints Coordinates(int64_t index, const Shape& shape) {
+  Ints coordinates(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    coordinates[axis] = index % shape[axis];
+    index /= shape[axis];
+  }
+  return coordinates;
+}
+
+}  // namespace netparity

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "graph/graph.h"
+
+namespace netparity {
+
+// Throws, naming the node, unless: every value is defined before it is read; every node's types
+// follow from its operator's rule; a value changes backend only through a Copy; and the graph has
+// outputs, all on the reference backend.
+void Verify(const Graph& graph);
+
+}  // namespace netparity

@@ -1,0 +1,20 @@
+load("//tools/build:cc.bzl", "np_library", "np_test")
+
+package(default_visibility = ["//:above_kernels"])
+
+np_library(
+    name = "layout",
+    srcs = ["layout.cc"],
+    hdrs = ["layout.h"],
+    deps = ["//graph:tensor"],
+)
+
+np_library(
+    name = "backend",
+    srcs = ["backend.cc"],
+    hdrs = ["backend.h"],
+    deps = [
+        ":layout",
+        "//graph",
+    ],
+)

@@ -1,0 +1,113 @@
+// What the runtime asks of a backend. A backend prepares one node at a time; the runtime owns the
+// schedule, the conversions between layouts and the memory.
+//
+// A backend registers by being linked:
+//
+//   const bool kRegistered = RegisterBackend(std::make_unique<MyBackend>());
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "graph/graph.h"
+#include "kernels/layout.h"
+
+namespace netparity {
+
+// Yes, or no with a reason.
+class Support {
+ public:
+  static Support Yes() { return Support(""); }
+  static Support No(std::string reason) { return Support(std::move(reason)); }
+
+  explicit operator bool() const { return reason_.empty(); }
+  const std::string& reason() const { return reason_; }
+
+ private:
+  explicit Support(std::string reason) : reason_(std::move(reason)) {}
+  std::string reason_;
+};
+
+// Buffers start on cache lines.
+constexpr size_t AlignedSize(size_t bytes) { return (bytes + 63) / 64 * 64; }
+
+// Uninitialised memory for buffers.
+inline Tensor AllocateBytes(size_t bytes) {
+  return Tensor(TensorType{DType::kBool, {static_cast<int64_t>(bytes)}});
+}
+
+// What is known of a node's input when it is prepared.
+struct Operand {
+  // The one that costs no conversion.
+  Layout layout;
+  // Row-major.
+  std::optional<Tensor> constant;
+};
+
+// A step's memory, which stays in place for the life of a context.
+struct Buffers {
+  std::vector<const void*> inputs;
+  std::vector<void*> outputs;
+  void* scratch = nullptr;
+};
+
+// What the runtime knows of the values that a step is about to read, constants included.
+enum class Data : std::uint8_t { kFinite, kMayHoldNanOrInfinity };
+
+// Runs one step on the buffers that it is bound to. Only one thread uses it at a time.
+using BoundKernel = std::function<void(Data)>;
+
+// One node, with its algorithm chosen and its weights packed. Immutable.
+struct Kernel {
+  // For reports: "brg_conv_fwd:avx512_core".
+  std::string name;
+  // The layout in which it reads each input. None for a constant that it has packed for itself.
+  std::vector<std::optional<Layout>> input_layouts;
+  std::vector<Layout> output_layouts;
+  size_t scratch_bytes = 0;
+  // Output 0 may be given this input's memory, if nothing else needs it. Their layouts are the same.
+  std::optional<size_t> may_overwrite;
+  // Whether finite inputs give finite outputs, overflow aside. If not, the runtime looks.
+  bool keeps_finite = true;
+  // Empty for a view, whose output is the memory of input 0 read in another shape.
+  std::function<BoundKernel(const Buffers&)> bind;
+
+  bool is_view() const { return bind == nullptr; }
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual std::string_view name() const = 0;
+  // One line, with the library's version.
+  virtual std::string Description() const = 0;
+
+  // The widest instruction set that its kernels use.
+  virtual std::string InstructionSet() const = 0;
+  // Caps that for the whole process; call it before anything is prepared. No if the processor lacks
+  // the instruction set. Throws if the name is unknown.
+  virtual Support LimitInstructionSet(std::string_view name) const = 0;
+
+  virtual Support Supports(const Node& node) const = 0;
+  // Only for a supported node with at least one element among its results.
+  virtual Kernel Prepare(const Node& node, std::span<const Operand> operands) const = 0;
+  // Only for layouts that its own kernels gave or asked for.
+  virtual Kernel PrepareReorder(const TensorType& type, const Layout& from,
+                                const Layout& to) const = 0;
+};
+
+bool RegisterBackend(std::unique_ptr<Backend> backend);
+
+// Sorted by name.
+std::vector<const Backend*> AllBackends();
+
+// An unknown name is an error that lists the known ones.
+const Backend& FindBackend(std::string_view name);
+
+}  // namespace netparity

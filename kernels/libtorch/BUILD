@@ -1,0 +1,33 @@
+load("//tools/build:cc.bzl", "np_library", "np_test")
+
+package(default_visibility = ["//:above_kernels"])
+
+np_library(
+    name = "evaluate",
+    srcs = [
+        "elementwise.cc",
+        "evaluate.cc",
+        "evaluate_op.cc",
+        "kernels.h",
+        "linear.cc",
+        "movement.cc",
+        "normalization.cc",
+        "spatial.cc",
+    ],
+    hdrs = [
+        "evaluate.h",
+        "evaluate_op.h",
+    ],
+    implementation_deps = ["@netparity_cc//:libtorch"],
+    deps = ["//graph"],
+)
+
+np_library(
+    name = "libtorch",
+    srcs = ["backend.cc"],
+    deps = [
+        ":evaluate",
+        "//kernels:backend",
+    ],
+    alwayslink = True,
+)

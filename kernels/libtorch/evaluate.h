@@ -1,0 +1,25 @@
+// The reference for whole graphs. It ignores placement, and computes fused nodes step by step.
+//
+//   const NamedTensors exact = Evaluate(graph, inputs, Precision::kFloat64);
+#pragma once
+
+#include <functional>
+
+#include "graph/graph.h"
+#include "kernels/libtorch/evaluate_op.h"
+
+namespace netparity {
+
+// Frees each value after its last reader.
+NamedTensors Evaluate(const Graph& graph, const NamedTensors& inputs,
+                      Precision precision = Precision::kDeclared);
+
+// The same walk, with `compute` giving the results of each computed node from its operands.
+using NodeFunction = std::function<Tensors(const Node& node, const Tensors& operands)>;
+NamedTensors EvaluateWith(const Graph& graph, const NamedTensors& inputs, Precision precision,
+                          const NodeFunction& compute);
+
+// The value of a constant. A recipe is computed in float64, and rounded once at the end.
+Tensor EvaluateConstant(Value value, Precision precision = Precision::kDeclared);
+
+}  // namespace netparity

@@ -1,0 +1,46 @@
+// The reference meaning of each operator, as plain ATen calls. Operands are already in the
+// precision to compute in.
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <vector>
+
+#include "graph/op.h"
+
+namespace netparity::libtorch {
+
+using Args = at::ArrayRef<at::Tensor>;
+using Results = std::vector<at::Tensor>;
+
+at::ScalarType ToScalarType(DType dtype);
+
+// elementwise.cc
+Results Run(const Unary& op, Args args);
+Results Run(const Binary& op, Args args);
+Results Run(const Dropout& op, Args args);
+// The operands of the post-ops are the last of `args`.
+at::Tensor ApplyPostOps(const PostOps& post_ops, at::Tensor result, Args args);
+
+// spatial.cc
+Results Run(const Conv& op, Args args);
+Results Run(const Pool& op, Args args);
+
+// linear.cc
+Results Run(const Linear& op, Args args);
+
+// normalization.cc
+Results Run(const BatchNorm& op, Args args);
+Results Run(const BatchNormTraining& op, Args args);
+Results Run(const Lrn& op, Args args);
+Results Run(const Softmax& op, Args args);
+
+// movement.cc
+Results Run(const Identity& op, Args args);
+Results Run(const Copy& op, Args args);
+Results Run(const Reshape& op, Args args);
+Results Run(const Transpose& op, Args args);
+Results Run(const Concat& op, Args args);
+Results Run(const Slice& op, Args args);
+
+}  // namespace netparity::libtorch

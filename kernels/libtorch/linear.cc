@@ -1,0 +1,12 @@
+#include <ATen/ops/linear.h>
+
+#include "kernels/libtorch/kernels.h"
+
+namespace netparity::libtorch {
+
+Results Run(const Linear& op, Args args) {
+  const auto bias = op.has_bias ? std::optional(args[2]) : std::nullopt;
+  return {ApplyPostOps(op.post_ops, at::linear(args[0], args[1], bias), args)};
+}
+
+}  // namespace netparity::libtorch

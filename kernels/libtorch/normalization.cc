@@ -1,0 +1,30 @@
+#include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/native_batch_norm.h>
+
+#include "kernels/libtorch/kernels.h"
+
+namespace netparity::libtorch {
+
+Results Run(const BatchNorm& op, Args args) {
+  return {std::get<0>(at::native_batch_norm(args[0], args[1], args[2], args[3], args[4],
+                                            /*training=*/false, /*momentum=*/0, op.epsilon))};
+}
+
+Results Run(const BatchNormTraining& op, Args args) {
+  const at::Tensor by_channel = args[0].transpose(0, 1).flatten(1);
+  const at::Tensor mean = by_channel.mean(1);
+  const at::Tensor variance = by_channel.sub(mean.unsqueeze(1)).square().mean(1);
+  return {Run(BatchNorm{op.epsilon}, {args[0], args[1], args[2], mean, variance})[0], mean,
+          variance};
+}
+
+Results Run(const Lrn& op, Args args) {
+  const at::Tensor squares = args[0].square().movedim(1, -1);
+  const at::Tensor padded = at::constant_pad_nd(squares, {(op.size - 1) / 2, op.size / 2});
+  const at::Tensor means = padded.unfold(-1, op.size, 1).mean(-1).movedim(-1, 1);
+  return {args[0].mul(means.mul(op.alpha).add(op.bias).pow(-op.beta))};
+}
+
+Results Run(const Softmax& op, Args args) { return {args[0].softmax(op.axis)}; }
+
+}  // namespace netparity::libtorch

@@ -1,0 +1,85 @@
+#include <ATen/ops/avg_pool2d.h>
+#include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/convolution.h>
+#include <ATen/ops/max_pool2d.h>
+#include <ATen/ops/max_pool3d.h>
+#include <ATen/ops/ones.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "kernels/libtorch/kernels.h"
+
+namespace netparity::libtorch {
+namespace {
+
+at::Tensor Padded(const at::Tensor& x, const Window& window, double value) {
+  Ints pads;  // ATen lists the last axis first.
+  for (size_t axis = window.strides.size(); axis-- > 0;) {
+    pads.insert(pads.end(), {window.pads_begin[axis], window.pads_end[axis]});
+  }
+  return at::constant_pad_nd(x, pads, value);
+}
+
+at::Tensor Convolve(const at::Tensor& x, const at::Tensor& weights,
+                    const std::optional<at::Tensor>& bias, const Window& window, int64_t groups) {
+  const Ints none(window.strides.size(), 0);
+  const bool symmetric = window.pads_begin == window.pads_end;
+  return at::convolution(symmetric ? x : Padded(x, window, 0), weights, bias, window.strides,
+                         symmetric ? window.pads_begin : none, window.dilations,
+                         /*transposed=*/false, none, groups);
+}
+
+// ATen's pools pad both ends alike, by at most half of the kernel.
+bool AtenCanPad(const Pool& op) {
+  return op.window.pads_begin == op.window.pads_end &&
+         std::ranges::equal(op.window.pads_begin, op.kernel,
+                            [](int64_t pad, int64_t size) { return 2 * pad <= size; });
+}
+
+at::Tensor MaxPool(const Pool& op, at::Tensor x) {
+  const Window& window = op.window;
+  Ints pads = window.pads_begin;
+  if (!AtenCanPad(op) || pads.size() != 2) {
+    x = Padded(x, window, -std::numeric_limits<double>::infinity());
+    std::ranges::fill(pads, 0);
+  }
+  if (pads.size() == 1) {
+    return at::max_pool2d(x.unsqueeze(2), {1, op.kernel[0]}, {1, window.strides[0]}, {0, 0},
+                          {1, window.dilations[0]})
+        .squeeze(2);
+  }
+  return pads.size() == 2 ? at::max_pool2d(x, op.kernel, window.strides, pads, window.dilations)
+                          : at::max_pool3d(x, op.kernel, window.strides, pads, window.dilations);
+}
+
+at::Tensor AveragePool(const Pool& op, const at::Tensor& x) {
+  const Window& window = op.window;
+  if (AtenCanPad(op) && window.dilations == Ints{1, 1}) {
+    return at::avg_pool2d(x, op.kernel, window.strides, window.pads_begin, /*ceil_mode=*/false,
+                          op.count_padding);
+  }
+  // Window sums are a convolution of each plane with ones.
+  Ints ones_shape = {1, 1};
+  ones_shape.insert(ones_shape.end(), op.kernel.begin(), op.kernel.end());
+  const at::Tensor ones = at::ones(ones_shape, x.options());
+  const at::Tensor planes = x.flatten(0, 1).unsqueeze(1);
+  const at::Tensor sums = Convolve(planes, ones, std::nullopt, window, 1);
+  const at::Tensor real = at::ones(planes.narrow(0, 0, 1).sizes(), x.options());
+  const at::Tensor counts =
+      op.count_padding ? ones.sum() : Convolve(real, ones, std::nullopt, window, 1);
+  return sums.div(counts).squeeze(1).unflatten(0, {x.size(0), x.size(1)});
+}
+
+}  // namespace
+
+Results Run(const Conv& op, Args args) {
+  const auto bias = op.has_bias ? std::optional(args[2]) : std::nullopt;
+  return {ApplyPostOps(op.post_ops, Convolve(args[0], args[1], bias, op.window, op.groups), args)};
+}
+
+Results Run(const Pool& op, Args args) {
+  return {op.kind == PoolKind::kMax ? MaxPool(op, args[0]) : AveragePool(op, args[0])};
+}
+
+}  // namespace netparity::libtorch

@@ -1,0 +1,84 @@
+// The fast path: oneDNN's primitives on float32, with channels-last images.
+
+#include "kernels/backend.h"
+
+#include <oneapi/dnnl/dnnl.hpp>
+
+#include "graph/error.h"
+#include "kernels/onednn/instruction_set.h"
+#include "kernels/onednn/kernels.h"
+
+namespace netparity::onednn {
+namespace {
+
+template <typename T>
+concept HasKernel = requires(const T& op, const Node& node) { Prepare(op, node, Operands()); };
+
+// What all kernels ask of their operands.
+Support SupportsOperands(const Node& node) {
+  for (const Value value : {node.input(0), node.output()}) {
+    if (value.dtype() != DType::kF32) {
+      return Support::No(fmt::format("oneDNN runs f32, not {}", value.dtype()));
+    }
+    // One axis is kept spare for describing groups and broadcasts.
+    if (value.rank() >= DNNL_MAX_NDIMS) return Support::No("too many dimensions for oneDNN");
+  }
+  const bool has_result = node.output().type().element_count() > 0;
+  if (has_result && !node.Is<Concat>() && node.input(0).type().element_count() == 0) {
+    return Support::No("oneDNN writes no result for an empty input");
+  }
+  return Support::Yes();
+}
+
+template <typename T>
+Support SupportsTyped(const T& op, const Node& node) {
+  if constexpr (!HasKernel<T>) {
+    return Support::No(fmt::format("oneDNN has no {}", T::kName));
+  } else if constexpr (requires { Supports(op, node); }) {
+    const Support own = Supports(op, node);
+    return own ? SupportsOperands(node) : own;
+  } else {
+    return SupportsOperands(node);
+  }
+}
+
+template <typename T>
+Kernel PrepareTyped(const T& op, const Node& node, Operands operands) {
+  if constexpr (HasKernel<T>) return Prepare(op, node, operands);
+  FailInternal("oneDNN has no {}", T::kName);
+}
+
+class OneDnnBackend final : public Backend {
+ public:
+  std::string_view name() const override { return "onednn"; }
+
+  std::string Description() const override {
+    const dnnl::version_t& version = *dnnl::version();
+    return fmt::format("the fast path: oneDNN {}.{}.{}, with packed weights and fused layers",
+                       version.major, version.minor, version.patch);
+  }
+
+  std::string InstructionSet() const override { return onednn::InstructionSet(); }
+
+  Support LimitInstructionSet(std::string_view name) const override {
+    return onednn::LimitInstructionSet(name);
+  }
+
+  Support Supports(const Node& node) const override {
+    return std::visit([&](const auto& op) { return SupportsTyped(op, node); }, node.op());
+  }
+
+  Kernel Prepare(const Node& node, Operands operands) const override {
+    return std::visit([&](const auto& op) { return PrepareTyped(op, node, operands); }, node.op());
+  }
+
+  Kernel PrepareReorder(const TensorType& type, const Layout& from,
+                        const Layout& to) const override {
+    return onednn::PrepareReorder(type, from, to);
+  }
+};
+
+[[maybe_unused]] const bool kRegistered = RegisterBackend(std::make_unique<OneDnnBackend>());
+
+}  // namespace
+}  // namespace netparity::onednn

@@ -1,0 +1,191 @@
+#include "kernels/onednn/layer.h"
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+
+#include "kernels/onednn/scalar_math.h"
+#include "kernels/onednn/strided_loop.h"
+
+namespace netparity::onednn {
+namespace {
+
+constexpr size_t kWeightsInput = 1;
+constexpr size_t kBiasInput = 2;
+
+// The primitive takes the first so many post-ops, and plain loops do the rest.
+class LayerKernel {
+ public:
+  LayerKernel(Layer layer, const Node& node, Operands operands)
+      : layer_(std::move(layer)),
+        types_(node.input_types()),
+        result_(node.output().type()),
+        steps_(ListSteps()),
+        fast_(Make(CountFusable(), operands[kWeightsInput].constant.has_value())) {
+    if (const std::optional<Tensor>& weights = operands[kWeightsInput].constant) {
+      packed_ = Pack(*weights, layer_.weights, fast_.ArgumentDesc(DNNL_ARG_WEIGHTS));
+    }
+    AddArguments(fast_, CountFusable());
+  }
+
+  Kernel Describe() const {
+    Kernel kernel{.name = fast_.name(),
+                  .input_layouts = {layer_.x_layout, layer_.weights_layout},
+                  .output_layouts = {layer_.result_layout},
+                  .scratch_bytes = fast_.scratch_bytes(),
+                  .may_overwrite = SummedInput()};
+    if (packed_) kernel.input_layouts[kWeightsInput].reset();
+    if (layer_.has_bias) kernel.input_layouts.emplace_back(Layout::RowMajor(1));
+    for (const Step& step : steps_) {
+      if (step.input) kernel.input_layouts.emplace_back(OperandLayout(*step.input));
+      kernel.keeps_finite = kernel.keeps_finite && step.keeps_finite;
+    }
+    return kernel;
+  }
+
+  std::function<void()> BindFast(const Buffers& buffers) const {
+    return Bind(fast_, CountFusable(), buffers, /*repair=*/false);
+  }
+
+  // oneDNN's activations lose NaN, so a second primitive stops short of the first one.
+  std::function<void()> BindCareful(Buffers buffers) const {
+    const auto is_unary = [](const Step& step) { return !step.input; };
+    const size_t before_activation = std::ranges::find_if(steps_, is_unary) - steps_.begin();
+    const size_t fused = std::min(before_activation, CountFusable());
+    if (fused == CountFusable()) return Bind(fast_, fused, buffers, /*repair=*/true);
+    Primitive primitive = Make(fused, /*choose_weights_layout=*/false);
+    AddArguments(primitive, fused);
+    Tensor scratch = AllocateBytes(primitive.scratch_bytes());
+    buffers.scratch = scratch.mutable_data();
+    return [scratch, run = Bind(primitive, fused, buffers, /*repair=*/true)] { run(); };
+  }
+
+ private:
+  struct Step {
+    PostOps::Step op;
+    // The node's input that a binary step reads.
+    std::optional<size_t> input;
+    bool keeps_finite;
+  };
+
+  std::vector<Step> ListSteps() const {
+    std::vector<Step> steps;
+    size_t next_input = types_.size() - layer_.post_ops.operand_count();
+    for (const PostOps::Step& op : layer_.post_ops.steps) {
+      steps.push_back({op, std::holds_alternative<Binary>(op) ? std::optional(next_input++) : std::nullopt,
+                       std::visit([](const auto& typed) { return KeepsFinite(typed); }, op)});
+    }
+    return steps;
+  }
+
+  // oneDNN's fast kernels take only some broadcasts, and would lose a NaN made on the way.
+  size_t CountFusable() const {
+    const auto fusable = [&](const Step& step) {
+      return step.keeps_finite && (!step.input || types_[*step.input] == result_);
+    };
+    return std::ranges::find_if_not(steps_, fusable) - steps_.begin();
+  }
+
+  // A leading addition becomes oneDNN's sum, which adds what the result's memory already holds.
+  std::optional<size_t> SummedInput() const {
+    const bool is_sum = CountFusable() > 0 && steps_[0].op == PostOps::Step(Binary{BinaryKind::kAdd});
+    return is_sum ? steps_[0].input : std::nullopt;
+  }
+
+  Layout OperandLayout(size_t input) const {
+    return layer_.result_layout.Trailing(types_[input].rank());
+  }
+
+  Primitive Make(size_t fused, bool choose_weights_layout) const {
+    dnnl::post_ops post_ops;
+    for (size_t i = 0; i < fused; ++i) {
+      if (const auto* unary = std::get_if<Unary>(&steps_[i].op)) {
+        const Eltwise eltwise = ToEltwise(*unary);
+        post_ops.append_eltwise(eltwise.algorithm, eltwise.alpha, eltwise.beta);
+      } else if (steps_[i].input == SummedInput()) {
+        post_ops.append_sum();
+      } else {
+        post_ops.append_binary(ToAlgorithm(std::get<Binary>(steps_[i].op)), layer_.result);
+      }
+    }
+    dnnl::primitive_attr attributes = Attributes();
+    attributes.set_post_ops(post_ops);
+    if (packed_) return Primitive(layer_.describe(packed_.get_desc(), attributes));
+    const bool any = choose_weights_layout || layer_.repacks_weights;
+    return Primitive(
+        layer_.describe(any ? DescribeAny(layer_.weights.get_dims()) : layer_.weights, attributes));
+  }
+
+  void AddArguments(Primitive& primitive, size_t fused) const {
+    primitive.Input(DNNL_ARG_SRC, 0).Output(DNNL_ARG_DST, 0);
+    if (packed_) {
+      primitive.Held(DNNL_ARG_WEIGHTS, packed_);
+    } else {
+      primitive.ReorderedInput(DNNL_ARG_WEIGHTS, kWeightsInput, layer_.weights);
+    }
+    if (layer_.has_bias) primitive.Input(DNNL_ARG_BIAS, kBiasInput);
+    for (size_t i = 0; i < fused; ++i) {
+      const std::optional<size_t> input = steps_[i].input;
+      if (!input || input == SummedInput()) continue;
+      primitive.Input(DNNL_ARG_ATTR_MULTIPLE_POST_OP(static_cast<int>(i)) | DNNL_ARG_SRC_1, *input);
+    }
+  }
+
+  std::function<void()> Bind(const Primitive& primitive, size_t fused, const Buffers& buffers,
+                             bool repair) const {
+    const std::optional<size_t> summed = SummedInput();
+    const void* addend = summed ? buffers.inputs[*summed] : buffers.outputs[0];
+    return [this, run = primitive.Bind(buffers), fused, buffers, repair, addend] {
+      if (addend != buffers.outputs[0]) std::memcpy(buffers.outputs[0], addend, result_.byte_size());
+      run();
+      if (repair && layer_.repair) layer_.repair(buffers);
+      for (const Step& step : std::span(steps_).subspan(fused)) RunInLoop(step, buffers);
+    };
+  }
+
+  void RunInLoop(const Step& step, const Buffers& buffers) const {
+    float* result = FloatOutput(buffers);
+    if (!step.input) {
+      ApplyToAll(std::get<Unary>(step.op), result, result, result_.element_count());
+      return;
+    }
+    const float* operand = FloatInput(buffers, *step.input);
+    const Binary op = std::get<Binary>(step.op);
+    const StridedLoop loop(
+        result_.shape, layer_.result_layout,
+        {layer_.result_layout.Strides(result_.shape),
+         BroadcastStrides(types_[*step.input].shape, OperandLayout(*step.input), result_.rank())});
+    loop.ForEachElement([&](const StridedLoop::Offsets& at) {
+      result[at[0]] = Apply(op, result[at[0]], operand[at[1]]);
+    });
+  }
+
+  Layer layer_;
+  Types types_;
+  TensorType result_;
+  std::vector<Step> steps_;
+  dnnl::memory packed_;  // Null unless the weights are constant.
+  Primitive fast_;
+};
+
+}  // namespace
+
+Kernel PrepareLayer(Layer layer, const Node& node, Operands operands) {
+  const auto shared = std::make_shared<const LayerKernel>(std::move(layer), node, operands);
+  Kernel kernel = shared->Describe();
+  kernel.bind = [shared](const Buffers& buffers) -> BoundKernel {
+    return [shared, buffers, fast = shared->BindFast(buffers),
+            careful = std::function<void()>()](Data data) mutable {
+      if (data == Data::kFinite) {
+        fast();
+        return;
+      }
+      // Most nets never get here, and should not pay for a second primitive.
+      if (!careful) careful = shared->BindCareful(buffers);
+      careful();
+    };
+  };
+  return kernel;
+}
+
+}  // namespace netparity::onednn

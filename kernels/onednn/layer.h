@@ -1,0 +1,31 @@
+// What convolutions and matrix products share: weights that are packed once, a bias, and post-ops.
+#pragma once
+
+#include <functional>
+
+#include "kernels/onednn/kernels.h"
+#include "kernels/onednn/primitive.h"
+
+namespace netparity::onednn {
+
+// The node's inputs are (x, weights, [bias], post-op operands...).
+struct Layer {
+  std::function<dnnl::primitive_desc(const Desc& weights, const dnnl::primitive_attr&)> describe;
+  Layout x_layout;
+  Layout result_layout;
+  // The weights as the node holds them in `weights_layout`, in the primitive's dimensions.
+  Desc weights;
+  Layout weights_layout;
+  // Whether weights that change between runs are worth packing at every run.
+  bool repacks_weights = false;
+  // The result in the primitive's dimensions.
+  Desc result;
+  bool has_bias = false;
+  PostOps post_ops;
+  // Corrects the result, before any activation, where the data holds NaN or infinity. Optional.
+  Loop repair;
+};
+
+Kernel PrepareLayer(Layer layer, const Node& node, Operands operands);
+
+}  // namespace netparity::onednn

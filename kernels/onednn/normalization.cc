@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/onednn/kernels.h"
+#include "kernels/onednn/primitive.h"
+
+namespace netparity::onednn {
+namespace {
+
+using dnnl::normalization_flags;
+
+// Any rank as [batch, channels, pixels, 1] channels-last, the form that oneDNN's fast kernels take.
+Desc DescribeAsImage(const TensorType& x) {
+  return Describe({x.shape[0], x.shape[1], ElementCount(x.shape, 2, x.rank()), 1},
+                  Layout::ChannelsLast(4));
+}
+
+Primitive BatchNormPrimitive(const Node& node, dnnl::prop_kind kind, float epsilon,
+                             normalization_flags flags) {
+  const Desc x = DescribeAsImage(node.input(0).type());
+  flags |= normalization_flags::use_scale | normalization_flags::use_shift;
+  return Primitive(dnnl::batch_normalization_forward::primitive_desc(Engine(), kind, x, x, epsilon,
+                                                                     flags, Attributes()))
+      .Input(DNNL_ARG_SRC, 0)
+      .Input(DNNL_ARG_SCALE, 1)
+      .Input(DNNL_ARG_SHIFT, 2)
+      .Output(DNNL_ARG_DST, 0);
+}
+
+// A row that holds NaN or +infinity, or only -infinity, is all NaN in the reference.
+void RepairSoftmax(const Shape& shape, const Buffers& buffers) {
+  const int64_t length = shape[1];
+  const int64_t stride = shape[2];
+  for (int64_t row = 0; row < shape[0] * stride; ++row) {
+    const int64_t start = (row / stride * length * stride) + (row % stride);
+    const float* x = FloatInput(buffers, 0) + start;
+    float largest = -INFINITY;
+    for (int64_t i = 0; i < length; ++i) {
+      if (x[i * stride] > largest || std::isnan(x[i * stride])) largest = x[i * stride];
+    }
+    if (std::isfinite(largest)) continue;
+    for (int64_t i = 0; i < length; ++i) FloatOutput(buffers)[start + (i * stride)] = NAN;
+  }
+}
+
+}  // namespace
+
+Kernel Prepare(const BatchNorm& op, const Node& node, Operands operands) {
+  const Layout layout = Layout::ChannelsLast(node.output().rank());
+  const Layout vector = Layout::RowMajor(1);
+  Kernel kernel = BatchNormPrimitive(node, dnnl::prop_kind::forward_inference, op.epsilon,
+                                     normalization_flags::use_global_stats)
+                      .Input(DNNL_ARG_MEAN, 3)
+                      .Input(DNNL_ARG_VARIANCE, 4)
+                      .ToKernel({layout, vector, vector, vector, vector}, {layout});
+  kernel.may_overwrite = 0;
+  const std::optional<Tensor>& variance = operands[4].constant;
+  kernel.keeps_finite = variance && std::ranges::min(variance->values<float>()) + op.epsilon > 0;
+  return kernel;
+}
+
+Kernel Prepare(const BatchNormTraining& op, const Node& node, Operands /*operands*/) {
+  const Layout layout = Layout::ChannelsLast(node.output().rank());
+  const Layout vector = Layout::RowMajor(1);
+  Kernel kernel = BatchNormPrimitive(node, dnnl::prop_kind::forward_training, op.epsilon,
+                                     normalization_flags::none)
+                      .Output(DNNL_ARG_MEAN, 1)
+                      .Output(DNNL_ARG_VARIANCE, 2)
+                      .ToKernel({layout, vector, vector}, {layout, vector, vector});
+  kernel.keeps_finite = op.epsilon > 0;
+  return kernel;
+}
+
+Support Supports(const Lrn& op, const Node& /*node*/) {
+  return op.size % 2 == 1 ? Support::Yes() : Support::No("oneDNN's LRN window is always odd");
+}
+
+Kernel Prepare(const Lrn& op, const Node& node, Operands /*operands*/) {
+  const Layout layout = Layout::ChannelsLast(node.output().rank());
+  const Desc x = DescribeAsImage(node.input(0).type());
+  const dnnl::lrn_forward::primitive_desc description(
+      Engine(), dnnl::prop_kind::forward_inference, dnnl::algorithm::lrn_across_channels, x, x,
+      op.size, op.alpha, op.beta, op.bias, Attributes());
+  Kernel kernel = Primitive(description)
+                      .Input(DNNL_ARG_SRC, 0)
+                      .Output(DNNL_ARG_DST, 0)
+                      .ToKernel({layout}, {layout});
+  kernel.keeps_finite = op.bias > 0 && op.alpha >= 0;
+  return kernel;
+}
+
+Kernel Prepare(const Softmax& op, const Node& node, Operands operands) {
+  // In any layout, memory is [outer, axis, inner].
+  const TensorType& type = node.output().type();
+  const Layout& layout = operands[0].layout;
+  const int64_t length = type.shape[op.axis];
+  const int64_t inner = layout.Strides(type.shape)[op.axis];
+  const Shape shape = {type.element_count() / (length * inner), length, inner};
+  const Desc x = DescribeRowMajor(inner == 1 ? Shape{shape[0], length} : shape);
+  const dnnl::softmax_forward::primitive_desc description(
+      Engine(), dnnl::prop_kind::forward_inference, dnnl::algorithm::softmax_accurate, x, x,
+      /*axis=*/1, Attributes());
+  return WithRepair(Primitive(description)
+                        .Input(DNNL_ARG_SRC, 0)
+                        .Output(DNNL_ARG_DST, 0)
+                        .ToKernel({layout}, {layout}),
+                    std::bind_front(RepairSoftmax, shape));
+}
+
+}  // namespace netparity::onednn

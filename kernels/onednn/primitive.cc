@@ -1,0 +1,186 @@
+#include "kernels/onednn/primitive.h"
+
+#include <utility>
+
+namespace netparity::onednn {
+namespace {
+
+constexpr auto kF32 = dnnl::memory::data_type::f32;
+
+// oneDNN has one type for memory that is read and memory that is written.
+dnnl::memory Wrap(const Desc& desc, const void* data) {
+  return {desc, Engine(), const_cast<void*>(data)};
+}
+
+// A primitive with its arguments listed ahead of time.
+class Call {
+ public:
+  explicit Call(dnnl::primitive primitive) : primitive_(std::move(primitive)) {}
+
+  void Add(int id, const dnnl::memory& memory) {
+    memories_.push_back(memory);
+    arguments_.push_back({id, memory.get()});
+  }
+
+  void Run(const dnnl::stream& stream) const {
+    dnnl::error::wrap_c_api(
+        dnnl_primitive_execute(primitive_.get(), stream.get(), static_cast<int>(arguments_.size()),
+                               arguments_.data()),
+        "oneDNN could not run a primitive");
+  }
+
+ private:
+  dnnl::primitive primitive_;
+  std::vector<dnnl::memory> memories_;
+  std::vector<dnnl_exec_arg_t> arguments_;
+};
+
+Kernel WithLoopForNonFinite(Kernel kernel, Loop loop, bool after_kernel) {
+  kernel.bind = [bind = std::move(kernel.bind), loop = std::move(loop),
+                 after_kernel](const Buffers& buffers) -> BoundKernel {
+    return [run = bind(buffers), loop, after_kernel, buffers](Data data) {
+      if (data == Data::kFinite || after_kernel) run(data);
+      if (data != Data::kFinite) loop(buffers);
+    };
+  };
+  return kernel;
+}
+
+}  // namespace
+
+const dnnl::engine& Engine() {
+  static const dnnl::engine kEngine(dnnl::engine::kind::cpu, 0);
+  return kEngine;
+}
+
+Desc Describe(const Shape& shape, const Layout& layout) {
+  if (shape.empty()) return DescribeRowMajor({1});
+  return {shape, kF32, layout.Strides(shape)};
+}
+
+Desc DescribeRowMajor(const Shape& shape) {
+  return Describe(shape, Layout::RowMajor(std::ssize(shape)));
+}
+
+Desc DescribeAny(const Shape& shape) { return {shape, kF32, dnnl::memory::format_tag::any}; }
+
+dnnl::primitive_attr Attributes() {
+  dnnl::primitive_attr attributes;
+  attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+  // An environment variable could otherwise allow bfloat16 arithmetic.
+  attributes.set_fpmath_mode(dnnl::fpmath_mode::strict);
+  return attributes;
+}
+
+dnnl::memory Pack(const Tensor& constant, const Desc& from, const Desc& to) {
+  dnnl::memory source = Wrap(from, constant.data());
+  dnnl::memory packed(to, Engine());
+  dnnl::stream stream(Engine());
+  dnnl::reorder(source, packed).execute(stream, source, packed);
+  stream.wait();
+  return packed;
+}
+
+Primitive::Primitive(const dnnl::primitive_desc_base& description)
+    : description_(description), primitive_(description.get()) {
+  const size_t bytes = description.scratchpad_desc().get_size();
+  if (bytes > 0) arguments_.push_back({DNNL_ARG_SCRATCHPAD, Origin::kScratch, ReserveScratch(bytes)});
+}
+
+Primitive& Primitive::Input(int argument, size_t index) {
+  arguments_.push_back({argument, Origin::kInput, index});
+  return *this;
+}
+
+Primitive& Primitive::Output(int argument, size_t index) {
+  arguments_.push_back({argument, Origin::kOutput, index});
+  return *this;
+}
+
+Primitive& Primitive::Held(int argument, dnnl::memory memory) {
+  arguments_.push_back({argument, Origin::kHeld, 0, std::move(memory)});
+  return *this;
+}
+
+Primitive& Primitive::ReorderedInput(int argument, size_t index, const Desc& from) {
+  const Desc to = ArgumentDesc(argument);
+  if (from == to) return Input(argument, index);
+  const dnnl::reorder::primitive_desc reorder(Engine(), from, Engine(), to, Attributes());
+  const size_t offset = ReserveScratch(to.get_size());
+  ReserveScratch(reorder.scratchpad_desc().get_size());
+  conversions_.push_back({reorder, index, offset});
+  arguments_.push_back({argument, Origin::kScratch, offset});
+  return *this;
+}
+
+Desc Primitive::ArgumentDesc(int argument) const {
+  return description_.query_md(dnnl::query::exec_arg_md, argument);
+}
+
+std::function<void()> Primitive::Bind(const Buffers& buffers) const {
+  auto* scratch = static_cast<std::byte*>(buffers.scratch);
+  std::vector<Call> calls;
+  for (const auto& [reorder, input, offset] : conversions_) {
+    Call& call = calls.emplace_back(dnnl::reorder(reorder));
+    call.Add(DNNL_ARG_FROM, Wrap(reorder.src_desc(), buffers.inputs[input]));
+    call.Add(DNNL_ARG_TO, Wrap(reorder.dst_desc(), scratch + offset));
+    call.Add(DNNL_ARG_SCRATCHPAD, Wrap(reorder.scratchpad_desc(),
+                                       scratch + offset + AlignedSize(reorder.dst_desc().get_size())));
+  }
+  Call& call = calls.emplace_back(primitive_);
+  for (const auto& [id, origin, index, held] : arguments_) {
+    switch (origin) {
+      case Origin::kInput:
+        call.Add(id, Wrap(ArgumentDesc(id), buffers.inputs[index]));
+        break;
+      case Origin::kOutput:
+        call.Add(id, Wrap(ArgumentDesc(id), buffers.outputs[index]));
+        break;
+      case Origin::kScratch:
+        call.Add(id, Wrap(ArgumentDesc(id), scratch + index));
+        break;
+      case Origin::kHeld:
+        call.Add(id, held);
+        break;
+    }
+  }
+  // With OpenMP a primitive has finished when it returns, so there is nothing to wait for.
+  return [calls = std::move(calls), stream = dnnl::stream(Engine())] {
+    for (const Call& next : calls) next.Run(stream);
+  };
+}
+
+Kernel Primitive::ToKernel(std::vector<std::optional<Layout>> inputs,
+                           std::vector<Layout> outputs) const {
+  return {.name = name(),
+          .input_layouts = std::move(inputs),
+          .output_layouts = std::move(outputs),
+          .scratch_bytes = scratch_bytes_,
+          .bind = [self = *this](const Buffers& buffers) -> BoundKernel {
+            return [run = self.Bind(buffers)](Data /*data*/) { run(); };
+          }};
+}
+
+size_t Primitive::ReserveScratch(size_t bytes) {
+  return std::exchange(scratch_bytes_, scratch_bytes_ + AlignedSize(bytes));
+}
+
+Kernel LoopKernel(std::string name, std::vector<std::optional<Layout>> inputs,
+                  std::vector<Layout> outputs, Loop loop) {
+  return {.name = std::move(name),
+          .input_layouts = std::move(inputs),
+          .output_layouts = std::move(outputs),
+          .bind = [loop = std::move(loop)](const Buffers& buffers) -> BoundKernel {
+            return [loop, buffers](Data /*data*/) { loop(buffers); };
+          }};
+}
+
+Kernel WithCarefulPath(Kernel kernel, Loop careful) {
+  return WithLoopForNonFinite(std::move(kernel), std::move(careful), /*after_kernel=*/false);
+}
+
+Kernel WithRepair(Kernel kernel, Loop repair) {
+  return WithLoopForNonFinite(std::move(kernel), std::move(repair), /*after_kernel=*/true);
+}
+
+}  // namespace netparity::onednn

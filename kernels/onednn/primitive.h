@@ -1,0 +1,91 @@
+// The glue between oneDNN's primitives and the runtime's buffers.
+#pragma once
+
+#include <oneapi/dnnl/dnnl.hpp>
+#include <optional>
+#include <vector>
+
+#include "kernels/backend.h"
+
+namespace netparity::onednn {
+
+using Desc = dnnl::memory::desc;
+
+const dnnl::engine& Engine();
+
+// Of float32 values. A scalar is a vector of one.
+Desc Describe(const Shape& shape, const Layout& layout);
+Desc DescribeRowMajor(const Shape& shape);
+// Leaves the layout to the primitive.
+Desc DescribeAny(const Shape& shape);
+
+// Every primitive is made with these. With the caller's scratchpad it may run on several threads
+// at once.
+dnnl::primitive_attr Attributes();
+
+// Copies a constant, which `from` describes, into the layout that a primitive chose.
+dnnl::memory Pack(const Tensor& constant, const Desc& from, const Desc& to);
+
+// A primitive, and where each of its arguments comes from.
+//
+//   Primitive(pd).Input(DNNL_ARG_SRC, 0).Output(DNNL_ARG_DST, 0).ToKernel({layout}, {layout})
+class Primitive {
+ public:
+  explicit Primitive(const dnnl::primitive_desc_base& description);
+
+  // The node's input or output `index` is already laid out as the primitive expects.
+  Primitive& Input(int argument, size_t index);
+  Primitive& Output(int argument, size_t index);
+  Primitive& Held(int argument, dnnl::memory memory);
+  // Input `index` is laid out as `from`, and is converted at every run.
+  Primitive& ReorderedInput(int argument, size_t index, const Desc& from);
+
+  Desc ArgumentDesc(int argument) const;
+  std::string name() const { return description_.impl_info_str(); }
+  size_t scratch_bytes() const { return scratch_bytes_; }
+
+  std::function<void()> Bind(const Buffers& buffers) const;
+  // For a primitive that treats NaN and infinity as the reference does.
+  Kernel ToKernel(std::vector<std::optional<Layout>> inputs, std::vector<Layout> outputs) const;
+
+ private:
+  enum class Origin : std::uint8_t { kInput, kOutput, kScratch, kHeld };
+  struct Argument {
+    int id;
+    Origin origin;
+    size_t index;  // For scratch, the offset.
+    dnnl::memory held;
+  };
+  struct Conversion {
+    dnnl::reorder::primitive_desc description;
+    size_t input;
+    size_t offset;
+  };
+
+  size_t ReserveScratch(size_t bytes);
+
+  dnnl::primitive_desc_base description_;
+  dnnl::primitive primitive_;
+  std::vector<Argument> arguments_;
+  std::vector<Conversion> conversions_;
+  size_t scratch_bytes_ = 0;
+};
+
+// Our own code for a step, or for a part of one.
+using Loop = std::function<void(const Buffers&)>;
+
+Kernel LoopKernel(std::string name, std::vector<std::optional<Layout>> inputs,
+                  std::vector<Layout> outputs, Loop loop);
+
+// Where the data may hold NaN or infinity, these run a loop instead of the kernel, or after it.
+Kernel WithCarefulPath(Kernel kernel, Loop careful);
+Kernel WithRepair(Kernel kernel, Loop repair);
+
+inline const float* FloatInput(const Buffers& buffers, size_t index) {
+  return static_cast<const float*>(buffers.inputs[index]);
+}
+inline float* FloatOutput(const Buffers& buffers, size_t index = 0) {
+  return static_cast<float*>(buffers.outputs[index]);
+}
+
+}  // namespace netparity::onednn

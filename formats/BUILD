@@ -1,0 +1,43 @@
+load("//tools/build:cc.bzl", "np_library", "np_test")
+
+package(default_visibility = ["//formats:__subpackages__"])
+
+np_library(
+    name = "file",
+    srcs = ["file.cc"],
+    hdrs = ["file.h"],
+    visibility = ["//:above_formats"],
+    deps = ["//graph:error"],
+)
+
+np_library(
+    name = "stored_type",
+    srcs = ["stored_type.cc"],
+    hdrs = ["stored_type.h"],
+    deps = ["//graph:tensor"],
+)
+
+np_library(
+    name = "model",
+    srcs = ["model.cc"],
+    hdrs = ["model.h"],
+    visibility = ["//:above_formats"],
+    deps = ["//graph"],
+)
+
+np_library(
+    name = "node_builder",
+    srcs = [
+        "formulas.cc",
+        "node_builder.cc",
+    ],
+    hdrs = [
+        "formulas.h",
+        "node_builder.h",
+    ],
+    deps = [
+        ":model",
+        "//graph",
+        "//kernels/libtorch:evaluate",
+    ],
+)

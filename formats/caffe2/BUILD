@@ -1,0 +1,65 @@
+load("//tools/build:cc.bzl", "np_library", "np_test")
+load("//tools/build:proto.bzl", "np_proto_library")
+
+np_proto_library(
+    name = "wire",
+    src = "wire.proto",
+    stem = "wire",
+)
+
+np_library(
+    name = "random_fills",
+    srcs = ["random_fills.cc"],
+    hdrs = ["random_fills.h"],
+    copts = [
+        "-O3",
+        "-fno-math-errno",
+    ],
+    visibility = ["//:above_formats"],
+    deps = ["//graph:tensor"],
+)
+
+np_library(
+    name = "arguments",
+    srcs = ["arguments.cc"],
+    hdrs = ["arguments.h"],
+    implementation_deps = [":wire"],
+    deps = ["//graph:tensor"],
+)
+
+np_library(
+    name = "operators",
+    srcs = [
+        "fill_operators.cc",
+        "layer_operators.cc",
+        "spatial_operators.cc",
+        "tensor_operators.cc",
+    ],
+    hdrs = ["operators.h"],
+    deps = [
+        ":arguments",
+        ":random_fills",
+        "//formats:node_builder",
+        "//graph",
+    ],
+)
+
+np_library(
+    name = "caffe2",
+    srcs = [
+        "import.cc",
+        "net.cc",
+    ],
+    hdrs = [
+        "import.h",
+        "net.h",
+    ],
+    implementation_deps = [
+        ":operators",
+        ":wire",
+        "//formats:file",
+        "//formats:node_builder",
+    ],
+    visibility = ["//:above_formats"],
+    deps = ["//formats:model"],
+)

@@ -1,0 +1,75 @@
+#include "formats/caffe2/net.h"
+
+#include <google/protobuf/io/tokenizer.h>
+#include <google/protobuf/text_format.h>
+
+#include <algorithm>
+
+#include "formats/caffe2/wire.pb.h"
+#include "formats/file.h"
+#include "graph/error.h"
+
+namespace netparity::caffe2 {
+namespace {
+
+namespace pb = google::protobuf;
+
+class FirstError final : public pb::io::ErrorCollector {
+ public:
+  void RecordError(int line, pb::io::ColumnNumber /*column*/, absl::string_view message) override {
+    if (text_.empty()) text_ = fmt::format("line {}: {}", line + 1, message);
+  }
+
+  // Unknown fields come as warnings. Outside a skipped message, one is most likely a misspelling.
+  void RecordWarning(int line, pb::io::ColumnNumber column, absl::string_view message) override {
+    if (message.find(wire::Skipped::descriptor()->full_name()) == absl::string_view::npos) {
+      RecordError(line, column, message);
+    }
+  }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string text_;
+};
+
+bool LooksLikeText(std::string_view bytes) {
+  return std::ranges::none_of(bytes.substr(0, 4096),
+                              [](unsigned char c) { return c < ' ' && std::isspace(c) == 0; });
+}
+
+// Almost any bytes parse as a message of unknown fields.
+bool ParseBinary(std::string_view bytes, wire::NetDef& net) {
+  return net.ParseFromString(bytes) && (net.unknown_fields().empty() || !net.op().empty()) &&
+         std::ranges::all_of(net.op(), &wire::OperatorDef::has_type);
+}
+
+void ParseInto(std::string_view bytes, wire::NetDef& net) {
+  if (!LooksLikeText(bytes)) {
+    Require(ParseBinary(bytes, net), "this is not a Caffe2 net, or it is damaged");
+    return;
+  }
+  FirstError error;
+  pb::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&error);
+  parser.AllowUnknownField(true);
+  parser.SetRecursionLimit(100);
+  if (parser.ParseFromString(WithoutByteOrderMark(bytes), &net) && error.text().empty()) return;
+  // A binary net with nothing but a name can look like text.
+  Require(ParseBinary(bytes, net), "this is not a valid Caffe2 net in text: {}", error.text());
+}
+
+}  // namespace
+
+Net Net::Read(const std::filesystem::path& path) { return Parse(ReadFile(path), path.string()); }
+
+Net Net::Parse(std::string_view bytes, std::string origin) {
+  const auto proto = std::make_shared<wire::NetDef>();
+  WithContext(origin, [&] { ParseInto(bytes, *proto); });
+  Net net;
+  net.proto_ = proto;
+  net.origin_ = std::move(origin);
+  return net;
+}
+
+}  // namespace netparity::caffe2

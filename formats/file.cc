@@ -1,0 +1,85 @@
+#include "formats/file.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include "graph/error.h"
+
+namespace netparity {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Close {
+  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+};
+using File = std::unique_ptr<std::FILE, Close>;
+
+std::string LastError() { return std::generic_category().message(errno); }
+
+bool WriteAll(const fs::path& path, std::string_view content) {
+  const File file(std::fopen(path.c_str(), "wb"));
+  return file != nullptr &&
+         std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
+         std::fflush(file.get()) == 0;
+}
+
+}  // namespace
+
+std::string ReadFile(const fs::path& path, size_t limit) {
+  const File file(std::fopen(path.c_str(), "rb"));
+  if (file == nullptr) Fail("{}: {}", path.string(), LastError());
+  std::string content;
+  std::error_code not_regular;
+  const size_t size = fs::file_size(path, not_regular);
+  if (!not_regular) content.reserve(std::min(size, limit));
+  std::array<char, 65536> block{};
+  while (content.size() < limit && std::feof(file.get()) == 0) {
+    const size_t wanted = std::min(block.size(), limit - content.size());
+    content.append(block.data(), std::fread(block.data(), 1, wanted, file.get()));
+    if (std::ferror(file.get()) != 0) Fail("{}: {}", path.string(), LastError());
+  }
+  return content;
+}
+
+void WriteFile(const fs::path& path, std::string_view content) {
+  std::error_code error;
+  // Renaming would replace a pipe or a device such as /dev/stdout.
+  if (fs::is_other(path, error)) {
+    if (!WriteAll(path, content)) Fail("cannot write {}: {}", path.string(), LastError());
+    return;
+  }
+  // Likewise a symbolic link.
+  const fs::path target = fs::exists(path, error) ? fs::canonical(path) : path;
+  if (target.has_parent_path() && !fs::is_directory(target.parent_path(), error)) {
+    fs::create_directories(target.parent_path(), error);
+    Require(!error, "cannot make the folder {}: {}", target.parent_path().string(), error.message());
+  }
+  static std::atomic<int> writes = 0;
+  const fs::path temporary =
+      target.parent_path() / fmt::format(".netparity-{}-{}.tmp", getpid(), ++writes);
+  if (WriteAll(temporary, content) && std::rename(temporary.c_str(), target.c_str()) == 0) return;
+  const std::string cause = LastError();
+  fs::remove(temporary, error);
+  Fail("cannot write {}: {}", path.string(), cause);
+}
+
+std::string_view WithoutByteOrderMark(std::string_view text) {
+  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+}
+
+std::string Extension(const fs::path& path) {
+  std::string extension = path.extension().string();
+  std::ranges::transform(extension, extension.begin(),
+                         [](unsigned char c) { return std::tolower(c); });
+  return extension;
+}
+
+}  // namespace netparity

@@ -1,0 +1,88 @@
+#include "formats/model.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "graph/error.h"
+
+namespace netparity {
+namespace {
+
+// Holds every value of every type exactly.
+long double Exact(const Tensor& tensor, int64_t index) {
+  return DispatchDType(tensor.dtype(), [&]<typename T> {
+    return static_cast<long double>(tensor.values<T>()[index]);
+  });
+}
+
+Tensor Converted(const Tensor& given, DType dtype) {
+  const bool may_round = IsFloat(given.dtype()) && IsFloat(dtype);
+  const auto refuse = [&](int64_t i) {
+    Fail("it takes {}, which cannot hold the given value {}", dtype, Exact(given, i));
+  };
+  if (IsInteger(dtype)) {  // Converting a float that is out of range is undefined.
+    const long double limit = dtype == DType::kI32 ? 0x1p31L : 0x1p63L;
+    for (int64_t i = 0; i < given.size(); ++i) {
+      const bool fits = -limit <= Exact(given, i) && Exact(given, i) < limit;
+      if (!fits) refuse(i);
+    }
+  }
+  Tensor converted = given.ConvertedTo(dtype);
+  for (int64_t i = 0; i < given.size(); ++i) {
+    const long double before = Exact(given, i);
+    const long double after = Exact(converted, i);
+    if (may_round ? std::isinf(after) && !std::isinf(before) : after != before) refuse(i);
+  }
+  return converted;
+}
+
+}  // namespace
+
+std::optional<Shape> ImportOptions::ShapeOf(const std::string& input) const {
+  const auto value = input_values.find(input);
+  const auto shape = input_shapes.find(input);
+  if (value == input_values.end()) {
+    return shape == input_shapes.end() ? std::nullopt : std::optional(shape->second);
+  }
+  if (shape != input_shapes.end() && shape->second != value->second.shape()) {
+    Fail("the input {} is given both the shape {} and a value of shape {}", input,
+         ToString(shape->second), ToString(value->second.shape()));
+  }
+  return value->second.shape();
+}
+
+std::vector<std::string> ImportOptions::NamedInputs() const {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : input_values) names.push_back(name);
+  for (const auto& [name, shape] : input_shapes) {
+    if (!input_values.contains(name)) names.push_back(name);
+  }
+  return names;
+}
+
+void AcceptInputs(const ImportOptions& options, Model& model) {
+  const Values& inputs = model.graph.inputs();
+  for (const std::string& name : options.NamedInputs()) {
+    const auto input = std::ranges::find(inputs, name, &Value::name);
+    Require(input != inputs.end(), "there is no input named {}; the inputs are: {}", name,
+            fmt::join(std::views::transform(inputs, &Value::name), ", "));
+    const Shape shape = options.ShapeOf(name).value_or(input->shape());
+    Require(shape == input->shape(), "the input {} must have shape {}, got {}", name,
+            ToString(input->shape()), ToString(shape));
+
+    const auto given = options.input_values.find(name);
+    if (given == options.input_values.end()) continue;
+    Tensor value = given->second;
+    if (value.dtype() != input->dtype()) {
+      model.notes.push_back(fmt::format("the input {} was converted from {} to {}", name,
+                                        value.dtype(), input->dtype()));
+      value = WithContext("the input " + name, [&] { return Converted(value, input->dtype()); });
+    }
+    model.inputs.emplace(name, value);
+  }
+}
+
+}  // namespace netparity

@@ -1,0 +1,43 @@
+// What every importer is given, and what it gives back.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace netparity {
+
+template <typename T>
+using ByName = std::map<std::string, T, std::less<>>;
+
+// Shapes are concrete, so a model is specialised for what is known of its inputs.
+struct ImportOptions {
+  NamedTensors input_values;
+  ByName<Shape> input_shapes;
+  // The extents of symbolic dimensions.
+  ByName<int64_t> dims;
+  // Values to make outputs too, each by its last write.
+  std::vector<std::string> extra_outputs;
+
+  // From either of the first two. Throws if they disagree.
+  std::optional<Shape> ShapeOf(const std::string& input) const;
+  // The names in either.
+  std::vector<std::string> NamedInputs() const;
+};
+
+struct Model {
+  Graph graph;
+  // The values that were given for its inputs, in the graph's types. Some may be missing.
+  NamedTensors inputs;
+  // What the user should know about how it was read.
+  std::vector<std::string> notes;
+};
+
+// Fills `model.inputs` from the options, converting types with a note. Throws if the options name
+// an input that the graph lacks, give it another shape, or hold a value that converting would
+// change by more than rounding a float.
+void AcceptInputs(const ImportOptions& options, Model& model);
+
+}  // namespace netparity

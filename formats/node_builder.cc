@@ -1,0 +1,53 @@
+#include "formats/node_builder.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "graph/error.h"
+#include "kernels/libtorch/evaluate_op.h"
+
+namespace netparity {
+
+NodeBuilder::NodeBuilder(Graph& graph, const std::string& source)
+    : Builder(graph, {.names = {source + ".part"}, .sources = {source}}),
+      first_value_id_(graph.value_id_limit()) {}
+
+Values NodeBuilder::EmitAll(Op op, Values inputs) {
+  if (inputs.empty() || !std::ranges::all_of(inputs, ConstantValue)) {
+    return Builder::EmitAll(std::move(op), std::move(inputs));
+  }
+  Tensors operands;
+  Types types;
+  for (const Value input : inputs) {
+    operands.push_back(*ConstantValue(input));
+    types.push_back(input.type());
+  }
+  FillDefaults(op, types);
+  Values results;
+  for (Tensor& result : EvaluateOp(op, operands)) results.push_back(Literal(std::move(result)));
+  return results;
+}
+
+Value NodeBuilder::Named(Value result, const std::string& name) {
+  if (result.id() < first_value_id_) {
+    // A shared weight stays one value. Anything else gets a node that reports can point to.
+    if (result.is_constant()) return result;
+    result = Emit(Identity{}, {result});
+  }
+  graph().Rename(result, name);
+  return result;
+}
+
+const Tensor* ConstantValue(Value value) {
+  return value.producer().Is<Constant>() ? &value.producer().As<Constant>().value : nullptr;
+}
+
+void RefuseOperators(const ByName<int>& counts) {
+  if (counts.empty()) return;
+  std::vector<std::string> entries;
+  for (const auto& [name, count] : counts) entries.push_back(fmt::format("{} ({})", name, count));
+  FailUnsupported("unsupported operators: {}", fmt::join(entries, ", "));
+}
+
+}  // namespace netparity

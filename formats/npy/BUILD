@@ -1,0 +1,21 @@
+load("//tools/build:cc.bzl", "np_library", "np_test")
+
+np_library(
+    name = "npy",
+    srcs = [
+        "collections.cc",
+        "npy.cc",
+    ],
+    hdrs = [
+        "collections.h",
+        "npy.h",
+    ],
+    implementation_deps = [
+        "//formats:file",
+        "//formats:stored_type",
+        "//kernels/libtorch:evaluate",
+        "@netparity_cc//:libzip",
+    ],
+    visibility = ["//:above_formats"],
+    deps = ["//graph:tensor"],
+)

@@ -1,0 +1,97 @@
+#include "formats/npy/npy.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "formats/stored_type.h"
+#include "graph/error.h"
+#include "kernels/libtorch/evaluate_op.h"
+
+namespace netparity {
+namespace {
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+
+// The text after `'key':` in the header, which is a Python dictionary.
+std::string_view Entry(std::string_view header, std::string_view key) {
+  size_t at = header.find(key);
+  if (at != std::string_view::npos) at = header.find(':', at);
+  if (at != std::string_view::npos) at = header.find_first_not_of(' ', at + 1);
+  Require(at != std::string_view::npos, "the header has no {}", key);
+  return header.substr(at);
+}
+
+Shape ParseShape(std::string_view text) {
+  const size_t end = text.find(')');
+  Require(text.starts_with('(') && end != std::string_view::npos, "the header's shape is damaged");
+  Shape shape;
+  // Python 2 wrote an L after each number.
+  constexpr std::string_view kBetween = "(, L";
+  for (size_t at = text.find_first_not_of(kBetween); at < end;) {
+    const auto [next, error] = std::from_chars(text.begin() + at, text.end(), shape.emplace_back());
+    Require(error == std::errc(), "the header's shape is damaged");
+    at = text.find_first_not_of(kBetween, next - text.begin());
+  }
+  return shape;
+}
+
+// From a description such as '<f4'.
+std::pair<StoredType, std::endian> ParseType(std::string_view text) {
+  using enum StoredType;
+  constexpr auto kTypes = std::to_array<std::pair<std::string_view, StoredType>>(
+      {{"f2", kF16}, {"f4", kF32}, {"f8", kF64}, {"i1", kI8}, {"i2", kI16}, {"i4", kI32},
+       {"i8", kI64}, {"u1", kU8}, {"u2", kU16}, {"u4", kU32}, {"u8", kU64}, {"b1", kBool}});
+  Require(text.starts_with('\'') || text.starts_with('"'), "the array holds records, not numbers");
+  const std::string_view description = text.substr(1, text.find(text[0], 1) - 1);
+  const std::string_view code =
+      description.substr(std::min(description.find_first_not_of("<>|="), description.size()));
+  Require(code != "O", "the array holds pickled Python objects; save one numeric array in each file");
+  const auto* found = std::ranges::find(kTypes, code, &decltype(kTypes)::value_type::first);
+  Require(found != kTypes.end(), "arrays of type {:?} cannot be read", description);
+  return {found->second, description.starts_with('>') ? std::endian::big : std::endian::little};
+}
+
+}  // namespace
+
+Tensor ParseNpy(std::string_view bytes) {
+  Require(bytes.starts_with(kMagic) && bytes.size() >= 12, "this is not a .npy file");
+  const int version = static_cast<unsigned char>(bytes[kMagic.size()]);
+  Require(1 <= version && version <= 3, "version {} of the .npy format is unknown", version);
+  bytes.remove_prefix(kMagic.size() + 2);
+  const size_t width = version == 1 ? 2 : 4;
+  const auto header_size = static_cast<size_t>(
+      DecodeTensor(version == 1 ? StoredType::kU16 : StoredType::kU32, {}, bytes.substr(0, width))
+          .At(0));
+  Require(width + header_size <= bytes.size(), "the file ends inside its header");
+  const std::string_view header = bytes.substr(width, header_size);
+  const std::string_view data = bytes.substr(width + header_size);
+
+  const auto [type, order] = ParseType(Entry(header, "descr"));
+  Shape shape = ParseShape(Entry(header, "shape"));
+  if (!Entry(header, "fortran_order").starts_with("True")) {
+    return DecodeTensor(type, shape, data, order);
+  }
+  std::ranges::reverse(shape);
+  Ints reversal = Iota(std::ssize(shape));
+  std::ranges::reverse(reversal);
+  return EvaluateOp(Transpose{reversal}, {DecodeTensor(type, shape, data, order)})[0];
+}
+
+std::string SerializeNpy(const Tensor& tensor) {
+  // In the order of DType.
+  constexpr auto kDescriptions = std::to_array<std::string_view>({"<f4", "<f8", "<i4", "<i8", "|b1"});
+  std::string header =
+      fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                  kDescriptions.at(static_cast<size_t>(tensor.dtype())),
+                  fmt::join(tensor.shape(), ", "), tensor.shape().size() == 1 ? "," : "");
+  // The data starts at a multiple of 64, after the magic, the version and the header's length.
+  header.append(63 - ((kMagic.size() + 4 + header.size()) % 64), ' ') += '\n';
+  std::string bytes(kMagic);
+  bytes += {1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
+  return bytes.append(header).append(static_cast<const char*>(tensor.data()), tensor.byte_size());
+}
+
+}  // namespace netparity

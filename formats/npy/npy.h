@@ -1,0 +1,14 @@
+// NumPy's .npy format: versions 1 to 3, either byte order, C or Fortran order.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "graph/tensor.h"
+
+namespace netparity {
+
+Tensor ParseNpy(std::string_view bytes);
+std::string SerializeNpy(const Tensor& tensor);
+
+}  // namespace netparity

@@ -1,0 +1,43 @@
+load("//tools/build:cc.bzl", "np_library", "np_test")
+
+package(default_visibility = ["//:above_models"])
+
+np_library(
+    name = "layers",
+    srcs = ["layers.cc"],
+    hdrs = ["layers.h"],
+    deps = [
+        "//formats/caffe2:random_fills",
+        "//graph",
+    ],
+)
+
+np_library(
+    name = "models",
+    srcs = [
+        "mobilenet.cc",
+        "models.cc",
+        "plain_cnns.cc",
+        "resnet.cc",
+        "simple.cc",
+    ],
+    hdrs = ["models.h"],
+    deps = [
+        ":layers",
+        "//graph",
+    ],
+)
+
+np_library(
+    name = "load",
+    srcs = ["load.cc"],
+    hdrs = ["load.h"],
+    deps = [
+        ":models",
+        "//formats:file",
+        "//formats:model",
+        "//formats/caffe2",
+        "//formats/npy",
+        "//graph:text",
+    ],
+)

@@ -1,0 +1,136 @@
+#include "models/load.h"
+
+#include <algorithm>
+
+#include "formats/caffe2/import.h"
+#include "formats/file.h"
+#include "formats/npy/collections.h"
+#include "graph/error.h"
+#include "graph/text/text.h"
+#include "graph/verifier.h"
+#include "models/models.h"
+
+namespace netparity {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool Exists(const fs::path& path) {
+  std::error_code error;
+  return fs::exists(path, error);
+}
+
+bool IsFolder(const fs::path& path) {
+  std::error_code error;
+  return fs::is_directory(path, error);
+}
+
+// A name that is written again becomes name#2, name#3...
+Value LastWrite(const Graph& graph, const std::string& name) {
+  const auto output = std::ranges::find(graph.outputs(), name, &GraphOutput::name);
+  if (output != graph.outputs().end()) return output->value;
+  std::optional<Value> last = graph.FindValue(name);
+  if (!last) Fail("nothing produces the output {}", name);
+  for (int write = 2; const auto later = graph.FindValue(fmt::format("{}#{}", name, write)); ++write) {
+    last = later;
+  }
+  return *last;
+}
+
+Model FromGraph(Graph graph, const ImportOptions& options) {
+  for (const std::string& name : options.extra_outputs) graph.AddOutput(name, LastWrite(graph, name));
+  Verify(graph);
+  Model model{.graph = std::move(graph)};
+  AcceptInputs(options, model);
+  return model;
+}
+
+Model LoadBuiltIn(const BuiltInModel& built_in, const ImportOptions& options) {
+  std::optional<int64_t> batch;
+  for (const auto& [name, extent] : options.dims) {
+    Require(name == "batch", "there is no dimension {}, only batch", name);
+    batch = extent;
+  }
+  const Shape given = options.ShapeOf("data").value_or(Shape());
+  return FromGraph(built_in.build(batch.value_or(given.empty() ? 1 : given[0])), options);
+}
+
+Model LoadText(const std::string& text, const ImportOptions& options) {
+  if (!options.dims.empty()) Fail("a graph has no dimension {}", options.dims.begin()->first);
+  return FromGraph(ParseGraph(WithoutByteOrderMark(text)), options);
+}
+
+bool IsGraphText(const fs::path& path) {
+  const std::string head = ReadFile(path, 4096);
+  std::string_view rest = WithoutByteOrderMark(head);
+  while (true) {  // Passes over blank lines and comments.
+    rest.remove_prefix(std::min(rest.find_first_not_of(" \t\r\n"), rest.size()));
+    if (!rest.starts_with("//")) return rest.starts_with(kGraphTextMagic);
+    rest.remove_prefix(std::min(rest.find('\n'), rest.size()));
+  }
+}
+
+std::optional<fs::path> InitNetBeside(const fs::path& predict) {
+  constexpr std::string_view kPredict = "predict_net";
+  std::string name = predict.filename().string();
+  const size_t at = name.rfind(kPredict);
+  if (at == std::string::npos) return std::nullopt;
+  fs::path init = predict.parent_path() / name.replace(at, kPredict.size(), "init_net");
+  for (const fs::path& extension : {predict.extension(), fs::path(".pb"), fs::path(".pbtxt")}) {
+    if (Exists(init.replace_extension(extension))) return init;
+  }
+  return std::nullopt;
+}
+
+Model LoadCaffe2(const fs::path& path, const LoadOptions& options) {
+  const caffe2::Net predict = caffe2::Net::Read(path);
+  const std::optional<fs::path> init = options.init ? options.init : InitNetBeside(path);
+  const NamedTensors parameters = init ? caffe2::RunFills(caffe2::Net::Read(*init)) : NamedTensors();
+  return caffe2::ImportModel(predict, parameters, options.import);
+}
+
+fs::path ModelFile(const fs::path& path) {
+  Require(Exists(path), "{}: no such file, folder or built-in model (see `netparity list models`)",
+          path.string());
+  if (!IsFolder(path)) return path;
+  for (const char* name : {"predict_net.pb", "predict_net.pbtxt"}) {
+    if (Exists(path / name)) return path / name;
+  }
+  Fail("{}: the folder holds no predict_net.pb or predict_net.pbtxt", path.string());
+}
+
+}  // namespace
+
+Model LoadModel(const std::string& name, LoadOptions options) {
+  if (options.inputs) options.import.input_values.merge(ReadInputs(*options.inputs));
+  const auto require_no_init = [&] {
+    Require(!options.init, "{}: only a Caffe2 net takes an init net", name);
+  };
+  if (const BuiltInModel* built_in = FindBuiltInModel(name)) {
+    require_no_init();
+    return WithContext(name, [&] { return LoadBuiltIn(*built_in, options.import); });
+  }
+  const fs::path path = ModelFile(name);
+  if (!IsGraphText(path)) return LoadCaffe2(path, options);
+  require_no_init();
+  const std::string text = ReadFile(path);
+  return WithContext(path.string(), [&] { return LoadText(text, options.import); });
+}
+
+NamedTensors ReadInputs(const fs::path& path) {
+  NamedTensors inputs;
+  if (IsFolder(path)) {
+    inputs = ReadNpyFolder(path);
+  } else if (const std::string head = ReadFile(path, 6); head.starts_with("PK")) {
+    inputs = ReadNpz(path);
+  } else if (head.ends_with("NUMPY") || Extension(path) == ".npy") {
+    inputs.insert(ReadNpyFile(path));
+  } else {
+    inputs = caffe2::RunFills(caffe2::Net::Read(path));
+  }
+  // An empty folder suits a model without inputs, but is more likely the wrong folder.
+  Require(!inputs.empty(), "{}: there are no inputs in it", path.string());
+  return inputs;
+}
+
+}  // namespace netparity

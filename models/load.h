@@ -1,0 +1,28 @@
+// Whatever a user may name as a model, or as its inputs.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "formats/model.h"
+
+namespace netparity {
+
+struct LoadOptions {
+  ImportOptions import;
+  // A Caffe2 init net. By default, the file beside the predict net with "init_net" in its name
+  // where that has "predict_net".
+  std::optional<std::filesystem::path> init;
+  // As ReadInputs takes it. It adds to `import.input_values`.
+  std::optional<std::filesystem::path> inputs;
+};
+
+// `name` is a built-in model, a Caffe2 predict net, a graph in our text form, or a folder that
+// holds one. A built-in name wins over a file; ./name means the file.
+Model LoadModel(const std::string& name, LoadOptions options = {});
+
+// A folder of <name>.npy, an .npz, one <name>.npy, or a Caffe2 net of fills.
+NamedTensors ReadInputs(const std::filesystem::path& path);
+
+}  // namespace netparity

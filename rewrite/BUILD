@@ -1,0 +1,60 @@
+load("//tools/build:cc.bzl", "np_library", "np_test")
+
+package(default_visibility = ["//:above_rewrite"])
+
+np_library(
+    name = "pipeline",
+    srcs = [
+        "pass.cc",
+        "pipeline.cc",
+    ],
+    hdrs = [
+        "pass.h",
+        "pipeline.h",
+    ],
+    deps = ["//graph"],
+)
+
+np_library(
+    name = "rule",
+    srcs = ["rule.cc"],
+    hdrs = ["rule.h"],
+    deps = [":pipeline"],
+)
+
+np_library(
+    name = "post_ops",
+    srcs = ["post_ops.cc"],
+    hdrs = ["post_ops.h"],
+    visibility = ["//visibility:private"],
+    deps = [":rule"],
+)
+
+# Each pass, with what it needs. Linking one registers it.
+PASSES = {
+    "fuse_activation": [":post_ops"],
+    "fuse_conv_bn": [
+        ":rule",
+        "//kernels/libtorch:evaluate",
+    ],
+    "fuse_sum": [":post_ops"],
+    "rewrite_for_mkldnn": [
+        ":pipeline",
+        "//kernels:backend",
+    ],
+}
+
+[
+    np_library(
+        name = name,
+        srcs = [name + ".cc"],
+        deps = deps,
+        alwayslink = True,
+    )
+    for name, deps in PASSES.items()
+]
+
+np_library(
+    name = "passes",
+    deps = PASSES.keys(),
+)

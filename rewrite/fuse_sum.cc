@@ -1,0 +1,33 @@
+// Conv(x) + s => Conv(x, s) with an add post-op, which is how a residual block ends.
+//
+// oneDNN adds into the memory of s. Whether that memory is free to overwrite is the memory plan's
+// concern: where s is still needed, or is the layer's own input, the kernel works on a copy.
+
+#include "rewrite/post_ops.h"
+
+namespace netparity {
+namespace {
+
+Outcome FuseSum(const Node& root) {
+  if (!root.Is<Binary>() || root.As<Binary>().kind != BinaryKind::kAdd) return NoMatch();
+  Outcome outcome = NoMatch();
+  for (const size_t side : {1, 0}) {
+    const Value result = root.input(side);
+    const Value addend = root.input(1 - side);
+    if (!IsLayerResult(result)) continue;
+    if (addend.shape() != result.shape()) return Declined("the sum broadcasts");
+    const auto obstacle = PostOpObstacle(result);
+    if (!obstacle) return AppendPostOp(result.producer(), root, root.As<Binary>(), {addend});
+    outcome = Declined(*obstacle);
+  }
+  return outcome;
+}
+
+[[maybe_unused]] const bool kRegistered =
+    RegisterPass({.name = "FuseSum",
+                  .description = "adds a tensor of the same shape inside the layer before the sum",
+                  .stages = {60},
+                  .run = ApplyEverywhere(FuseSum)});
+
+}  // namespace
+}  // namespace netparity

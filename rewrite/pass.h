@@ -1,0 +1,53 @@
+// A pass rewrites a graph into one that computes the same, and that the reference can still run.
+// It registers by being linked:
+//
+//   const bool kRegistered = RegisterPass({.name = "MyPass", .stages = {30}, .run = Run});
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace netparity {
+
+// What a pass did at one site.
+struct Decision {
+  std::string pass;
+  // The nodes of the user's model.
+  std::vector<std::string> sources;
+  // Empty if it rewrote the site.
+  std::string declined_because;
+
+  bool fired() const { return declined_because.empty(); }
+};
+
+struct PassContext {
+  // The backend that the graph is being rewritten for.
+  std::string backend;
+  // The pass adds to these. The pipeline fills in its name.
+  std::vector<Decision> decisions;
+};
+
+struct Pass {
+  std::string name;
+  std::string description;
+  // When it runs in the default pipeline, lowest first. None keeps it out.
+  std::vector<int> stages;
+  // Whether it also runs, last, after a list of passes that leaves it out.
+  bool implied = false;
+  // Edits the pipeline's own copy of the graph.
+  std::function<void(Graph&, PassContext&)> run;
+};
+
+bool RegisterPass(Pass pass);
+
+// Sorted by name.
+std::vector<const Pass*> AllPasses();
+
+// An unknown name is an error that lists the known ones.
+const Pass& FindPass(std::string_view name);
+
+}  // namespace netparity

@@ -1,0 +1,85 @@
+#include "runtime/context.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "graph/error.h"
+#include "kernels/libtorch/evaluate_op.h"
+
+namespace netparity {
+
+Context::Context(std::shared_ptr<const Plan> plan)
+    : plan_(std::move(plan)),
+      arena_(AllocateBytes(plan_->memory.arena_bytes)),
+      scratch_(AllocateBytes(plan_->scratch_bytes)),
+      data_(plan_->schedule.buffers.size(), Data::kFinite) {
+  for (const Step& step : plan_->schedule.steps) {
+    Buffers buffers{.scratch = scratch_.mutable_data()};
+    for (const auto& input : step.inputs) buffers.inputs.push_back(input ? Address(*input) : nullptr);
+    for (const Slot& output : step.outputs) buffers.outputs.push_back(Address(output));
+    kernels_.push_back(step.kernel.is_view() ? nullptr : step.kernel.bind(buffers));
+  }
+  for (const Slot& output : plan_->schedule.outputs) {
+    outputs_.push_back(Tensor::Borrowing(output.type, Address(output)));
+  }
+}
+
+NamedTensors Context::Run(const NamedTensors& inputs) {
+  const Tensors& results = RunInPlace(BindInputs(plan_->graph, inputs));
+  NamedTensors outputs;
+  for (size_t i = 0; i < results.size(); ++i) {
+    outputs.emplace(plan_->graph.outputs()[i].name, results[i].Clone());
+  }
+  return outputs;
+}
+
+const Tensors& Context::RunInPlace(const Tensors& inputs, const Observer& observer) {
+  const Schedule& schedule = plan_->schedule;
+  Require(std::ranges::equal(inputs, schedule.inputs, {}, &Tensor::type, &Slot::type),
+          "the inputs do not have the types of the graph's inputs");
+  SetThreadCount(plan_->threads);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    std::memmove(Address(schedule.inputs[i]), inputs[i].data(), inputs[i].byte_size());
+    Inspect(schedule.inputs[i]);
+  }
+  for (size_t index = 0; index < kernels_.size(); ++index) {
+    if (!kernels_[index]) continue;
+    if (observer) {
+      observer(schedule.steps[index], [&] { RunStep(index); });
+    } else {
+      RunStep(index);
+    }
+  }
+  return outputs_;
+}
+
+void* Context::Address(const Slot& slot) {
+  // A copy of a tensor shares its memory.
+  std::optional<Tensor> constant = plan_->schedule.buffers[slot.buffer].constant;
+  if (constant) return constant->mutable_data();
+  return static_cast<std::byte*>(arena_.mutable_data()) + plan_->memory.offsets[slot.buffer];
+}
+
+void Context::RunStep(size_t index) {
+  const Step& step = plan_->schedule.steps[index];
+  const bool finite = !step.has_non_finite_constant &&
+                      std::ranges::all_of(step.inputs, [&](const std::optional<Slot>& input) {
+                        return !input || data_[input->buffer] == Data::kFinite;
+                      });
+  try {
+    kernels_[index](finite ? Data::kFinite : Data::kMayHoldNanOrInfinity);
+  } catch (...) {
+    RethrowWithContext(Describe(*step.node));
+  }
+  for (const Slot& output : step.outputs) {
+    data_[output.buffer] = Data::kFinite;
+    if (!finite || !step.kernel.keeps_finite) Inspect(output);
+  }
+}
+
+void Context::Inspect(const Slot& slot) {
+  const bool finite = AllFinite(Address(slot), slot.type.dtype, slot.type.element_count());
+  data_[slot.buffer] = finite ? Data::kFinite : Data::kMayHoldNanOrInfinity;
+}
+
+}  // namespace netparity

@@ -1,0 +1,34 @@
+// Lays buffers out in one arena, so that two share memory only if no step needs both.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+namespace netparity {
+
+// Buffers go by their indices.
+struct MemoryNeeds {
+  struct Step {
+    std::vector<size_t> reads;
+    // Each buffer is written by one step at most. The others are filled before the first step.
+    std::vector<size_t> writes;
+    // One of `reads`, whose memory the first of `writes` may take.
+    std::optional<size_t> may_overwrite;
+  };
+
+  std::vector<size_t> sizes;
+  std::vector<Step> steps;
+  // Read after the last step.
+  std::vector<size_t> results;
+};
+
+struct MemoryPlan {
+  std::vector<size_t> offsets;
+  size_t arena_bytes = 0;
+};
+
+// Takes O(n log n) time for n steps.
+MemoryPlan PlanMemory(const MemoryNeeds& needs);
+
+}  // namespace netparity

@@ -1,0 +1,61 @@
+// A model made ready to run: rewritten, its kernels created, its weights packed and its memory
+// laid out.
+//
+//   const auto plan = Compile(graph, {.rewrite = {.backend = "onednn"}});
+//   const NamedTensors outputs = Context(plan).Run(inputs);
+//
+// A plan is immutable, and any number of contexts may share it.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "rewrite/pipeline.h"
+#include "runtime/memory_plan.h"
+#include "runtime/schedule.h"
+
+namespace netparity {
+
+struct CompileOptions {
+  RewriteOptions rewrite;
+  // If not, arithmetic that would run on the reference is an error. Moving data is none.
+  bool allow_fallback = true;
+};
+
+// A node that runs on the reference although another backend was asked for.
+struct Fallback {
+  const Node* node;
+  std::string reason;
+};
+
+struct Plan {
+  std::string backend;
+  // As it runs.
+  Graph graph;
+  std::vector<Decision> decisions;
+  std::vector<Fallback> fallbacks;
+  Schedule schedule;
+  MemoryPlan memory;
+  size_t scratch_bytes = 0;
+  // Kernels are made for a number of threads: that at the time of compiling.
+  int threads = 1;
+};
+
+// Leaves `graph` as it is. With the default options it runs as it is placed.
+std::shared_ptr<const Plan> Compile(const Graph& graph, const CompileOptions& options = {});
+
+// How much of a plan runs where it was meant to. Copies between backends do not count.
+struct Coverage {
+  size_t nodes = 0;
+  size_t nodes_on_backend = 0;
+  double flops = 0;
+  double flops_on_backend = 0;
+  size_t reorders = 0;
+
+  double flop_share() const { return flops > 0 ? flops_on_backend / flops : 1; }
+};
+
+Coverage MeasureCoverage(const Plan& plan);
+
+}  // namespace netparity

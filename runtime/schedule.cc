@@ -1,0 +1,113 @@
+#include "runtime/schedule.h"
+
+#include <algorithm>
+
+#include "graph/error.h"
+#include "kernels/libtorch/evaluate.h"
+
+namespace netparity {
+namespace {
+
+class Scheduler {
+ public:
+  explicit Scheduler(const Graph& graph) : slots_(graph.value_id_limit()) {
+    for (const Value input : graph.inputs()) {
+      schedule_.inputs.push_back(Define(input, Layout::RowMajor(input.rank())));
+    }
+    for (const Node& node : graph.nodes()) {
+      if (node.is_computed()) WithContext(Describe(node), [&] { AddNode(node); });
+    }
+    for (const auto& [name, value] : graph.outputs()) {
+      const Layout layout = Layout::RowMajor(value.rank());
+      schedule_.outputs.push_back(value.is_constant() ? Hold(EvaluateConstant(value), layout)
+                                                      : InLayout(value, layout));
+    }
+  }
+
+  Schedule Take() && { return std::move(schedule_); }
+
+ private:
+  Slot NewSlot(const TensorType& type, const Layout& layout) {
+    schedule_.buffers.push_back({.bytes = type.byte_size()});
+    return {schedule_.buffers.size() - 1, type, layout};
+  }
+
+  Slot Define(Value value, const Layout& layout) {
+    return slots_[value.id()].emplace_back(NewSlot(value.type(), layout));
+  }
+
+  Slot Hold(const Tensor& constant, const Layout& layout) {
+    const bool as_it_is = layout.SameAs(Layout::RowMajor(constant.type().rank()), constant.shape());
+    schedule_.buffers.push_back(
+        {.constant = as_it_is ? constant : EvaluateOp(Transpose{layout.order}, {constant})[0]});
+    return {schedule_.buffers.size() - 1, constant.type(), layout};
+  }
+
+  // Readers that want the same layout share one reorder.
+  Slot InLayout(Value value, const Layout& layout) {
+    for (const Slot& slot : slots_[value.id()]) {
+      if (slot.layout.SameAs(layout, value.shape())) return {slot.buffer, slot.type, layout};
+    }
+    const Slot from = slots_[value.id()].at(0);
+    const Slot to = Define(value, layout);
+    const Backend& holder = FindBackend(value.producer().backend());
+    schedule_.steps.push_back({.node = &value.producer(),
+                               .is_reorder = true,
+                               .kernel = holder.PrepareReorder(value.type(), from.layout, layout),
+                               .inputs = {from},
+                               .outputs = {to}});
+    return to;
+  }
+
+  void AddNode(const Node& node) {
+    const Values outputs = node.outputs();
+    if (std::ranges::all_of(outputs, [](Value y) { return y.type().element_count() == 0; })) {
+      for (const Value output : outputs) Define(output, Layout::RowMajor(output.rank()));
+    } else if (node.Is<Copy>()) {
+      // All backends compute in host memory, so a row-major value crosses as it is.
+      const Slot slot = InLayout(node.input(0), Layout::RowMajor(outputs[0].rank()));
+      slots_[outputs[0].id()].push_back(slot);
+    } else {
+      AddStep(node);
+    }
+  }
+
+  void AddStep(const Node& node) {
+    const Backend& backend = FindBackend(node.backend());
+    const Support support = backend.Supports(node);
+    if (!support) FailUnsupported("cannot run on {}: {}", backend.name(), support.reason());
+
+    std::vector<Operand> operands;
+    for (const Value input : node.inputs()) {
+      operands.push_back(input.is_constant()
+                             ? Operand{Layout::RowMajor(input.rank()), EvaluateConstant(input)}
+                             : Operand{slots_[input.id()].at(0).layout});
+    }
+    Step step{.node = &node, .kernel = backend.Prepare(node, operands)};
+    for (size_t i = 0; i < operands.size(); ++i) {
+      const std::optional<Layout>& layout = step.kernel.input_layouts.at(i);
+      const std::optional<Tensor>& constant = operands[i].constant;
+      if (constant && !AllFinite(*constant)) step.has_non_finite_constant = true;
+      std::optional<Slot>& slot = step.inputs.emplace_back();
+      if (layout) slot = constant ? Hold(*constant, *layout) : InLayout(node.input(i), *layout);
+    }
+    for (const Value output : node.outputs()) {
+      const Layout& layout = step.kernel.output_layouts.at(output.index());
+      step.outputs.push_back(step.kernel.is_view()
+                                 ? slots_[output.id()].emplace_back(step.inputs[0].value().buffer,
+                                                                    output.type(), layout)
+                                 : Define(output, layout));
+    }
+    schedule_.steps.push_back(std::move(step));
+  }
+
+  // For each value: as it was produced, then as it was reordered.
+  std::vector<std::vector<Slot>> slots_;
+  Schedule schedule_;
+};
+
+}  // namespace
+
+Schedule BuildSchedule(const Graph& graph) { return Scheduler(graph).Take(); }
+
+}  // namespace netparity

@@ -1,0 +1,48 @@
+// Turns a placed graph into steps: each node's kernel, and a reorder wherever a kernel wants a
+// layout that its input does not have.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "graph/graph.h"
+#include "kernels/backend.h"
+
+namespace netparity {
+
+struct Buffer {
+  size_t bytes = 0;
+  // The rest live in the arena.
+  std::optional<Tensor> constant;
+};
+
+// Where a value is. Views share a buffer.
+struct Slot {
+  size_t buffer;
+  TensorType type;
+  Layout layout;
+};
+
+struct Step {
+  // For a reorder, the node that produced its input.
+  const Node* node;
+  bool is_reorder = false;
+  Kernel kernel;
+  // None for a constant that the kernel has packed.
+  std::vector<std::optional<Slot>> inputs;
+  std::vector<Slot> outputs;
+  bool has_non_finite_constant = false;
+};
+
+// It points into the graph.
+struct Schedule {
+  std::vector<Buffer> buffers;
+  std::vector<Step> steps;
+  // Row-major, in the graph's order.
+  std::vector<Slot> inputs;
+  std::vector<Slot> outputs;
+};
+
+Schedule BuildSchedule(const Graph& graph);
+
+}  // namespace netparity

@@ -1,0 +1,32 @@
+// Seeded test data for a graph's inputs.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "graph/graph.h"
+
+namespace netparity {
+
+inline constexpr uint64_t kDefaultSeed = 1701;
+
+// Both ends are included for integers.
+struct ValueRange {
+  double low;
+  double high;
+};
+
+struct InputOptions {
+  // Used as they are.
+  NamedTensors given;
+  // Floats default to [-2, 2], integers and booleans to 0 and 1.
+  std::map<std::string, ValueRange, std::less<>> ranges;
+  uint64_t seed = kDefaultSeed;
+};
+
+// A value for every input. Each `draw` gives other values for those that are generated.
+NamedTensors MakeInputs(const Graph& graph, const InputOptions& options = {}, uint64_t draw = 0);
+
+Tensor RandomTensor(const TensorType& type, ValueRange range, uint64_t seed);
+
+}  // namespace netparity

@@ -1,0 +1,81 @@
+load("//tools/build:cc.bzl", "np_library", "np_test")
+
+np_library(
+    name = "flags",
+    srcs = ["flags.cc"],
+    hdrs = ["flags.h"],
+    deps = [
+        "//check:inputs",
+        "//formats:model",
+        "@netparity_cc//:abseil",
+    ],
+)
+
+np_library(
+    name = "terminal",
+    srcs = ["terminal.cc"],
+    hdrs = ["terminal.h"],
+    deps = ["@netparity_cc//:fmt"],
+)
+
+np_library(
+    name = "job",
+    srcs = ["job.cc"],
+    hdrs = ["job.h"],
+    deps = [
+        ":flags",
+        "//check",
+        "//check:live_weights",
+        "//check:timing",
+        "//models",
+        "//models:load",
+        "//runtime",
+    ],
+)
+
+np_library(
+    name = "reports",
+    srcs = [
+        "json_report.cc",
+        "markup_reports.cc",
+        "summary.cc",
+    ],
+    hdrs = [
+        "reports.h",
+        "summary.h",
+    ],
+    copts = ["-O1"],
+    implementation_deps = ["@netparity_cc//:json"],
+    deps = [
+        ":job",
+        ":terminal",
+    ],
+)
+
+np_library(
+    name = "commands",
+    srcs = glob(["*_command.cc"]),
+    hdrs = ["commands.h"],
+    deps = [
+        ":flags",
+        ":job",
+        ":reports",
+        ":terminal",
+        "//formats:file",
+        "//formats/caffe2",
+        "//formats/npy",
+    ],
+)
+
+# The command line with no pass and no fast backend; a binary links those that it wants.
+np_library(
+    name = "main",
+    srcs = ["main.cc"],
+    copts = ["-O0"],  # CLI11 is slow to compile, and parses only once.
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        ":commands",
+        "@netparity_cc//:cli11",
+    ],
+    alwayslink = True,
+)

@@ -1,0 +1,22 @@
+// Each command returns its exit status, or throws.
+#pragma once
+
+#include "tools/cli/flags.h"
+
+namespace netparity::cli {
+
+enum ExitStatus : std::uint8_t {
+  kDone = 0,
+  kMismatch = 1,
+  kBadUsage = 2,
+  kUnsupportedOrInconclusive = 3,
+  kBackendFailed = 4,
+};
+
+ExitStatus CheckCommand(const Flags& flags);
+ExitStatus RunCommand(const Flags& flags);
+ExitStatus InspectCommand(const Flags& flags);
+ExitStatus BenchCommand(const Flags& flags);
+ExitStatus ListCommand(const Flags& flags);
+
+}  // namespace netparity::cli

@@ -1,0 +1,61 @@
+// The command line's flags as they were typed, and the parsers of those that have a grammar.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "check/inputs.h"
+#include "formats/model.h"
+
+namespace netparity::cli {
+
+using Words = std::vector<std::string>;
+
+struct Flags {
+  std::string model;
+  std::optional<std::string> init;
+  std::optional<std::string> inputs;
+  Words input_shapes;
+  Words dims;
+  Words value_ranges;
+  Words extra_outputs;
+  std::optional<std::string> weights;
+  uint64_t seed = kDefaultSeed;
+
+  std::string backend = "onednn";
+  bool no_fallback = false;
+  std::optional<Words> passes;
+  Words disabled_passes;
+  std::string precision = "f32";
+  std::optional<int> threads;
+  std::optional<std::string> isa;
+
+  std::optional<std::string> json;
+  // check
+  std::optional<double> atol;
+  std::optional<double> rtol;
+  std::optional<std::string> junit;
+  // run
+  std::string outputs;
+  // inspect
+  bool explain = false;
+  std::optional<std::string> dot;
+  // bench
+  bool profile = false;
+  double seconds = 3;
+  // list
+  std::string topic;
+};
+
+// Entries such as x:[1,3,224,224] or x:1x3x224x224, apart or joined by commas. A name may itself
+// hold colons.
+ByName<Shape> ParseShapes(const Words& words);
+
+// Entries such as ids:[0,30521].
+ByName<ValueRange> ParseRanges(const Words& words);
+
+// Entries such as batch=1,3. Gives every combination of the sizes.
+std::vector<ByName<int64_t>> ParseDims(const Words& words);
+
+}  // namespace netparity::cli

@@ -1,0 +1,102 @@
+#include "tools/cli/summary.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "graph/cost.h"
+#include "tools/cli/terminal.h"
+
+namespace netparity::cli {
+namespace {
+
+std::string Tally(const std::map<std::string, int>& counts) {
+  std::vector<std::string> entries;
+  entries.reserve(counts.size());
+  for (const auto& [name, count] : counts) entries.push_back(fmt::format("{} x {}", count, name));
+  return entries.empty() ? "nothing" : fmt::format("{}", fmt::join(entries, ", "));
+}
+
+// Groups the plan's nodes by the operators of the model that each one stands for.
+std::map<std::string, int> FusionCounts(const Job& job) {
+  std::map<std::string, std::string> kinds;
+  for (const Node& node : job.model.graph.nodes()) {
+    if (!node.is_computed() || IsDataMovement(node.op())) continue;
+    std::string kind = OpSummary(node.op());
+    if (node.Is<Unary>() || node.Is<Binary>()) kind.erase(0, kind.find(':') + 1);
+    kinds.emplace(node.sources().back(), kind);
+  }
+  std::map<std::string, int> counts;
+  for (const Node& node : job.plan->graph.nodes()) {
+    if (!node.is_computed() || node.Is<Copy>()) continue;
+    std::vector<std::string> parts;
+    for (const std::string& source : node.sources()) {
+      if (kinds.contains(source)) parts.push_back(kinds.at(source));
+    }
+    if (parts.size() > 1) ++counts[SourceNames(parts)];
+  }
+  return counts;
+}
+
+void PrintFallbacks(const Plan& plan) {
+  std::map<std::pair<std::string, std::string>, std::vector<const Node*>> groups;
+  for (const auto& [node, reason] : plan.fallbacks) groups[{OpSummary(node->op()), reason}].push_back(node);
+  if (groups.empty()) PrintField("fell back", "nothing");
+  std::string_view label = "fell back";
+  for (const auto& [kind, nodes] : groups) {
+    PrintField(std::exchange(label, ""),
+               fmt::format("{} x {} ({}{}): {}", nodes.size(), kind.first,
+                           SourceNames(nodes[0]->sources()), nodes.size() > 1 ? ", ..." : "", kind.second));
+  }
+}
+
+}  // namespace
+
+std::string SourceNames(const std::vector<std::string>& sources) {
+  return fmt::format("{}", fmt::join(sources, "+"));
+}
+
+std::string StepOperator(const Step& step) {
+  return step.is_reorder ? "reorder" : OpSummary(step.node->op());
+}
+
+double StepFlops(const Step& step) { return step.is_reorder ? 0 : FlopCount(*step.node); }
+
+std::map<std::string, int> RewriteCounts(const Plan& plan) {
+  std::map<std::string, int> counts;
+  for (const Decision& decision : plan.decisions) counts[decision.pass] += decision.fired() ? 1 : 0;
+  return counts;
+}
+
+void PrintSummary(const Job& job) {
+  const Graph& graph = job.model.graph;
+  const Plan& plan = *job.plan;
+  PrintField("model", fmt::format("{}: {}, {}, {} weights", job.name,
+                                  Counted(std::ranges::count_if(graph.nodes(), &Node::is_computed), "node"),
+                                  WithUnit(FlopCount(graph), "FLOP"), job.live_weights ? "live" : "given"));
+  for (const Value input : graph.inputs()) {
+    const bool given = job.inputs.given.contains(input.name());
+    PrintField("input", fmt::format("{} {}, {}", input.name(), input.type(),
+                                    given ? "given" : fmt::format("generated from seed {}", job.inputs.seed)));
+  }
+  for (const std::string& note : job.model.notes) PrintField("note", note);
+  PrintField("backend", fmt::format("{} ({}, {})", plan.backend, FindBackend(plan.backend).InstructionSet(),
+                                    Counted(plan.threads, "thread")));
+  PrintField("fused", Tally(FusionCounts(job)));
+  const Coverage coverage = MeasureCoverage(plan);
+  // Rounded down, so that 100% means all of it.
+  PrintField("placed", fmt::format("{} of {}, {:g}% of the arithmetic; {}; arena {}",
+                                   coverage.nodes_on_backend, Counted(coverage.nodes, "node"),
+                                   std::floor(coverage.flop_share() * 1000) / 10,
+                                   Counted(coverage.reorders, "reorder"),
+                                   WithUnit(static_cast<double>(plan.memory.arena_bytes), "B")));
+  PrintFallbacks(plan);
+}
+
+void PrintTiming(const Timing& timing) {
+  PrintField("speed", fmt::format("{:.3g} ms, {:.2f} times as fast as eager LibTorch ({:.3g} ms)",
+                                  timing.median_ms, timing.speedup, timing.eager_median_ms));
+}
+
+}  // namespace netparity::cli

@@ -1,0 +1,26 @@
+// The lines that open the reports of `check`, `inspect` and `bench`, and those that they share.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "check/timing.h"
+#include "tools/cli/job.h"
+
+namespace netparity::cli {
+
+// The model and its inputs, the backend, what was fused and what fell back.
+void PrintSummary(const Job& job);
+
+void PrintTiming(const Timing& timing);
+
+// The nodes of the user's model that a node stands for: "conv1+bn1+relu1".
+std::string SourceNames(const std::vector<std::string>& sources);
+
+std::string StepOperator(const Step& step);
+double StepFlops(const Step& step);
+
+// How many sites each pass rewrote.
+std::map<std::string, int> RewriteCounts(const Plan& plan);
+
+}  // namespace netparity::cli

@@ -18,3 +18,9 @@ np_library(
         "//graph",
     ],
 )
+
+np_test(
+    name = "layout_test",
+    srcs = ["layout_test.cc"],
+    deps = [":layout", "//graph/testing:property"],
+)

@@ -95,7 +95,8 @@ class Backend {
   virtual Support LimitInstructionSet(std::string_view name) const = 0;
 
   virtual Support Supports(const Node& node) const = 0;
-  // Only for a supported node with at least one element among its results.
+  // Only for a supported node with at least one element among its results. The node outlives the
+  // kernel.
   virtual Kernel Prepare(const Node& node, std::span<const Operand> operands) const = 0;
   // Only for layouts that its own kernels gave or asked for.
   virtual Kernel PrepareReorder(const TensorType& type, const Layout& from,

@@ -31,3 +31,10 @@ np_library(
     ],
     alwayslink = True,
 )
+
+np_test(
+    name = "evaluate_test",
+    srcs = ["evaluate_test.cc"],
+    runs_kernels = True,
+    deps = [":evaluate", "//graph:text", "//graph/testing:matchers", "@netparity_cc//:libtorch"],
+)

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "kernels/onednn/layer.h"
+#include "kernels/onednn/winograd_conv.h"
 
 namespace netparity::onednn {
 namespace {
@@ -52,9 +53,7 @@ class PaddingRepair {
   std::optional<Tensor> constant_weights_;
 };
 
-}  // namespace
-
-Kernel Prepare(const Conv& op, const Node& node, Operands operands) {
+Kernel PrepareDirect(const Conv& op, const Node& node, Operands operands) {
   const int64_t rank = node.output().rank();
   const Layout layout = Layout::ChannelsLast(rank);
   Shape weights = node.input(1).shape();
@@ -70,17 +69,27 @@ Kernel Prepare(const Conv& op, const Node& node, Operands operands) {
               .result = Describe(node.output().shape(), layout),
               .has_bias = op.has_bias,
               .post_ops = op.post_ops};
-  layer.describe = [window = op.window, x = Describe(node.input(0).shape(), layout),
+  layer.describe = [window = op.window, gaps = DilationGaps(op.window, SpatialExtents(node.input(1).shape())), x = Describe(node.input(0).shape(), layout),
                     bias = op.has_bias ? DescribeRowMajor(node.input(2).shape()) : Desc(),
                     result = layer.result](const Desc& packed, const dnnl::primitive_attr& attributes) {
     return dnnl::convolution_forward::primitive_desc(
         Engine(), dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct, x, packed,
-        bias, result, window.strides, DilationGaps(window), window.pads_begin, window.pads_end,
+        bias, result, window.strides, gaps, window.pads_begin, window.pads_end,
         attributes);
   };
   const std::optional<Tensor>& constant = operands[1].constant;
   if (!constant || !AllFinite(*constant)) layer.repair = PaddingRepair(op, node, constant);
   return PrepareLayer(std::move(layer), node, operands);
+}
+
+}  // namespace
+
+Kernel Prepare(const Conv& op, const Node& node, Operands operands) {
+  const auto direct = [&node, kept = std::vector(operands.begin(), operands.end())] {
+    return PrepareDirect(node.As<Conv>(), node, kept);
+  };
+  std::optional<Kernel> winograd = PrepareWinograd(op, node, operands, direct);
+  return winograd ? *std::move(winograd) : direct();
 }
 
 }  // namespace netparity::onednn

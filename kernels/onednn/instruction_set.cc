@@ -33,7 +33,18 @@ bool InEffect(const Level& level) {
   return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & mask) == mask;
 }
 
+const Level& FindLevel(std::string_view name) {
+  const auto* level = std::ranges::find(kLevels, name, &Level::name);
+  if (level == kLevels.end()) {
+    Fail("unknown instruction set {}; there are {}", name,
+         fmt::join(std::views::transform(kLevels, &Level::name), ", "));
+  }
+  return *level;
+}
+
 }  // namespace
+
+bool HasInstructionSet(std::string_view name) { return InEffect(FindLevel(name)); }
 
 std::string InstructionSet() {
   for (const Level& level : std::views::reverse(kLevels)) {
@@ -43,12 +54,7 @@ std::string InstructionSet() {
 }
 
 Support LimitInstructionSet(std::string_view name) {
-  const auto* level = std::ranges::find(kLevels, name, &Level::name);
-  if (level == kLevels.end()) {
-    Fail("unknown instruction set {}; there are {}", name,
-         fmt::join(std::views::transform(kLevels, &Level::name), ", "));
-  }
-  const bool limited = dnnl::set_max_cpu_isa(level->isa) == dnnl::status::success;
+  const bool limited = dnnl::set_max_cpu_isa(FindLevel(name).isa) == dnnl::status::success;
   if (InstructionSet() == name) return Support::Yes();
   return Support::No(limited ? fmt::format("this processor has no {}", name)
                              : fmt::format("oneDNN is already using {}", InstructionSet()));

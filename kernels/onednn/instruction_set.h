@@ -11,4 +11,7 @@ namespace netparity::onednn {
 std::string InstructionSet();
 Support LimitInstructionSet(std::string_view name);
 
+// Whether the processor has it and no limit forbids it. Our own kernels follow oneDNN in this.
+bool HasInstructionSet(std::string_view name);
+
 }  // namespace netparity::onednn

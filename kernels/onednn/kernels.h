@@ -36,10 +36,10 @@ Kernel Prepare(const Concat& op, const Node& node, Operands operands);
 Kernel Prepare(const Slice& op, const Node& node, Operands operands);
 Kernel PrepareReorder(const TensorType& type, const Layout& from, const Layout& to);
 
-// oneDNN counts dilation from 0.
-inline Ints DilationGaps(const Window& window) {
-  Ints gaps = window.dilations;
-  for (int64_t& gap : gaps) --gap;
+// oneDNN counts dilation from 0, and refuses a gap in a kernel of one tap.
+inline Ints DilationGaps(const Window& window, const Ints& kernel) {
+  Ints gaps(kernel.size());
+  for (size_t i = 0; i < gaps.size(); ++i) gaps[i] = kernel[i] > 1 ? window.dilations[i] - 1 : 0;
   return gaps;
 }
 

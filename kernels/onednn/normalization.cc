@@ -27,6 +27,19 @@ Primitive BatchNormPrimitive(const Node& node, dnnl::prop_kind kind, float epsil
       .Output(DNNL_ARG_DST, 0);
 }
 
+// The reference computes x * a + b, which differs from oneDNN's formula where a is infinite.
+void CarefulBatchNorm(const TensorType& type, float epsilon, const Buffers& buffers,
+                      const float* means, const float* variances) {
+  const int64_t channels = type.shape[1];
+  const int64_t count = type.element_count();
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t c = i % channels;
+    const float factor = FloatInput(buffers, 1)[c] / std::sqrt(variances[c] + epsilon);
+    const float shift = FloatInput(buffers, 2)[c] - (means[c] * factor);
+    FloatOutput(buffers)[i] = (FloatInput(buffers, 0)[i] * factor) + shift;
+  }
+}
+
 // A row that holds NaN or +infinity, or only -infinity, is all NaN in the reference.
 void RepairSoftmax(const Shape& shape, const Buffers& buffers) {
   const int64_t length = shape[1];
@@ -56,7 +69,9 @@ Kernel Prepare(const BatchNorm& op, const Node& node, Operands operands) {
   kernel.may_overwrite = 0;
   const std::optional<Tensor>& variance = operands[4].constant;
   kernel.keeps_finite = variance && std::ranges::min(variance->values<float>()) + op.epsilon > 0;
-  return kernel;
+  return WithCarefulPath(std::move(kernel), [op, type = node.output().type()](const Buffers& buffers) {
+    CarefulBatchNorm(type, op.epsilon, buffers, FloatInput(buffers, 3), FloatInput(buffers, 4));
+  });
 }
 
 Kernel Prepare(const BatchNormTraining& op, const Node& node, Operands /*operands*/) {
@@ -68,7 +83,9 @@ Kernel Prepare(const BatchNormTraining& op, const Node& node, Operands /*operand
                       .Output(DNNL_ARG_VARIANCE, 2)
                       .ToKernel({layout, vector, vector}, {layout, vector, vector});
   kernel.keeps_finite = op.epsilon > 0;
-  return kernel;
+  return WithRepair(std::move(kernel), [op, type = node.output().type()](const Buffers& buffers) {
+    CarefulBatchNorm(type, op.epsilon, buffers, FloatOutput(buffers, 1), FloatOutput(buffers, 2));
+  });
 }
 
 Support Supports(const Lrn& op, const Node& /*node*/) {

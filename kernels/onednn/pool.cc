@@ -62,7 +62,7 @@ Kernel Prepare(const Pool& op, const Node& node, Operands /*operands*/) {
   const Layout layout = Layout::ChannelsLast(node.output().rank());
   const dnnl::pooling_forward::primitive_desc description(
       Engine(), dnnl::prop_kind::forward_inference, Algorithm(op), Describe(in, layout),
-      Describe(out, layout), op.window.strides, op.kernel, DilationGaps(op.window),
+      Describe(out, layout), op.window.strides, op.kernel, DilationGaps(op.window, op.kernel),
       op.window.pads_begin, ReachedPadsEnd(op, in, out), Attributes());
   Kernel kernel = Primitive(description)
                       .Input(DNNL_ARG_SRC, 0)

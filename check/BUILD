@@ -50,3 +50,16 @@ np_library(
     hdrs = ["timing.h"],
     deps = ["//runtime"],
 )
+
+np_test(
+    name = "compare_test",
+    srcs = ["compare_test.cc"],
+    deps = [":compare", "//graph/testing:matchers"],
+)
+
+np_test(
+    name = "check_test",
+    srcs = ["check_test.cc"],
+    runs_kernels = True,
+    deps = [":check", ":live_weights", "//models", "//kernels/onednn", "//rewrite:passes", "//graph:text", "//graph/testing:matchers"],
+)

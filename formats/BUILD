@@ -41,3 +41,15 @@ np_library(
         "//kernels/libtorch:evaluate",
     ],
 )
+
+np_test(
+    name = "file_test",
+    srcs = ["file_test.cc"],
+    deps = [":file", "//graph/testing:matchers"],
+)
+
+np_test(
+    name = "model_test",
+    srcs = ["model_test.cc"],
+    deps = [":model", "//graph/testing:matchers"],
+)

@@ -74,3 +74,15 @@ np_library(
         "@netparity_cc//:abseil",
     ],
 )
+
+np_test(
+    name = "graph_test",
+    srcs = ["graph_test.cc"],
+    deps = [":graph", ":text", "//graph/testing:matchers"],
+)
+
+np_test(
+    name = "text_test",
+    srcs = ["text/text_test.cc"],
+    deps = [":text", ":random", "//graph/testing:matchers", "//graph/testing:property"],
+)

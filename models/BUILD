@@ -41,3 +41,12 @@ np_library(
         "//graph:text",
     ],
 )
+
+np_test(
+    name = "models_test",
+    srcs = ["models_test.cc"],
+    runs_kernels = True,
+    size = "medium",
+    data = glob(["testdata/**"]),
+    deps = [":models", ":load", "//formats/npy", "//graph/testing:matchers", "//kernels/libtorch:evaluate"],
+)

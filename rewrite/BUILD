@@ -58,3 +58,46 @@ np_library(
     name = "passes",
     deps = PASSES.keys(),
 )
+
+np_library(
+    name = "pass_testing",
+    testonly = True,
+    srcs = ["pass_testing.cc"],
+    hdrs = ["pass_testing.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":pipeline",
+        "//graph:text",
+        "//graph/testing:graph_picker",
+        "//graph/testing:property",
+        "//kernels/libtorch:evaluate",
+        "@netparity_cc//:gtest",
+    ],
+)
+
+[
+    np_test(
+        name = name + "_test",
+        srcs = [name + "_test.cc"],
+        runs_kernels = True,
+        deps = [
+            name,
+            ":pass_testing",
+        ],
+    )
+    for name in PASSES
+    if name != "rewrite_for_mkldnn"
+]
+
+np_test(
+    name = "rewrite_for_mkldnn_test",
+    srcs = ["rewrite_for_mkldnn_test.cc"],
+    runs_kernels = True,
+    deps = [":rewrite_for_mkldnn", ":pipeline", "//formats/caffe2", "//kernels/onednn", "//graph:text", "//graph/testing:matchers", "//kernels/libtorch:evaluate"],
+)
+
+np_test(
+    name = "pipeline_test",
+    srcs = ["pipeline_test.cc"],
+    deps = [":pipeline", "//graph:text", "//graph/testing:matchers"],
+)

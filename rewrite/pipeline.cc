@@ -9,17 +9,6 @@
 namespace netparity {
 namespace {
 
-std::vector<const Pass*> DefaultPipeline() {
-  std::multimap<int, const Pass*> by_stage;
-  for (const Pass* pass : AllPasses()) {
-    for (const int stage : pass->stages) by_stage.emplace(stage, pass);
-  }
-  std::vector<const Pass*> passes;
-  passes.reserve(by_stage.size());
-  for (const auto& [stage, pass] : by_stage) passes.push_back(pass);
-  return passes;
-}
-
 void RunPass(const Pass& pass, Graph& graph, PassContext& context) {
   try {
     pass.run(graph, context);
@@ -31,6 +20,17 @@ void RunPass(const Pass& pass, Graph& graph, PassContext& context) {
 }
 
 }  // namespace
+
+std::vector<const Pass*> DefaultPipeline() {
+  std::multimap<int, const Pass*> by_stage;
+  for (const Pass* pass : AllPasses()) {
+    for (const int stage : pass->stages) by_stage.emplace(stage, pass);
+  }
+  std::vector<const Pass*> passes;
+  passes.reserve(by_stage.size());
+  for (const auto& [stage, pass] : by_stage) passes.push_back(pass);
+  return passes;
+}
 
 std::vector<const Pass*> ChoosePasses(const RewriteOptions& options) {
   std::vector<const Pass*> passes;

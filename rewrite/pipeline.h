@@ -20,7 +20,8 @@ struct Rewritten {
   std::vector<Decision> decisions;
 };
 
-// In the order in which they run.
+// Both are in the order in which they run.
+std::vector<const Pass*> DefaultPipeline();
 std::vector<const Pass*> ChoosePasses(const RewriteOptions& options);
 
 // Leaves `graph` as it is. The verifier follows each pass, and an error names the pass at fault.

@@ -63,3 +63,9 @@ np_library(
     visibility = ["//:above_formats"],
     deps = ["//formats:model"],
 )
+
+np_test(
+    name = "import_test",
+    srcs = ["import_test.cc"],
+    deps = [":caffe2", "//graph/testing:matchers", "//kernels/libtorch:evaluate"],
+)

@@ -19,3 +19,10 @@ np_library(
     visibility = ["//:above_formats"],
     deps = ["//graph:tensor"],
 )
+
+np_test(
+    name = "npy_test",
+    srcs = ["npy_test.cc"],
+    data = glob(["testdata/*"]),
+    deps = [":npy", "//formats:file", "//graph/testing:matchers"],
+)

@@ -15,7 +15,7 @@ _WARNINGS = [
 TEST_COPTS = ["-O0"]
 
 # See third_party/host/instruction_set.bzl.
-HOST_INSTRUCTION_SET = Label("@netparity_host//:instruction_set.txt")
+_HOST_INSTRUCTION_SET = Label("@netparity_host//:instruction_set.txt")
 
 def np_library(name, copts = [], **kwargs):
     cc_library(name = name, copts = _WARNINGS + copts, **kwargs)
@@ -37,9 +37,9 @@ def np_test(name, deps = [], data = [], size = "small", runs_kernels = False, **
     cc_test(
         name = name,
         copts = _WARNINGS + TEST_COPTS,
-        data = data + ([HOST_INSTRUCTION_SET] if runs_kernels else []),
+        data = data + ([_HOST_INSTRUCTION_SET] if runs_kernels else []),
         # Bazel runs a test on every core, and more threads would only wait for each other.
-        env = {"OMP_WAIT_POLICY": "passive"} | kwargs.pop("env", {}),
+        env = {"OMP_WAIT_POLICY": "passive"},
         size = size,
         deps = deps + [Label("//graph/testing:main"), Label("@netparity_cc//:gtest")],
         **kwargs

@@ -79,3 +79,9 @@ np_library(
     ],
     alwayslink = True,
 )
+
+np_test(
+    name = "flags_test",
+    srcs = ["flags_test.cc"],
+    deps = [":flags", "//graph/testing:matchers"],
+)

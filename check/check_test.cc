@@ -1,0 +1,106 @@
+#include "check/check.h"
+
+#include "check/live_weights.h"
+#include "graph/testing/matchers.h"
+#include "graph/text/text.h"
+#include "kernels/libtorch/evaluate.h"
+#include "models/models.h"
+
+namespace netparity::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+const CompileOptions kOneDnn = {.rewrite = {.backend = "onednn"}};
+
+Graph Live(const Graph& graph) { return WithLiveWeights(graph, MakeInputs(graph), kDefaultSeed); }
+
+CheckResult CheckText(const std::string& text, const CheckOptions& options = {}) {
+  const Graph graph = ParseGraph(text);
+  return Check(graph, Compile(graph, kOneDnn), options);
+}
+
+// Against a candidate in which one parameter is all `value`.
+Verdict CheckWithout(const Graph& graph, const Node& parameter, double value) {
+  Graph wrong = graph.Clone();
+  wrong.SetConstant(wrong.FindValue(parameter.name())->producer(), Tensor::Filled(parameter.output().type(), value));
+  return Check(graph, Compile(wrong, kOneDnn)).verdict;
+}
+
+TEST(CheckTest, LiveWeightsShowADroppedBiasThatDefaultFillsHide) {
+  const Graph given = SimpleCnn(1);
+  const Graph live = Live(given);
+  EXPECT_EQ(Check(live, Compile(live, kOneDnn)).verdict, Verdict::kEquivalent);
+  EXPECT_EQ(CheckWithout(given, given.FindValue("conv1_b")->producer(), 0), Verdict::kEquivalent);
+  EXPECT_EQ(CheckWithout(live, live.FindValue("conv1_b")->producer(), 0), Verdict::kMismatch);
+}
+
+TEST(LiveWeightsTest, EveryVectorOfAResNetMatters) {
+  const Graph live = Live(SimpleResNet(2));
+  const NamedTensors inputs = MakeInputs(live);
+  const NamedTensors expected = Evaluate(live, inputs);
+  const Graph given = SimpleResNet(2);
+  for (const Node& node : given.nodes()) {
+    if (!node.Is<Constant>() || node.output().rank() != 1) continue;
+    Graph reset = live.Clone();
+    reset.SetConstant(reset.FindValue(node.name())->producer(), node.As<Constant>().value);
+    EXPECT_NE(FindDifference(Evaluate(reset, inputs), expected), std::nullopt) << node.name();
+  }
+}
+
+TEST(LiveWeightsTest, AreSeededAndLeaveOtherConstantsAlone) {
+  const Graph graph = ParseGraph(R"(
+    x = Input f32[32,2]
+    w = Constant f32[2,2] {1e-9, 0, 0, 1e-9}
+    half = Constant f32[] {0.5}
+    a = Linear(x, w)
+    b = Linear(a, w)
+    y = Binary(b, half) {kind=mul}
+    return y)");
+  const Graph live = Live(graph);
+  EXPECT_EQ(PrintGraph(live), PrintGraph(Live(graph)));
+  EXPECT_EQ(live.FindValue("w")->use_count(), 2);
+  EXPECT_EQ(EvaluateConstant(*live.FindValue("half")).At(0), 0.5);
+  EXPECT_EQ(Check(graph, Compile(graph, kOneDnn)).verdict, Verdict::kInconclusive);
+  EXPECT_EQ(Check(live, Compile(live, kOneDnn)).verdict, Verdict::kEquivalent);
+}
+
+TEST(CheckTest, AToleranceReplacesTheAutomaticBound) {
+  const auto scaling = [](const std::string& factor) {
+    return ParseGraph("x = Input f32[9] k = Constant f32[] {" + factor + "} y = Binary(x, k) {kind=mul} return y");
+  };
+  const auto slightly_off = Compile(scaling("1.00005"), kOneDnn);
+  const CheckResult automatic = Check(scaling("1"), slightly_off);
+  EXPECT_EQ(automatic.verdict, Verdict::kMismatch);
+  EXPECT_THAT(automatic.reasons, ElementsAre(HasSubstr("]: got ")));
+  EXPECT_EQ(Check(scaling("1"), slightly_off, {.tolerance = Tolerance()}).verdict, Verdict::kEquivalent);
+}
+
+TEST(CheckTest, SaysWhyAgreementProvesNothing) {
+  const auto doubt = [](const std::string& nodes, ValueRange range) {
+    const CheckResult result = CheckText("x = Input f32[2,8] " + nodes + " return y", {{.ranges = {{"x", range}}}});
+    EXPECT_EQ(result.verdict, Verdict::kInconclusive) << nodes;
+    return result.reasons;
+  };
+  EXPECT_THAT(doubt("y = Unary(x) {kind=relu}", {-2, -1}), ElementsAre(HasSubstr("y vanishes")));
+  EXPECT_THAT(doubt("y = Unary(x) {kind=tanh}", {50, 60}), ElementsAre(HasSubstr("y is saturated")));
+  EXPECT_THAT(doubt("y = Unary(x) {kind=sqrt}", {-2, -1}), ElementsAre(HasSubstr("no finite value")));
+  EXPECT_THAT(doubt("y = Lrn(x) {size=2}", {-2, 2}), ElementsAre(HasSubstr("nothing was computed on onednn")));
+  EXPECT_THAT(doubt("y = Constant f32[] {1}", {-2, 2}), ElementsAre(HasSubstr("no output depends on an input")));
+  EXPECT_THAT(doubt("k = Constant f32[] {1e7} s = Binary(x, k) y = Binary(s, k) {kind=sub}", {-2, 2}),
+              ElementsAre(HasSubstr("the reference disagrees with itself")));
+}
+
+TEST(InputsTest, AreSeededAndInRange) {
+  const Graph graph = ParseGraph("x = Input f32[50] ids = Input i64[50] return x, ids");
+  const InputOptions options = {.ranges = {{"ids", {3, 4}}}};
+  const NamedTensors inputs = MakeInputs(graph, options);
+  EXPECT_EQ(inputs, MakeInputs(graph, options));
+  EXPECT_NE(inputs.at("x"), MakeInputs(graph, {.seed = 2}).at("x"));
+  EXPECT_THAT(inputs.at("ids").ToInts(), testing::AllOf(testing::Each(testing::AnyOf(3, 4)), testing::Contains(4)));
+  EXPECT_THAT([&] { MakeInputs(graph, {.ranges = {{"idz", {0, 1}}}}); }, FailsWith("idz, which is not an input"));
+}
+
+}  // namespace
+}  // namespace netparity::test

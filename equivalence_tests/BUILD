@@ -1,0 +1,65 @@
+load("//tools/build:cc.bzl", "TEST_COPTS", "np_library")
+load(":backend_test.bzl", "BACKENDS", "backend_test")
+
+# Every suite for one backend: //equivalence_tests:onednn.
+[
+    test_suite(
+        name = backend,
+        tags = [backend],
+    )
+    for backend in BACKENDS
+]
+
+np_library(
+    name = "harness",
+    testonly = True,
+    srcs = ["harness.cc"],
+    hdrs = ["harness.h"],
+    copts = TEST_COPTS,
+    deps = [
+        "//check:compare",
+        "//graph/testing:flags",
+        "//graph/testing:graph_picker",
+        "//graph/testing:property",
+        "//rewrite:passes",
+        "//runtime",
+        "@netparity_cc//:gtest",
+    ],
+)
+
+backend_test(
+    name = "model_test",
+    size = "large",
+    srcs = ["model_test.cc"],
+    deps = [
+        "//check:inputs",
+        "//check:live_weights",
+        "//models",
+        "//runtime:workspace",
+    ],
+)
+
+backend_test(
+    name = "operator_test",
+    size = "medium",
+    srcs = ["operator_test.cc"],
+    deps = [],
+)
+
+backend_test(
+    name = "fusion_test",
+    size = "medium",
+    srcs = ["fusion_test.cc"],
+    deps = ["//check:inputs"],
+)
+
+backend_test(
+    name = "golden_test",
+    srcs = ["golden_test.cc"],
+    data = glob(["testdata/**"]),
+    deps = [
+        "//formats/npy",
+        "//models:load",
+        "//runtime:workspace",
+    ],
+)

@@ -1,0 +1,57 @@
+// Files whose outputs another program computed; testdata/README.md says which.
+
+#include <filesystem>
+
+#include "equivalence_tests/harness.h"
+#include "formats/npy/collections.h"
+#include "models/load.h"
+#include "runtime/workspace.h"
+
+namespace netparity::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<fs::path> CasesIn(const std::string& format) {
+  std::vector<fs::path> cases(fs::directory_iterator("equivalence_tests/testdata/" + format), {});
+  std::ranges::sort(cases);
+  return cases;
+}
+
+std::string CaseName(const testing::TestParamInfo<fs::path>& instance) { return instance.param.filename(); }
+
+class GoldenTest : public BackendTest, public testing::WithParamInterface<fs::path> {
+ protected:
+  static std::optional<std::string> Difference(const NamedTensors& got) {
+    return FindDifference(got, ReadNpyFolder(GetParam() / "expected"), kSuiteTolerance);
+  }
+};
+
+using Caffe2Test = GoldenTest;
+
+TEST_P(Caffe2Test, BinaryNetFullyOptimized) {
+  const Model model = LoadModel(GetParam(), {.inputs = GetParam() / "inputs"});
+  const auto plan = Compile(model.graph, FullyOptimized());
+  // That case has only fills, which leave nothing to run.
+  if (GetParam().filename() != "fills") {
+ EXPECT_EQ(FindWorkElsewhere(*plan), std::nullopt);
+}
+  EXPECT_EQ(Difference(Context(plan).Run(model.inputs)), std::nullopt);
+}
+
+TEST_P(Caffe2Test, TextNetPlacedInAWorkspace) {
+  Workspace workspace;
+  workspace.RunNet(Net(caffe2::Net::Read(GetParam() / "init_net.pb")));
+  for (const auto& [name, value] : ReadNpyFolder(GetParam() / "inputs")) workspace.Feed(name, value);
+  Net predict(caffe2::Net::Read(GetParam() / "predict_net.pbtxt"), PlacedOnly());
+  workspace.RunNet(predict);
+  EXPECT_TRUE(predict.plan()->fallbacks.empty());
+  NamedTensors got;
+  for (const auto& [name, value] : predict.plan()->graph.outputs()) got.emplace(name, workspace.Fetch(name));
+  EXPECT_EQ(Difference(got), std::nullopt);
+}
+
+INSTANTIATE_TEST_SUITE_P(, Caffe2Test, testing::ValuesIn(CasesIn("caffe2")), CaseName);
+
+}  // namespace
+}  // namespace netparity::test

@@ -1,0 +1,120 @@
+// The command as its users meet it: flags in; text, files and an exit status out.
+
+#include <sys/wait.h>
+
+#include <nlohmann/json.hpp>
+
+#include "formats/file.h"
+#include "formats/npy/collections.h"
+#include "graph/testing/matchers.h"
+
+namespace netparity::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+
+class CommandTest : public testing::Test {
+ protected:
+  // Runs in a scratch folder, which it learns of as it would under `bazel run`.
+  int Run(const std::string& arguments) {
+    const std::string command = fmt::format("BUILD_WORKING_DIRECTORY='{0}' tools/netparity {1} >'{0}/out' 2>'{0}/err'",
+                                            folder.string(), arguments);
+    const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
+    out = ReadFile(folder / "out");
+    err = ReadFile(folder / "err");
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  }
+
+  nlohmann::json Json() const { return nlohmann::json::parse(ReadFile(folder / "r.json")); }
+
+  void ExpectError(const std::string& arguments, int status, const std::string& text) {
+    EXPECT_EQ(Run(arguments), status) << arguments;
+    EXPECT_THAT(err, HasSubstr(text));
+    EXPECT_EQ(out, "");
+  }
+
+  fs::path folder = ScratchFolder();
+  std::string out;
+  std::string err;
+};
+
+TEST_F(CommandTest, CheckReportsFusionsErrorsAndTheVerdict) {
+  ASSERT_EQ(Run("check simple_cnn --no-fallback --threads 1 --json r.json --junit r.xml"), 0) << err;
+  for (const char* text : {"live weights", "1 x Conv+BatchNorm+relu", "fell back  nothing", "of its bound",
+                           "as fast as eager LibTorch", "verdict    equivalent", "1 thread)"}) {
+    EXPECT_THAT(out, HasSubstr(text));
+  }
+  EXPECT_EQ(Json()["schema"], 1);
+  EXPECT_EQ(Json()["verdict"], "equivalent");
+  EXPECT_EQ(Json()["rewrites"]["FuseConvBN"], 1);
+  EXPECT_THAT(ReadFile(folder / "r.xml"), HasSubstr(R"(tests="1" failures="0" errors="0")"));
+}
+
+TEST_F(CommandTest, AMismatchExitsWith1AndIsNotTimed) {
+  EXPECT_EQ(Run("check simple_cnn --atol 0 --rtol 0 --json r.json"), 1);
+  EXPECT_EQ(Json()["verdict"], "mismatch");
+  EXPECT_FALSE(Json().contains("median_ms"));
+}
+
+TEST_F(CommandTest, PlacingNothingIsInconclusive) {
+  EXPECT_EQ(Run("check simple_mlp --disable-pass RewriteForMKLDNN --json r.json"), 3);
+  EXPECT_EQ(Json()["verdict"], "inconclusive");
+  ExpectError("check simple_mlp --disable-pass RewriteForMKLDNN --no-fallback", 3, "no pass placed it");
+}
+
+TEST_F(CommandTest, ChecksEachSize) {
+  ASSERT_EQ(Run("check simple_mlp --dim batch=1,3 --json r.json"), 0) << err;
+  EXPECT_EQ(Json()["sizes"][1]["outputs"][0]["shape"], nlohmann::json({3, 10}));
+}
+
+TEST_F(CommandTest, RunsAFileOnGivenInputs) {
+  WriteFile(folder / "my net/predict_net.pbtxt", R"(op { type: "Relu" input: "a/x" output: "a/t" }
+                                                   op { type: "Sum" input: ["a/t", "a/t"] output: "y" })");
+  WriteNpyFolder(folder / "in", {{"a/x", Tensor::Of<double>({2}, {-1, 2})}});
+  ASSERT_EQ(Run("run 'my net' --inputs in --output a/t --outputs results"), 0) << err;
+  EXPECT_THAT(err, HasSubstr("converted from f64 to f32"));
+  EXPECT_EQ(ReadNpyFolder(folder / "results"),
+            NamedTensors({{"y", Tensor::Of<float>({2}, {0, 4})}, {"a/t", Tensor::Of<float>({2}, {0, 2})}}));
+}
+
+TEST_F(CommandTest, InspectExplainsAndKeepsNamesAsText) {
+  WriteFile(folder / "g.txt", R"(netparity graph 1
+    x = Input f32[1,2] w = Input f32[2,2] c = Linear(x, w) "\033[2J\"" = Unary(c) return "\033[2J\"", c)");
+  ASSERT_EQ(Run("inspect g.txt --explain --dot g.dot"), 0) << err;
+  EXPECT_THAT(out, HasSubstr("declined: the layer's result is used elsewhere"));
+  EXPECT_THAT(out, testing::Not(HasSubstr("\033")));
+  EXPECT_THAT(ReadFile(folder / "g.dot"), HasSubstr(R"(label="\\x1b[2J\"")"));
+}
+
+TEST_F(CommandTest, BenchGivesAMedianAndAProfile) {
+  ASSERT_EQ(Run("bench simple_cnn --seconds 0.01 --profile --json r.json"), 0) << err;
+  EXPECT_GT(Json()["median_ms"], 0);
+  EXPECT_EQ(Json()["steps"].back()["op"], "reorder");
+}
+
+TEST_F(CommandTest, Lists) {
+  for (const auto& [topic, entry] : {std::pair("models", "mobilenet_v2"), std::pair("passes", "FuseConvBN"),
+                                     std::pair("backends", "onednn"), std::pair("ops", "SpatialBN")}) {
+    EXPECT_EQ(Run(std::string("list ") + topic), 0);
+    EXPECT_THAT(out, HasSubstr(entry));
+  }
+}
+
+TEST_F(CommandTest, ErrorsNameTheirCause) {
+  WriteFile(folder / "odd.pbtxt", R"(op { type: "Frobnicate" input: "x" output: "y" })");
+  ExpectError("check odd.pbtxt", 3, "odd.pbtxt: unsupported operators: Frobnicate (1)");
+  ExpectError("check absent.pb", 2, "absent.pb: no such file");
+  ExpectError("check simple_fc --inputs absent", 2, "absent: No such file");
+  ExpectError("check simple_fc --input-shapes data:[1,11]", 2, "data must have shape [1,10], got [1,11]");
+  ExpectError("check simple_fc --input-shapes x:[1,10]", 2, "no input named x; the inputs are: data");
+  ExpectError("check simple_fc --output nope", 2, "nothing produces the output nope");
+  ExpectError("check simple_fc --passes Nope", 2, "Transformation Nope not found");
+  ExpectError("check simple_fc --backend tpu", 2, "unknown backend tpu");
+  ExpectError("check simple_fc --isa neon", 2, "unknown instruction set neon");
+  ExpectError("check simple_fc --bogus", 2, "--bogus");
+  ExpectError("chekc simple_fc", 2, "unknown command chekc");
+}
+
+}  // namespace
+}  // namespace netparity::test

@@ -54,12 +54,23 @@ np_library(
 np_test(
     name = "compare_test",
     srcs = ["compare_test.cc"],
-    deps = [":compare", "//graph/testing:matchers"],
+    deps = [
+        ":compare",
+        "//graph/testing:matchers",
+    ],
 )
 
 np_test(
     name = "check_test",
     srcs = ["check_test.cc"],
     runs_kernels = True,
-    deps = [":check", ":live_weights", "//models", "//kernels/onednn", "//rewrite:passes", "//graph:text", "//graph/testing:matchers"],
+    deps = [
+        ":check",
+        ":live_weights",
+        "//graph:text",
+        "//graph/testing:matchers",
+        "//kernels/onednn",
+        "//models",
+        "//rewrite:passes",
+    ],
 )

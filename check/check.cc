@@ -25,11 +25,15 @@ int RunCount(const Graph& model) {
     if (count > 0 && !value.is_constant()) smallest = std::min(smallest, count);
   }
   // Making an input or comparing an output costs about as much as a hundred operations an element.
-  for (const Value input : model.inputs()) work += 100.0 * static_cast<double>(input.type().element_count());
-  for (const auto& [name, value] : model.outputs()) work += 100.0 * static_cast<double>(value.type().element_count());
-  const double wanted = std::ceil(static_cast<double>(kEnoughValues) / static_cast<double>(smallest));
+  for (const Value input : model.inputs())
+    work += 100.0 * static_cast<double>(input.type().element_count());
+  for (const auto& [name, value] : model.outputs())
+    work += 100.0 * static_cast<double>(value.type().element_count());
+  const double wanted =
+      std::ceil(static_cast<double>(kEnoughValues) / static_cast<double>(smallest));
   const double affordable =
-      std::min({kFlopBudget / (work + 1), kNodeBudget / static_cast<double>(model.nodes().size()), kMostRuns});
+      std::min({kFlopBudget / (work + 1), kNodeBudget / static_cast<double>(model.nodes().size()),
+                kMostRuns});
   return static_cast<int>(std::max(1.0, std::min(wanted, affordable)));
 }
 
@@ -39,7 +43,8 @@ Tensor Nudged(const Tensor& tensor, Random& random) {
   if (tensor.dtype() != DType::kF32) return tensor;
   Tensor nudged = tensor.Clone();
   for (float& value : nudged.mutable_values<float>()) {
-    if (value != std::round(value)) value = static_cast<float>(value * (1 + random.Uniform(-1e-6, 1e-6)));
+    if (value != std::round(value))
+      value = static_cast<float>(value * (1 + random.Uniform(-1e-6, 1e-6)));
   }
   return nudged;
 }
@@ -56,14 +61,16 @@ NamedTensors InputsOfRun(const Graph& model, InputOptions options, int run) {
 void CheckRepeatable(Context& context, const NamedTensors& inputs, const NamedTensors& first,
                      std::vector<std::string>& reasons) {
   for (const auto& [name, value] : context.Run(inputs)) {
-    if (value != first.at(name)) reasons.push_back(fmt::format("{} differs between two runs", name));
+    if (value != first.at(name))
+      reasons.push_back(fmt::format("{} differs between two runs", name));
   }
 }
 
 }  // namespace
 
 std::string_view format_as(Verdict verdict) {
-  constexpr auto kNames = std::to_array<std::string_view>({"equivalent", "inconclusive", "mismatch"});
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"equivalent", "inconclusive", "mismatch"});
   return kNames.at(static_cast<size_t>(verdict));
 }
 
@@ -85,7 +92,8 @@ CheckResult Check(const Graph& model, const std::shared_ptr<const Plan>& candida
       if (!got.contains(name)) FailInternal("the candidate has no output {}", name);
       output.errors.Add(got.at(name), reference.at(name), exact.at(name));
       if (options.tolerance) {
-        output.comparison.Merge(CompareAllClose(got.at(name), reference.at(name), *options.tolerance));
+        output.comparison.Merge(
+            CompareAllClose(got.at(name), reference.at(name), *options.tolerance));
       }
     }
   }
@@ -93,7 +101,8 @@ CheckResult Check(const Graph& model, const std::shared_ptr<const Plan>& candida
   for (OutputResult& output : result.outputs) {
     if (!options.tolerance) output.comparison = output.errors.Judge();
     if (output.comparison.agrees()) continue;
-    result.reasons.push_back(fmt::format("{}{}", output.name, output.comparison.worst.value_or(Element())));
+    result.reasons.push_back(
+        fmt::format("{}{}", output.name, output.comparison.worst.value_or(Element())));
   }
   if (!result.reasons.empty()) {
     result.verdict = Verdict::kMismatch;

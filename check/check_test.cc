@@ -24,7 +24,8 @@ CheckResult CheckText(const std::string& text, const CheckOptions& options = {})
 // Against a candidate in which one parameter is all `value`.
 Verdict CheckWithout(const Graph& graph, const Node& parameter, double value) {
   Graph wrong = graph.Clone();
-  wrong.SetConstant(wrong.FindValue(parameter.name())->producer(), Tensor::Filled(parameter.output().type(), value));
+  wrong.SetConstant(wrong.FindValue(parameter.name())->producer(),
+                    Tensor::Filled(parameter.output().type(), value));
   return Check(graph, Compile(wrong, kOneDnn)).verdict;
 }
 
@@ -68,28 +69,36 @@ TEST(LiveWeightsTest, AreSeededAndLeaveOtherConstantsAlone) {
 
 TEST(CheckTest, AToleranceReplacesTheAutomaticBound) {
   const auto scaling = [](const std::string& factor) {
-    return ParseGraph("x = Input f32[9] k = Constant f32[] {" + factor + "} y = Binary(x, k) {kind=mul} return y");
+    return ParseGraph("x = Input f32[9] k = Constant f32[] {" + factor +
+                      "} y = Binary(x, k) {kind=mul} return y");
   };
   const auto slightly_off = Compile(scaling("1.00005"), kOneDnn);
   const CheckResult automatic = Check(scaling("1"), slightly_off);
   EXPECT_EQ(automatic.verdict, Verdict::kMismatch);
   EXPECT_THAT(automatic.reasons, ElementsAre(HasSubstr("]: got ")));
-  EXPECT_EQ(Check(scaling("1"), slightly_off, {.tolerance = Tolerance()}).verdict, Verdict::kEquivalent);
+  EXPECT_EQ(Check(scaling("1"), slightly_off, {.tolerance = Tolerance()}).verdict,
+            Verdict::kEquivalent);
 }
 
 TEST(CheckTest, SaysWhyAgreementProvesNothing) {
   const auto doubt = [](const std::string& nodes, ValueRange range) {
-    const CheckResult result = CheckText("x = Input f32[2,8] " + nodes + " return y", {{.ranges = {{"x", range}}}});
+    const CheckResult result =
+        CheckText("x = Input f32[2,8] " + nodes + " return y", {{.ranges = {{"x", range}}}});
     EXPECT_EQ(result.verdict, Verdict::kInconclusive) << nodes;
     return result.reasons;
   };
   EXPECT_THAT(doubt("y = Unary(x) {kind=relu}", {-2, -1}), ElementsAre(HasSubstr("y vanishes")));
-  EXPECT_THAT(doubt("y = Unary(x) {kind=tanh}", {50, 60}), ElementsAre(HasSubstr("y is saturated")));
-  EXPECT_THAT(doubt("y = Unary(x) {kind=sqrt}", {-2, -1}), ElementsAre(HasSubstr("no finite value")));
-  EXPECT_THAT(doubt("y = Lrn(x) {size=2}", {-2, 2}), ElementsAre(HasSubstr("nothing was computed on onednn")));
-  EXPECT_THAT(doubt("y = Constant f32[] {1}", {-2, 2}), ElementsAre(HasSubstr("no output depends on an input")));
-  EXPECT_THAT(doubt("k = Constant f32[] {1e7} s = Binary(x, k) y = Binary(s, k) {kind=sub}", {-2, 2}),
-              ElementsAre(HasSubstr("the reference disagrees with itself")));
+  EXPECT_THAT(doubt("y = Unary(x) {kind=tanh}", {50, 60}),
+              ElementsAre(HasSubstr("y is saturated")));
+  EXPECT_THAT(doubt("y = Unary(x) {kind=sqrt}", {-2, -1}),
+              ElementsAre(HasSubstr("no finite value")));
+  EXPECT_THAT(doubt("y = Lrn(x) {size=2}", {-2, 2}),
+              ElementsAre(HasSubstr("nothing was computed on onednn")));
+  EXPECT_THAT(doubt("y = Constant f32[] {1}", {-2, 2}),
+              ElementsAre(HasSubstr("no output depends on an input")));
+  EXPECT_THAT(
+      doubt("k = Constant f32[] {1e7} s = Binary(x, k) y = Binary(s, k) {kind=sub}", {-2, 2}),
+      ElementsAre(HasSubstr("the reference disagrees with itself")));
 }
 
 TEST(InputsTest, AreSeededAndInRange) {
@@ -98,8 +107,10 @@ TEST(InputsTest, AreSeededAndInRange) {
   const NamedTensors inputs = MakeInputs(graph, options);
   EXPECT_EQ(inputs, MakeInputs(graph, options));
   EXPECT_NE(inputs.at("x"), MakeInputs(graph, {.seed = 2}).at("x"));
-  EXPECT_THAT(inputs.at("ids").ToInts(), testing::AllOf(testing::Each(testing::AnyOf(3, 4)), testing::Contains(4)));
-  EXPECT_THAT([&] { MakeInputs(graph, {.ranges = {{"idz", {0, 1}}}}); }, FailsWith("idz, which is not an input"));
+  EXPECT_THAT(inputs.at("ids").ToInts(),
+              testing::AllOf(testing::Each(testing::AnyOf(3, 4)), testing::Contains(4)));
+  EXPECT_THAT([&] { MakeInputs(graph, {.ranges = {{"idz", {0, 1}}}}); },
+              FailsWith("idz, which is not an input"));
 }
 
 }  // namespace

@@ -61,9 +61,10 @@ Comparison CompareAllClose(const Tensor& got, const Tensor& expected, Tolerance 
   Comparison result;
   for (int64_t i = 0; i < got.size(); ++i) {
     if (Same(a[i], b[i])) continue;
-    const double usage = std::isfinite(a[i]) && std::isfinite(b[i])
-                             ? std::abs(a[i] - b[i]) / (tolerance.atol + (tolerance.rtol * std::abs(b[i])))
-                             : kInfinity;
+    const double usage =
+        std::isfinite(a[i]) && std::isfinite(b[i])
+            ? std::abs(a[i] - b[i]) / (tolerance.atol + (tolerance.rtol * std::abs(b[i])))
+            : kInfinity;
     if (usage > result.usage) result = {usage, ElementAt(i, got, expected)};
   }
   return result;
@@ -81,7 +82,8 @@ std::optional<std::string> FindDifference(const NamedTensors& got, const NamedTe
       return fmt::format("{} is {}, expected {}", name, value.type(), wanted.type());
     }
     const Comparison comparison = CompareAllClose(value, wanted, tolerance);
-    if (!comparison.agrees()) return fmt::format("{}{}", name, comparison.worst.value_or(Element()));
+    if (!comparison.agrees())
+      return fmt::format("{}{}", name, comparison.worst.value_or(Element()));
   }
   return std::nullopt;
 }
@@ -131,7 +133,8 @@ Comparison PooledErrors::Judge() const {
   const double l2_bound = l2_factor * std::max(reference_.l2(), unit_roundoff_ * exact_.l2());
   const double largest_bound =
       kMaximumNormFactor * std::max(reference_.largest, unit_roundoff_ * exact_.largest);
-  return {std::max(Share(candidate_.l2(), l2_bound), Share(candidate_.largest, largest_bound)), worst_};
+  return {std::max(Share(candidate_.l2(), l2_bound), Share(candidate_.largest, largest_bound)),
+          worst_};
 }
 
 }  // namespace netparity

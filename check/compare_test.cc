@@ -10,7 +10,9 @@ namespace {
 Tensor Pair(float value) { return Tensor::Of<float>({2}, {1, value}); }
 
 TEST(AllCloseTest, IsNumPys) {
-  const auto close = [](float got, float expected) { return CompareAllClose(Pair(got), Pair(expected)).agrees(); };
+  const auto close = [](float got, float expected) {
+    return CompareAllClose(Pair(got), Pair(expected)).agrees();
+  };
   EXPECT_TRUE(close(100.01F, 100));
   EXPECT_FALSE(close(100.011F, 100));
   EXPECT_FALSE(close(2e-4F, 0));

@@ -10,14 +10,17 @@ namespace netparity {
 namespace {
 
 constexpr double kVanishing = 1e-6;
-// The automatic bound follows the reference's own error, so beyond this it would excuse real faults.
+// The automatic bound follows the reference's own error, so beyond this it would excuse real
+// faults.
 constexpr double kChaotic = 1e-3;
 
 bool CanSaturate(Value value) {
   const Node* node = &value.producer();
-  while (IsDataMovement(node->op()) && node->inputs().size() == 1) node = &node->input(0).producer();
+  while (IsDataMovement(node->op()) && node->inputs().size() == 1)
+    node = &node->input(0).producer();
   if (!node->Is<Unary>()) return node->Is<Softmax>();
-  return node->As<Unary>().kind == UnaryKind::kSigmoid || node->As<Unary>().kind == UnaryKind::kTanh;
+  return node->As<Unary>().kind == UnaryKind::kSigmoid ||
+         node->As<Unary>().kind == UnaryKind::kTanh;
 }
 
 }  // namespace
@@ -33,7 +36,8 @@ Evidence::Evidence(const Graph& model, std::optional<Tolerance> tolerance)
 Evidence::Signal Evidence::SignalOf(double value, bool can_saturate) const {
   if (!std::isfinite(value)) return Signal::kNoFiniteValue;
   if (std::abs(value) <= least_visible_) return Signal::kVanishing;
-  return can_saturate && std::abs(value) >= 1 - least_visible_ ? Signal::kSaturated : Signal::kAlive;
+  return can_saturate && std::abs(value) >= 1 - least_visible_ ? Signal::kSaturated
+                                                               : Signal::kAlive;
 }
 
 void Evidence::Add(const NamedTensors& exact) {
@@ -65,17 +69,18 @@ std::vector<std::string> Evidence::Doubts(const Plan& candidate,
     const std::array<std::string, 3> faults = {
         "holds no finite value", fmt::format("vanishes: no value is above {:g}", least_visible_),
         "is saturated"};
-    doubts.push_back(fmt::format(
-        "{} {}; try --weights live, other inputs, or an earlier value with --output", name,
-        faults.at(static_cast<size_t>(best.best))));
+    doubts.push_back(
+        fmt::format("{} {}; try --weights live, other inputs, or an earlier value with --output",
+                    name, faults.at(static_cast<size_t>(best.best))));
   }
   for (const OutputResult& output : outputs) {
     const double own_error = output.errors.reference_relative_error();
     if (!bound_is_automatic_ || own_error <= kChaotic) continue;
-    doubts.push_back(fmt::format(
-        "the reference disagrees with itself on {} (float32 against float64: {:.1e}); try --weights "
-        "live, or smaller inputs with --val-range",
-        output.name, own_error));
+    doubts.push_back(
+        fmt::format("the reference disagrees with itself on {} (float32 against float64: {:.1e}); "
+                    "try --weights "
+                    "live, or smaller inputs with --val-range",
+                    output.name, own_error));
   }
   return doubts;
 }

@@ -18,7 +18,8 @@ class Evidence {
   void Add(const NamedTensors& exact);
 
   // Each reason to distrust the agreement, with its cure.
-  std::vector<std::string> Doubts(const Plan& candidate, const std::vector<OutputResult>& outputs) const;
+  std::vector<std::string> Doubts(const Plan& candidate,
+                                  const std::vector<OutputResult>& outputs) const;
 
  private:
   // Each says more than the one before.

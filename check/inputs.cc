@@ -36,7 +36,8 @@ Tensor RandomTensor(const TensorType& type, ValueRange range, uint64_t seed) {
         value = static_cast<T>(random.Uniform(range.low, range.high));
       } else {
         const double last = std::floor(range.high);
-        value = static_cast<T>(std::min(std::floor(random.Uniform(std::ceil(range.low), last + 1)), last));
+        value = static_cast<T>(
+            std::min(std::floor(random.Uniform(std::ceil(range.low), last + 1)), last));
       }
     }
   });

@@ -151,8 +151,9 @@ class Calibrator {
 Graph WithLiveWeights(const Graph& graph, const NamedTensors& inputs, uint64_t seed) {
   Graph live = graph.Clone();
   Calibrator calibrator(live, seed);
-  EvaluateWith(live, inputs, Precision::kDeclared,
-               [&](const Node& node, const Tensors& operands) { return calibrator.Run(node, operands); });
+  EvaluateWith(live, inputs, Precision::kDeclared, [&](const Node& node, const Tensors& operands) {
+    return calibrator.Run(node, operands);
+  });
   return live;
 }
 

@@ -22,7 +22,8 @@ TEST_F(FusionTest, ConvBatchNormSumActivation) {
     const PickedLayer conv = PickConv(p, /*constant_weights=*/true);
     const Value normalized = EmitBatchNorm(p, p.b().Emit(conv.op, conv.inputs));
     const Value sum = p.b().Add(p.Activation(conv.result), normalized);
-    const auto plan = ExpectEquivalent(p.Finish({p.b().Emit(PickActivation(), {sum})}), FullyOptimized());
+    const auto plan =
+        ExpectEquivalent(p.Finish({p.b().Emit(PickActivation(), {sum})}), FullyOptimized());
     for (const char* pass : {"FuseConvBN", "FuseSum", "FuseActivation"}) {
       Expect(CountRewrites(*plan, pass) == 1, std::string(pass) + " did not fire");
     }

@@ -18,7 +18,9 @@ std::vector<fs::path> CasesIn(const std::string& format) {
   return cases;
 }
 
-std::string CaseName(const testing::TestParamInfo<fs::path>& instance) { return instance.param.filename(); }
+std::string CaseName(const testing::TestParamInfo<fs::path>& instance) {
+  return instance.param.filename();
+}
 
 class GoldenTest : public BackendTest, public testing::WithParamInterface<fs::path> {
  protected:
@@ -34,20 +36,22 @@ TEST_P(Caffe2Test, BinaryNetFullyOptimized) {
   const auto plan = Compile(model.graph, FullyOptimized());
   // That case has only fills, which leave nothing to run.
   if (GetParam().filename() != "fills") {
- EXPECT_EQ(FindWorkElsewhere(*plan), std::nullopt);
-}
+    EXPECT_EQ(FindWorkElsewhere(*plan), std::nullopt);
+  }
   EXPECT_EQ(Difference(Context(plan).Run(model.inputs)), std::nullopt);
 }
 
 TEST_P(Caffe2Test, TextNetPlacedInAWorkspace) {
   Workspace workspace;
   workspace.RunNet(Net(caffe2::Net::Read(GetParam() / "init_net.pb")));
-  for (const auto& [name, value] : ReadNpyFolder(GetParam() / "inputs")) workspace.Feed(name, value);
+  for (const auto& [name, value] : ReadNpyFolder(GetParam() / "inputs"))
+    workspace.Feed(name, value);
   Net predict(caffe2::Net::Read(GetParam() / "predict_net.pbtxt"), PlacedOnly());
   workspace.RunNet(predict);
   EXPECT_TRUE(predict.plan()->fallbacks.empty());
   NamedTensors got;
-  for (const auto& [name, value] : predict.plan()->graph.outputs()) got.emplace(name, workspace.Fetch(name));
+  for (const auto& [name, value] : predict.plan()->graph.outputs())
+    got.emplace(name, workspace.Fetch(name));
   EXPECT_EQ(Difference(got), std::nullopt);
 }
 

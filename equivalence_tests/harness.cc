@@ -30,21 +30,24 @@ CompileOptions FullyOptimized() {
 }
 
 NamedTensors ExpectedOutputs(const Graph& graph, const NamedTensors& inputs) {
-  return Evaluate(graph, inputs, TestingTheReference() ? Precision::kFloat64 : Precision::kDeclared);
+  return Evaluate(graph, inputs,
+                  TestingTheReference() ? Precision::kFloat64 : Precision::kDeclared);
 }
 
 std::optional<std::string> FindWorkElsewhere(const Plan& plan) {
   for (const Step& step : plan.schedule.steps) {
     const bool is_aten = step.kernel.name == "aten";
     if (step.node->backend() != Flags().backend || is_aten != TestingTheReference()) {
-      return fmt::format("{} ran on {}, as {}", Describe(*step.node), step.node->backend(), step.kernel.name);
+      return fmt::format("{} ran on {}, as {}", Describe(*step.node), step.node->backend(),
+                         step.kernel.name);
     }
   }
   if (MeasureCoverage(plan).nodes_on_backend == 0) return "nothing ran on the backend";
   return std::nullopt;
 }
 
-std::optional<std::string> FindMismatch(const Example& example, const std::shared_ptr<const Plan>& plan) {
+std::optional<std::string> FindMismatch(const Example& example,
+                                        const std::shared_ptr<const Plan>& plan) {
   NamedTensors inputs;
   for (const auto& [name, value] : example.inputs) inputs.emplace(name, value.Clone());
   Context context(plan);
@@ -54,7 +57,8 @@ std::optional<std::string> FindMismatch(const Example& example, const std::share
   return FindDifference(got, ExpectedOutputs(example.graph, inputs), kSuiteTolerance);
 }
 
-std::shared_ptr<const Plan> ExpectEquivalent(const Example& example, const CompileOptions& options) {
+std::shared_ptr<const Plan> ExpectEquivalent(const Example& example,
+                                             const CompileOptions& options) {
   std::shared_ptr<const Plan> plan = Compile(example.graph, options);
   for (const Step& step : plan->schedule.steps) Note("kernel " + step.kernel.name);
   ExpectNo(FindWorkElsewhere(*plan));
@@ -63,8 +67,9 @@ std::shared_ptr<const Plan> ExpectEquivalent(const Example& example, const Compi
 }
 
 int CountRewrites(const Plan& plan, std::string_view pass) {
-  return static_cast<int>(std::ranges::count_if(
-      plan.decisions, [&](const Decision& decision) { return decision.pass == pass && decision.fired(); }));
+  return static_cast<int>(std::ranges::count_if(plan.decisions, [&](const Decision& decision) {
+    return decision.pass == pass && decision.fired();
+  }));
 }
 
 }  // namespace netparity::test

@@ -37,10 +37,12 @@ std::optional<std::string> FindWorkElsewhere(const Plan& plan);
 
 // Describes the first output that is not close to the reference's. The plan runs twice, to show
 // that it leaves nothing behind in its arena or its inputs.
-std::optional<std::string> FindMismatch(const Example& example, const std::shared_ptr<const Plan>& plan);
+std::optional<std::string> FindMismatch(const Example& example,
+                                        const std::shared_ptr<const Plan>& plan);
 
 // In a property: compiles the example, and expects it to run on the backend and to match.
-std::shared_ptr<const Plan> ExpectEquivalent(const Example& example, const CompileOptions& options = PlacedOnly());
+std::shared_ptr<const Plan> ExpectEquivalent(const Example& example,
+                                             const CompileOptions& options = PlacedOnly());
 
 int CountRewrites(const Plan& plan, std::string_view pass);
 

@@ -35,7 +35,8 @@ constexpr auto kSubjects = std::to_array<Subject>({
     {"mobilenet_v2", 1, 2, 52, 10, 35},
 });
 
-class ModelTest : public BackendTest, public testing::WithParamInterface<std::tuple<Subject, bool>> {
+class ModelTest : public BackendTest,
+                  public testing::WithParamInterface<std::tuple<Subject, bool>> {
  protected:
   static const Subject& subject() { return std::get<0>(GetParam()); }
 
@@ -44,7 +45,8 @@ class ModelTest : public BackendTest, public testing::WithParamInterface<std::tu
     const uint64_t seed = PickSeed();
     Note("batch " + std::to_string(graph.inputs()[0].shape()[0]));
     // Calibrated on other inputs than it is tested with.
-    if (std::get<1>(GetParam())) graph = WithLiveWeights(graph, MakeInputs(graph, {.seed = seed}, 1), seed);
+    if (std::get<1>(GetParam()))
+      graph = WithLiveWeights(graph, MakeInputs(graph, {.seed = seed}, 1), seed);
     NamedTensors inputs = MakeInputs(graph, {.seed = seed});
     return {std::move(graph), std::move(inputs)};
   }
@@ -70,7 +72,8 @@ TEST_P(ModelTest, PlacedInOneWorkspace) {
     workspace.RunNet(placed);
     ExpectNo(FindWorkElsewhere(*placed.plan()));
     ExpectNo(FindDifference(FetchOutputs(workspace, graph),
-                            TestingTheReference() ? ExpectedOutputs(graph, inputs) : on_cpu, kSuiteTolerance));
+                            TestingTheReference() ? ExpectedOutputs(graph, inputs) : on_cpu,
+                            kSuiteTolerance));
   });
 }
 
@@ -79,7 +82,8 @@ TEST_P(ModelTest, FullyOptimized) {
     const auto plan = ExpectEquivalent(PickExample(), FullyOptimized());
     Expect(CountRewrites(*plan, "FuseConvBN") == subject().folds, "batch norms were left");
     Expect(CountRewrites(*plan, "FuseSum") == subject().sums, "sums were left");
-    Expect(CountRewrites(*plan, "FuseActivation") == subject().activations, "activations were left");
+    Expect(CountRewrites(*plan, "FuseActivation") == subject().activations,
+           "activations were left");
 
     const std::vector<Step>& steps = plan->schedule.steps;
     const auto is_conv = [](const Step& step) { return !step.is_reorder && step.node->Is<Conv>(); };
@@ -90,7 +94,8 @@ TEST_P(ModelTest, FullyOptimized) {
   });
 }
 
-INSTANTIATE_TEST_SUITE_P(, ModelTest, testing::Combine(testing::ValuesIn(kSubjects), testing::Bool()),
+INSTANTIATE_TEST_SUITE_P(, ModelTest,
+                         testing::Combine(testing::ValuesIn(kSubjects), testing::Bool()),
                          [](const auto& instance) {
                            return std::string(std::get<0>(instance.param).model) +
                                   (std::get<1>(instance.param) ? "_live" : "_default");

@@ -27,7 +27,9 @@ Shape PickShape(int64_t least_rank = 0) {
 }
 
 // [batch, channels] and up to three more.
-Shape PickChanneledShape() { return ImageShape(Pick(1, 3), PickChannels(), PickInts(Pick(0, 3), 1, 6)); }
+Shape PickChanneledShape() {
+  return ImageShape(Pick(1, 3), PickChannels(), PickInts(Pick(0, 3), 1, 6));
+}
 
 BinaryKind PickArithmetic() {
   return PickOf({BinaryKind::kAdd, BinaryKind::kSub, BinaryKind::kMul, BinaryKind::kDiv});
@@ -42,7 +44,8 @@ Values EmitWithPostOps(GraphPicker& picker, PickedLayer layer) {
     }
     PostOpsOf(layer.op)->steps.emplace_back(Binary{PickArithmetic()});
     const Shape shape = PickBool() ? PickBroadcastable(layer.result) : layer.result;
-    layer.inputs.push_back(PickBool() ? picker.Constant(shape, 0.5, 2) : picker.Activation(shape, 0.5, 2));
+    layer.inputs.push_back(PickBool() ? picker.Constant(shape, 0.5, 2)
+                                      : picker.Activation(shape, 0.5, 2));
   }
   return picker.b().EmitAll(layer.op, layer.inputs);
 }
@@ -56,21 +59,28 @@ TEST_P(OperatorTest, WideThreeByThreeConv) {
     GraphPicker p(/*non_finite=*/GetParam());
     const int64_t in = PickOf<int64_t>({32, 48, 64, 176});
     const int64_t out = PickOf<int64_t>({32, 48, 64, 80, 144});
-    Conv conv = {.window = {.pads_begin = PickInts(2, 0, 3), .pads_end = PickInts(2, 0, 3)}, .has_bias = PickBool()};
+    Conv conv = {.window = {.pads_begin = PickInts(2, 0, 3), .pads_end = PickInts(2, 0, 3)},
+                 .has_bias = PickBool()};
     const double limit = std::sqrt(1.0 / static_cast<double>(3 * in));
-    Values inputs = {p.Activation({Pick(1, 3), in, Pick(15, 24), Pick(15, 24)}), p.Constant({out, in, 3, 3}, -limit, limit)};
+    Values inputs = {p.Activation({Pick(1, 3), in, Pick(15, 24), Pick(15, 24)}),
+                     p.Constant({out, in, 3, 3}, -limit, limit)};
     if (conv.has_bias) inputs.push_back(p.Parameter({out}));
     if (PickBool()) {
       inputs.push_back(p.Parameter(p.b().Emit(conv, inputs).shape()));
       conv.post_ops.steps.emplace_back(Binary{BinaryKind::kAdd});
     }
-    if (PickBool()) conv.post_ops.steps.emplace_back(Unary{PickOf({UnaryKind::kRelu, UnaryKind::kClip}), -0.5, 1});
+    if (PickBool())
+      conv.post_ops.steps.emplace_back(
+          Unary{PickOf({UnaryKind::kRelu, UnaryKind::kClip}), -0.5, 1});
     const auto plan = ExpectEquivalent(p.Finish(p.b().EmitAll(conv, inputs)));
 
     const std::string isa = FindBackend(plan->backend).InstructionSet();
     const bool has_winograd = !TestingTheReference() && isa != "sse41" && isa != "avx";
-    const auto is_winograd = [](const Step& step) { return step.kernel.name.starts_with("winograd"); };
-    Expect(std::ranges::any_of(plan->schedule.steps, is_winograd) == has_winograd, "the wrong kernel ran");
+    const auto is_winograd = [](const Step& step) {
+      return step.kernel.name.starts_with("winograd");
+    };
+    Expect(std::ranges::any_of(plan->schedule.steps, is_winograd) == has_winograd,
+           "the wrong kernel ran");
   });
 }
 
@@ -82,7 +92,8 @@ TEST_P(OperatorTest, Pool) {
   ForAllOperands(
       [](GraphPicker& p) {
         const auto [image, kernel, window] = PickWindow();
-        const Pool pool = {PickOf({PoolKind::kMax, PoolKind::kAverage}), kernel, window, PickBool()};
+        const Pool pool = {PickOf({PoolKind::kMax, PoolKind::kAverage}), kernel, window,
+                           PickBool()};
         const Value x = p.Activation(ImageShape(Pick(1, 3), PickChannels(), image));
         try {
           return p.b().EmitAll(pool, {x});
@@ -145,8 +156,8 @@ TEST_P(OperatorTest, BatchNormTraining) {
 
 TEST_P(OperatorTest, Lrn) {
   ForAllOperands([](GraphPicker& p) {
-    const Lrn op = {PickOf<int64_t>({5, 1, 3, 7}), PickOf({1e-4F, 0.5F}), PickOf({0.75F, 0.5F, 1.0F}),
-                    PickOf({1.0F, 2.0F})};
+    const Lrn op = {PickOf<int64_t>({5, 1, 3, 7}), PickOf({1e-4F, 0.5F}),
+                    PickOf({0.75F, 0.5F, 1.0F}), PickOf({1.0F, 2.0F})};
     return p.b().EmitAll(op, {p.Activation(PickChanneledShape())});
   });
 }
@@ -225,8 +236,9 @@ TEST_P(OperatorTest, NanMadeInsideTheNet) {
   });
 }
 
-INSTANTIATE_TEST_SUITE_P(, OperatorTest, testing::Bool(),
-                         [](const auto& instance) { return instance.param ? "non_finite" : "finite"; });
+INSTANTIATE_TEST_SUITE_P(, OperatorTest, testing::Bool(), [](const auto& instance) {
+  return instance.param ? "non_finite" : "finite";
+});
 
 }  // namespace
 }  // namespace netparity::test

@@ -45,11 +45,17 @@ np_library(
 np_test(
     name = "file_test",
     srcs = ["file_test.cc"],
-    deps = [":file", "//graph/testing:matchers"],
+    deps = [
+        ":file",
+        "//graph/testing:matchers",
+    ],
 )
 
 np_test(
     name = "model_test",
     srcs = ["model_test.cc"],
-    deps = [":model", "//graph/testing:matchers"],
+    deps = [
+        ":model",
+        "//graph/testing:matchers",
+    ],
 )

@@ -60,7 +60,8 @@ void WriteFile(const fs::path& path, std::string_view content) {
   const fs::path target = fs::exists(path, error) ? fs::canonical(path) : path;
   if (target.has_parent_path() && !fs::is_directory(target.parent_path(), error)) {
     fs::create_directories(target.parent_path(), error);
-    Require(!error, "cannot make the folder {}: {}", target.parent_path().string(), error.message());
+    Require(!error, "cannot make the folder {}: {}", target.parent_path().string(),
+            error.message());
   }
   static std::atomic<int> writes = 0;
   const fs::path temporary =

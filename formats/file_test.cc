@@ -19,7 +19,8 @@ TEST(FileTest, AFailedWriteLeavesTheOldFileAndNothingElse) {
   const rlimit tight = {.rlim_cur = 1 << 20, .rlim_max = before.rlim_max};
   ASSERT_NE(std::signal(SIGXFSZ, SIG_IGN), SIG_ERR);
   setrlimit(RLIMIT_FSIZE, &tight);
-  EXPECT_THAT([&] { WriteFile(path, std::string(2 << 20, 'x')); }, FailsWith("report: File too large"));
+  EXPECT_THAT([&] { WriteFile(path, std::string(2 << 20, 'x')); },
+              FailsWith("report: File too large"));
   setrlimit(RLIMIT_FSIZE, &before);
   EXPECT_EQ(ReadFile(path), "old");
   EXPECT_EQ(std::distance(fs::directory_iterator(path.parent_path()), {}), 1);

@@ -20,7 +20,8 @@ Value SpellLrnScale(Builder& b, Value x, const Lrn& lrn) {
 }
 
 Value SpellInverseDeviation(Builder& b, Value variance, float epsilon) {
-  const Value deviation = b.Apply(UnaryKind::kSqrt, b.Add(variance, b.ScalarLike(variance, epsilon)));
+  const Value deviation =
+      b.Apply(UnaryKind::kSqrt, b.Add(variance, b.ScalarLike(variance, epsilon)));
   return b.Div(b.ScalarLike(variance, 1), deviation);
 }
 
@@ -53,7 +54,8 @@ Value TransposeOrReverse(Builder& b, Value x, Ints order) {
 }
 
 Shape ResolveReshape(const Shape& from, Shape wanted, bool allow_zero) {
-  const std::string problem = fmt::format("cannot reshape {} to {}", ToString(from), ToString(wanted));
+  const std::string problem =
+      fmt::format("cannot reshape {} to {}", ToString(from), ToString(wanted));
   for (size_t axis = 0; axis < wanted.size() && !allow_zero; ++axis) {
     if (wanted[axis] != 0) continue;
     Require(axis < from.size(), "{}", problem);

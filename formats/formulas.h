@@ -15,7 +15,8 @@ Value SpellInverseDeviation(Builder& b, Value variance, float epsilon);
 Value SpellFlattenedSoftmax(Builder& b, Value x, Softmax softmax);
 
 // momentum * running + (1 - momentum) * weight * batch.
-Value SpellRunningAverage(Builder& b, Value running, Value batch, float momentum, double weight = 1);
+Value SpellRunningAverage(Builder& b, Value running, Value batch, float momentum,
+                          double weight = 1);
 
 // Merges the axes from `axis` on into one.
 Value FlattenFrom(Builder& b, Value x, int64_t axis);

@@ -17,8 +17,8 @@ struct Bf16 {
 template <typename Stored, typename Ours>
 Tensor Decode(const Shape& shape, std::string_view bytes, std::endian order) {
   const size_t needed = ElementCount(shape) * sizeof(Stored);
-  Require(bytes.size() == needed, "shape {} needs {} bytes of data, got {}", ToString(shape), needed,
-          bytes.size());
+  Require(bytes.size() == needed, "shape {} needs {} bytes of data, got {}", ToString(shape),
+          needed, bytes.size());
   Tensor tensor(TensorType{DTypeOf<Ours>(), shape});
   const char* next = bytes.data();
   for (Ours& value : tensor.mutable_values<Ours>()) {
@@ -38,7 +38,8 @@ Tensor Decode(const Shape& shape, std::string_view bytes, std::endian order) {
 
 }  // namespace
 
-Tensor DecodeTensor(StoredType type, const Shape& shape, std::string_view bytes, std::endian order) {
+Tensor DecodeTensor(StoredType type, const Shape& shape, std::string_view bytes,
+                    std::endian order) {
   // In the order of StoredType.
   constexpr std::array kDecoders = {
       Decode<_Float16, float>,   Decode<Bf16, float>,       Decode<float, float>,

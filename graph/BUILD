@@ -78,11 +78,20 @@ np_library(
 np_test(
     name = "graph_test",
     srcs = ["graph_test.cc"],
-    deps = [":graph", ":text", "//graph/testing:matchers"],
+    deps = [
+        ":graph",
+        ":text",
+        "//graph/testing:matchers",
+    ],
 )
 
 np_test(
     name = "text_test",
     srcs = ["text/text_test.cc"],
-    deps = [":text", ":random", "//graph/testing:matchers", "//graph/testing:property"],
+    deps = [
+        ":random",
+        ":text",
+        "//graph/testing:matchers",
+        "//graph/testing:property",
+    ],
 )

@@ -1,7 +1,8 @@
 // Shorthand for spelling out a formula as nodes, for importers and passes.
 //
 //   Builder b(graph, {.names = {"y"}, .sources = {"bn1"}});
-//   const Value deviation = b.Apply(UnaryKind::kSqrt, b.Add(variance, b.ScalarLike(variance, eps)));
+//   const Value deviation = b.Apply(UnaryKind::kSqrt, b.Add(variance, b.ScalarLike(variance,
+//   eps)));
 //
 // Every node gets the same options, so all are traced to the same sources.
 #pragma once

@@ -21,7 +21,8 @@ bool IsRemovable(const Node& node) {
 
 void RequireSameType(Value replaced, const TensorType& replacement) {
   if (replaced.type() == replacement) return;
-  FailInternal("cannot replace {} of type {} by a {}", replaced.name(), replaced.type(), replacement);
+  FailInternal("cannot replace {} of type {} by a {}", replaced.name(), replaced.type(),
+               replacement);
 }
 
 }  // namespace

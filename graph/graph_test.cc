@@ -96,7 +96,9 @@ TEST(VerifierTest, RejectsAGraphWithoutOutputs) {
 
 TEST(TypeRuleTest, ErrorsGiveTheOperatorTheRuleAndTheShapes) {
   const auto parse = [](const std::string& node) {
-    return [node] { ParseGraph("x = Input f32[1,3,4,4] w = Input f32[2,2,3,3] y = " + node + " return y"); };
+    return [node] {
+      ParseGraph("x = Input f32[1,3,4,4] w = Input f32[2,2,3,3] y = " + node + " return y");
+    };
   };
   EXPECT_THAT(parse("Conv(x, w)"), FailsWith("Conv: input f32[1,3,4,4] has 3 channels"));
   EXPECT_THAT(parse("Conv(w, w) {strides=[0,1]}"), FailsWith("strides [0,1] must lie between"));
@@ -109,7 +111,8 @@ TEST(TypeRuleTest, ErrorsGiveTheOperatorTheRuleAndTheShapes) {
   EXPECT_THAT(parse("Reshape(x) {shape=[4294967296,4294967296]}"), FailsWith("too large"));
   EXPECT_THAT(parse("Transpose(x) {order=[0,0,1,2]}"), FailsWith("does not permute"));
   EXPECT_THAT(parse("Concat(x, w) {axis=1}"), FailsWith("cannot join"));
-  EXPECT_THAT(parse("Slice(x) {starts=[0,0,0,1], steps=[1,1,1,2], shape=[1,1,1,3]}"), FailsWith("leaves axis 3"));
+  EXPECT_THAT(parse("Slice(x) {starts=[0,0,0,1], steps=[1,1,1,2], shape=[1,1,1,3]}"),
+              FailsWith("leaves axis 3"));
 }
 
 }  // namespace

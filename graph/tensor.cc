@@ -41,7 +41,8 @@ Tensor Tensor::Filled(TensorType type, double value) {
 }
 
 double Tensor::At(int64_t index) const {
-  return DispatchDType(dtype(), [&]<typename T> { return static_cast<double>(values<T>()[index]); });
+  return DispatchDType(dtype(),
+                       [&]<typename T> { return static_cast<double>(values<T>()[index]); });
 }
 
 Ints Tensor::ToInts() const {

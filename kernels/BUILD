@@ -22,5 +22,8 @@ np_library(
 np_test(
     name = "layout_test",
     srcs = ["layout_test.cc"],
-    deps = [":layout", "//graph/testing:property"],
+    deps = [
+        ":layout",
+        "//graph/testing:property",
+    ],
 )

@@ -70,7 +70,8 @@ struct Kernel {
   std::vector<std::optional<Layout>> input_layouts;
   std::vector<Layout> output_layouts;
   size_t scratch_bytes = 0;
-  // Output 0 may be given this input's memory, if nothing else needs it. Their layouts are the same.
+  // Output 0 may be given this input's memory, if nothing else needs it. Their layouts are the
+  // same.
   std::optional<size_t> may_overwrite;
   // Whether finite inputs give finite outputs, overflow aside. If not, the runtime looks.
   bool keeps_finite = true;

@@ -44,9 +44,15 @@ np_library(
 
 np_test(
     name = "models_test",
-    srcs = ["models_test.cc"],
-    runs_kernels = True,
     size = "medium",
+    srcs = ["models_test.cc"],
     data = glob(["testdata/**"]),
-    deps = [":models", ":load", "//formats/npy", "//graph/testing:matchers", "//kernels/libtorch:evaluate"],
+    runs_kernels = True,
+    deps = [
+        ":load",
+        ":models",
+        "//formats/npy",
+        "//graph/testing:matchers",
+        "//kernels/libtorch:evaluate",
+    ],
 )

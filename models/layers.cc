@@ -36,26 +36,30 @@ Layer Layer::Fc(const std::string& name, int64_t features, WeightFill fill) cons
   const int64_t width = ElementCount(value_.shape(), 1, value_.rank());
   Builder builder(net_->graph_, {.names = {name + ".part"}, .sources = {name}});
   const Layer rows(*net_, builder.Reshaped(value_, {value_.shape()[0], width}), name);
-  return rows.Apply(
-      name, Linear{.has_bias = true},
-      {net_->Weights(name + "_w", {features, width}, fill), net_->Vector(name + "_b", features, 0)});
+  return rows.Apply(name, Linear{.has_bias = true},
+                    {net_->Weights(name + "_w", {features, width}, fill),
+                     net_->Vector(name + "_b", features, 0)});
 }
 
 Layer Layer::BatchNorm(const std::string& name, float epsilon) const {
-  return Apply(name, netparity::BatchNorm{epsilon},
-               {net_->Vector(name + "_s", channels(), 1), net_->Vector(name + "_b", channels(), 0),
-                net_->Vector(name + "_rm", channels(), 0), net_->Vector(name + "_riv", channels(), 1)});
+  return Apply(
+      name, netparity::BatchNorm{epsilon},
+      {net_->Vector(name + "_s", channels(), 1), net_->Vector(name + "_b", channels(), 0),
+       net_->Vector(name + "_rm", channels(), 0), net_->Vector(name + "_riv", channels(), 1)});
 }
 
 Layer Layer::MaxPool(const std::string& name, const PoolSpec& spec) const {
-  return Apply(name, Pool{PoolKind::kMax, {spec.kernel, spec.kernel}, SquareWindow(spec.stride, spec.pad)});
+  return Apply(
+      name, Pool{PoolKind::kMax, {spec.kernel, spec.kernel}, SquareWindow(spec.stride, spec.pad)});
 }
 
 Layer Layer::GlobalAveragePool(const std::string& name) const {
   return Apply(name, Pool{PoolKind::kAverage, SpatialExtents(value_.shape())});
 }
 
-Layer Layer::Lrn(const std::string& name, const netparity::Lrn& lrn) const { return Apply(name, lrn); }
+Layer Layer::Lrn(const std::string& name, const netparity::Lrn& lrn) const {
+  return Apply(name, lrn);
+}
 
 Layer Layer::Plus(const std::string& name, const Layer& other) const {
   return Apply(name, Binary{BinaryKind::kAdd}, {other.value_});

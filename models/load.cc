@@ -31,14 +31,16 @@ Value LastWrite(const Graph& graph, const std::string& name) {
   if (output != graph.outputs().end()) return output->value;
   std::optional<Value> last = graph.FindValue(name);
   if (!last) Fail("nothing produces the output {}", name);
-  for (int write = 2; const auto later = graph.FindValue(fmt::format("{}#{}", name, write)); ++write) {
+  for (int write = 2; const auto later = graph.FindValue(fmt::format("{}#{}", name, write));
+       ++write) {
     last = later;
   }
   return *last;
 }
 
 Model FromGraph(Graph graph, const ImportOptions& options) {
-  for (const std::string& name : options.extra_outputs) graph.AddOutput(name, LastWrite(graph, name));
+  for (const std::string& name : options.extra_outputs)
+    graph.AddOutput(name, LastWrite(graph, name));
   Verify(graph);
   Model model{.graph = std::move(graph)};
   AcceptInputs(options, model);
@@ -85,7 +87,8 @@ std::optional<fs::path> InitNetBeside(const fs::path& predict) {
 Model LoadCaffe2(const fs::path& path, const LoadOptions& options) {
   const caffe2::Net predict = caffe2::Net::Read(path);
   const std::optional<fs::path> init = options.init ? options.init : InitNetBeside(path);
-  const NamedTensors parameters = init ? caffe2::RunFills(caffe2::Net::Read(*init)) : NamedTensors();
+  const NamedTensors parameters =
+      init ? caffe2::RunFills(caffe2::Net::Read(*init)) : NamedTensors();
   return caffe2::ImportModel(predict, parameters, options.import);
 }
 

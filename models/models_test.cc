@@ -31,7 +31,9 @@ std::vector<Outline> OutlineOf(const Graph& graph) {
 class Caffe2ModelTest : public testing::TestWithParam<std::string> {
  protected:
   static std::filesystem::path folder() { return "models/testdata/" + GetParam(); }
-  static Model Load(const std::string& name) { return LoadModel(name, {.inputs = folder() / "input_net.pbtxt"}); }
+  static Model Load(const std::string& name) {
+    return LoadModel(name, {.inputs = folder() / "input_net.pbtxt"});
+  }
 };
 
 TEST_P(Caffe2ModelTest, IsWhatCaffe2BuildsAndGivesItsOutputs) {
@@ -39,7 +41,8 @@ TEST_P(Caffe2ModelTest, IsWhatCaffe2BuildsAndGivesItsOutputs) {
   const std::vector<Outline> built = OutlineOf(model.graph);
   const std::vector<Outline> imported = OutlineOf(Load(folder()).graph);
   ASSERT_EQ(built.size(), imported.size());
-  for (size_t i = 0; i < built.size(); ++i) EXPECT_TRUE(built[i] == imported[i]) << std::get<0>(built[i]);
+  for (size_t i = 0; i < built.size(); ++i)
+    EXPECT_TRUE(built[i] == imported[i]) << std::get<0>(built[i]);
 
   const NamedTensors outputs = Evaluate(model.graph, model.inputs);
   const NamedTensors expected = ReadNpyFolder(folder() / "expected");
@@ -47,14 +50,16 @@ TEST_P(Caffe2ModelTest, IsWhatCaffe2BuildsAndGivesItsOutputs) {
   for (const auto& [name, wanted] : expected) {
     ASSERT_EQ(outputs.at(name).type(), wanted.type());
     for (int64_t i = 0; i < wanted.size(); ++i) {
-      ASSERT_NEAR(outputs.at(name).At(i), wanted.At(i), 1e-4 + (1e-4 * std::abs(wanted.At(i)))) << name;
+      ASSERT_NEAR(outputs.at(name).At(i), wanted.At(i), 1e-4 + (1e-4 * std::abs(wanted.At(i))))
+          << name;
     }
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(, Caffe2ModelTest,
-                         testing::Values("simple_fc", "double_matmul", "simple_relu", "simple_mlp", "simple_cnn",
-                                         "alexnet", "simple_resnet", "complex_resnet"),
+                         testing::Values("simple_fc", "double_matmul", "simple_relu", "simple_mlp",
+                                         "simple_cnn", "alexnet", "simple_resnet",
+                                         "complex_resnet"),
                          [](const auto& instance) { return instance.param; });
 
 int64_t TrainableParameters(const Graph& graph) {
@@ -86,9 +91,12 @@ TEST(ModelsTest, ResNet32HasFifteenBlocksAndTwoProjections) {
 }
 
 TEST(LoadTest, OnlyTheBatchOfABuiltInModelMayChange) {
-  const auto load = [](const Shape& shape) { return LoadModel("simple_fc", {{.input_shapes = {{"data", shape}}}}); };
+  const auto load = [](const Shape& shape) {
+    return LoadModel("simple_fc", {{.input_shapes = {{"data", shape}}}});
+  };
   EXPECT_EQ(load({7, 10}).graph.outputs().at(0).value.shape(), Shape({7, 10}));
-  EXPECT_THAT([&] { load({7, 11}); }, FailsWith("simple_fc: the input data must have shape [7,10]"));
+  EXPECT_THAT([&] { load({7, 11}); },
+              FailsWith("simple_fc: the input data must have shape [7,10]"));
 }
 
 TEST(LoadTest, AnExtraOutputIsTheLastWriteOfItsName) {

@@ -27,8 +27,9 @@ Layer Block(const Layer& x, const Trunk& trunk, int index, int64_t width, int64_
                     .fill = trunk.fill};
   };
   const std::vector<ConvSpec> convs =
-      trunk.bottleneck ? std::vector{conv(width, 1, 1), conv(width, 3, stride), conv(4 * width, 1, 1)}
-                       : std::vector{conv(width, 3, stride), conv(width, 3, 1)};
+      trunk.bottleneck
+          ? std::vector{conv(width, 1, 1), conv(width, 3, stride), conv(4 * width, 1, 1)}
+          : std::vector{conv(width, 3, stride), conv(width, 3, 1)};
   Layer branch = x;
   for (size_t j = 1; j <= convs.size(); ++j) {
     branch = branch.Conv(fmt::format("comp_{}_conv_{}", index, j), convs[j - 1])
@@ -56,8 +57,12 @@ Layer Features(Layer x, const Trunk& trunk) {
 }
 
 Layer ImageNetFeatures(const Layer& image, const Trunk& trunk) {
-  const ConvSpec stem = {
-      .channels = 64, .kernel = 7, .stride = 2, .pad = 3, .bias = trunk.conv_bias, .fill = trunk.fill};
+  const ConvSpec stem = {.channels = 64,
+                         .kernel = 7,
+                         .stride = 2,
+                         .pad = 3,
+                         .bias = trunk.conv_bias,
+                         .fill = trunk.fill};
   return Features(image.Conv("conv1", stem)
                       .BatchNorm("conv1_spatbn_relu")
                       .Relu()
@@ -67,7 +72,8 @@ Layer ImageNetFeatures(const Layer& image, const Trunk& trunk) {
 
 Graph ImageNetResNet(int64_t batch, const Trunk& trunk) {
   NetBuilder net;
-  return net.Finish({ImageNetFeatures(net.Input("data", {batch, 3, 224, 224}), trunk).Fc("logits", 1000)});
+  return net.Finish(
+      {ImageNetFeatures(net.Input("data", {batch, 3, 224, 224}), trunk).Fc("logits", 1000)});
 }
 
 }  // namespace

@@ -93,11 +93,23 @@ np_test(
     name = "rewrite_for_mkldnn_test",
     srcs = ["rewrite_for_mkldnn_test.cc"],
     runs_kernels = True,
-    deps = [":rewrite_for_mkldnn", ":pipeline", "//formats/caffe2", "//kernels/onednn", "//graph:text", "//graph/testing:matchers", "//kernels/libtorch:evaluate"],
+    deps = [
+        ":pipeline",
+        ":rewrite_for_mkldnn",
+        "//formats/caffe2",
+        "//graph:text",
+        "//graph/testing:matchers",
+        "//kernels/libtorch:evaluate",
+        "//kernels/onednn",
+    ],
 )
 
 np_test(
     name = "pipeline_test",
     srcs = ["pipeline_test.cc"],
-    deps = [":pipeline", "//graph:text", "//graph/testing:matchers"],
+    deps = [
+        ":pipeline",
+        "//graph:text",
+        "//graph/testing:matchers",
+    ],
 )

@@ -16,20 +16,25 @@ TEST(FuseActivationTest, FiresAndKeepsResults) {
 }
 
 testing::AssertionResult DeclinesOn(const std::string& nodes, const std::string& reason) {
-  return Declines("FuseActivation", "x = Input f32[1,2,2,2] w = Input f32[2,2,1,1] c = Conv(x, w) " + nodes, reason);
+  return Declines("FuseActivation",
+                  "x = Input f32[1,2,2,2] w = Input f32[2,2,1,1] c = Conv(x, w) " + nodes, reason);
 }
 
 TEST(FuseActivationTest, DeclinesWhenTheLayerHasAnotherUse) {
   EXPECT_TRUE(DeclinesOn("y = Unary(c) return y, c", "the layer's result is used elsewhere"));
-  EXPECT_TRUE(DeclinesOn("y = Unary(c) z = Binary(y, c) return z", "the layer's result is used elsewhere"));
+  EXPECT_TRUE(
+      DeclinesOn("y = Unary(c) z = Binary(y, c) return z", "the layer's result is used elsewhere"));
 }
 
 TEST(FuseActivationTest, DeclinesANinthPostOp) {
-  EXPECT_TRUE(DeclinesOn("{post_ops=[Unary, Unary, Unary, Unary, Unary, Unary, Unary, Unary]} y = Unary(c) return y",
-                         "the layer has too many post-ops"));
+  EXPECT_TRUE(DeclinesOn(
+      "{post_ops=[Unary, Unary, Unary, Unary, Unary, Unary, Unary, Unary]} y = Unary(c) return y",
+      "the layer has too many post-ops"));
 }
 
-TEST(FuseActivationTest, LeavesAFunctionThatCanMakeNan) { EXPECT_TRUE(DeclinesOn("y = Unary(c) {kind=sqrt} return y", "")); }
+TEST(FuseActivationTest, LeavesAFunctionThatCanMakeNan) {
+  EXPECT_TRUE(DeclinesOn("y = Unary(c) {kind=sqrt} return y", ""));
+}
 
 }  // namespace
 }  // namespace netparity::test

@@ -6,7 +6,8 @@ namespace {
 Value Normalized(GraphPicker& p, Value x) {
   const Shape channels = {x.shape()[1]};
   return p.b().Emit(BatchNorm{PickOf({1e-5F, 1e-3F, 0.0F})},
-                    {x, p.Constant(channels), p.Constant(channels), p.Constant(channels), p.Constant(channels, 0.01, 2)});
+                    {x, p.Constant(channels), p.Constant(channels), p.Constant(channels),
+                     p.Constant(channels, 0.01, 2)});
 }
 
 TEST(FuseConvBnTest, FiresAndKeepsResults) {
@@ -27,7 +28,8 @@ TEST(FuseConvBnTest, LeavesSharedWeightsToTheirOtherReaders) {
     GraphPicker p;
     const PickedLayer conv = PickConv(p, /*constant_weights=*/true);
     const auto convolve = [&] { return p.b().Emit(conv.op, conv.inputs); };
-    const Values outputs = {Normalized(p, convolve()), Normalized(p, Normalized(p, convolve())), convolve(), conv.inputs[1]};
+    const Values outputs = {Normalized(p, convolve()), Normalized(p, Normalized(p, convolve())),
+                            convolve(), conv.inputs[1]};
     ExpectFiresAndKeepsResults("FuseConvBN", p.Finish(outputs), 3);
   });
 }
@@ -38,13 +40,15 @@ testing::AssertionResult DeclinesOn(const std::string& nodes, const std::string&
     w = Constant f32[1,1,1,1] {2}
     v = Constant f32[1] {1}
     given = Input f32[1]
-  )" + nodes, reason);
+  )" + nodes,
+                  reason);
 }
 
 TEST(FuseConvBnTest, DeclinesWhenTheConvolutionHasAnotherUse) {
   const std::string nodes = "c = Conv(x, w) y = BatchNorm(c, v, v, v, v) ";
   EXPECT_TRUE(DeclinesOn(nodes + "return y, c", "the convolution's result is used elsewhere"));
-  EXPECT_TRUE(DeclinesOn(nodes + "z = Binary(y, c) return z", "the convolution's result is used elsewhere"));
+  EXPECT_TRUE(DeclinesOn(nodes + "z = Binary(y, c) return z",
+                         "the convolution's result is used elsewhere"));
 }
 
 TEST(FuseConvBnTest, DeclinesAcrossAPostOp) {
@@ -53,8 +57,9 @@ TEST(FuseConvBnTest, DeclinesAcrossAPostOp) {
 }
 
 TEST(FuseConvBnTest, DeclinesParametersThatMayChange) {
-  EXPECT_TRUE(DeclinesOn("c = Conv(x, w, given) {has_bias=true} y = BatchNorm(c, v, v, v, v) return y",
-                         "the convolution's weights are not constant"));
+  EXPECT_TRUE(
+      DeclinesOn("c = Conv(x, w, given) {has_bias=true} y = BatchNorm(c, v, v, v, v) return y",
+                 "the convolution's weights are not constant"));
   EXPECT_TRUE(DeclinesOn("c = Conv(x, w) y = BatchNorm(c, v, v, given, v) return y",
                          "the batch norm's parameters are not constant"));
 }
@@ -65,12 +70,14 @@ TEST(FuseConvBnTest, DeclinesInTraining) {
 }
 
 TEST(FuseConvBnTest, DeclinesAnInfiniteFactor) {
-  EXPECT_TRUE(DeclinesOn("z = Constant f32[1] {0} c = Conv(x, w) y = BatchNorm(c, v, v, v, z) {epsilon=0} return y",
-                         "the batch norm's factor is not finite"));
+  EXPECT_TRUE(DeclinesOn(
+      "z = Constant f32[1] {0} c = Conv(x, w) y = BatchNorm(c, v, v, v, z) {epsilon=0} return y",
+      "the batch norm's factor is not finite"));
 }
 
 TEST(FuseConvBnTest, LeavesABatchNormBeforeAConvolution) {
-  EXPECT_TRUE(DeclinesOn("n = BatchNorm(x, v, v, v, v) y = Conv(n, w) {pads_begin=[1,1]} return y", ""));
+  EXPECT_TRUE(
+      DeclinesOn("n = BatchNorm(x, v, v, v, v) y = Conv(n, w) {pads_begin=[1,1]} return y", ""));
 }
 
 }  // namespace

@@ -11,7 +11,8 @@ TEST(FuseSumTest, FiresAndKeepsResults) {
     if (PickBool()) PostOpsOf(layer.op)->steps.emplace_back(PickActivation());
     Values operands = {p.b().Emit(layer.op, layer.inputs), p.Parameter(layer.result)};
     if (PickBool()) std::swap(operands[0], operands[1]);
-    const Graph after = ExpectFiresAndKeepsResults("FuseSum", p.Finish({p.b().Add(operands[0], operands[1])}));
+    const Graph after =
+        ExpectFiresAndKeepsResults("FuseSum", p.Finish({p.b().Add(operands[0], operands[1])}));
     Expect(ComputedNodeCount(after) == 1, "the sum is still there");
   });
 }
@@ -21,12 +22,14 @@ TEST(FuseSumTest, TakesWhicheverLayerIsFree) {
     GraphPicker p;
     const PickedLayer layer = PickLinear(p, true);
     const Values results = {p.b().Emit(layer.op, layer.inputs), p.b().Emit(layer.op, layer.inputs)};
-    ExpectFiresAndKeepsResults("FuseSum", p.Finish({p.b().Add(results[0], results[1]), results[Pick(0, 1)]}));
+    ExpectFiresAndKeepsResults("FuseSum",
+                               p.Finish({p.b().Add(results[0], results[1]), results[Pick(0, 1)]}));
   });
 }
 
 testing::AssertionResult DeclinesOn(const std::string& nodes, const std::string& reason) {
-  return Declines("FuseSum", "x = Input f32[1,2,2,2] w = Input f32[2,2,1,1] c = Conv(x, w) " + nodes, reason);
+  return Declines("FuseSum",
+                  "x = Input f32[1,2,2,2] w = Input f32[2,2,1,1] c = Conv(x, w) " + nodes, reason);
 }
 
 TEST(FuseSumTest, DeclinesWhenTheLayerHasAnotherUse) {
@@ -39,7 +42,9 @@ TEST(FuseSumTest, DeclinesABroadcastEitherWay) {
   EXPECT_TRUE(DeclinesOn("s = Input f32[3,2,2,2] y = Binary(s, c) return y", "the sum broadcasts"));
 }
 
-TEST(FuseSumTest, LeavesOtherArithmetic) { EXPECT_TRUE(DeclinesOn("y = Binary(x, c) {kind=sub} return y", "")); }
+TEST(FuseSumTest, LeavesOtherArithmetic) {
+  EXPECT_TRUE(DeclinesOn("y = Binary(x, c) {kind=sub} return y", ""));
+}
 
 }  // namespace
 }  // namespace netparity::test

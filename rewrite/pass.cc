@@ -19,7 +19,8 @@ std::map<std::string, Pass, std::less<>>& Registry() {
 
 bool RegisterPass(Pass pass) {
   const std::string name = pass.name;
-  if (!Registry().emplace(name, std::move(pass)).second) FailInternal("two passes are named {}", name);
+  if (!Registry().emplace(name, std::move(pass)).second)
+    FailInternal("two passes are named {}", name);
   return true;
 }
 

@@ -12,11 +12,13 @@ namespace netparity::test {
 Graph ExpectFiresAndKeepsResults(const std::string& pass, const Example& example, int sites) {
   const std::string text_before = PrintGraph(example.graph);
   Rewritten after = Rewrite(example.graph, {.passes = {{pass}}});
-  Expect(std::ranges::count_if(after.decisions, &Decision::fired) == sites, pass + " did not fire as expected");
+  Expect(std::ranges::count_if(after.decisions, &Decision::fired) == sites,
+         pass + " did not fire as expected");
   Expect(PrintGraph(example.graph) == text_before, "the caller's graph changed");
 
   const NamedTensors got = Evaluate(after.graph, example.inputs, Precision::kFloat64);
-  for (const auto& [name, expected] : Evaluate(example.graph, example.inputs, Precision::kFloat64)) {
+  for (const auto& [name, expected] :
+       Evaluate(example.graph, example.inputs, Precision::kFloat64)) {
     Expect(got.at(name).type() == expected.type(), name + " changed its type");
     for (int64_t i = 0; i < expected.size(); ++i) {
       const double error = std::abs(got.at(name).At(i) - expected.At(i));
@@ -27,7 +29,8 @@ Graph ExpectFiresAndKeepsResults(const std::string& pass, const Example& example
   return std::move(after.graph);
 }
 
-testing::AssertionResult Declines(const std::string& pass, const std::string& graph, const std::string& reason) {
+testing::AssertionResult Declines(const std::string& pass, const std::string& graph,
+                                  const std::string& reason) {
   Graph before = ParseGraph(graph);
   before.RemoveUnusedNodes();
   const Rewritten after = Rewrite(before, {.passes = {{pass}}});
@@ -40,7 +43,8 @@ testing::AssertionResult Declines(const std::string& pass, const std::string& gr
 }
 
 size_t ComputedNodeCount(const Graph& graph) {
-  return std::ranges::count_if(graph.nodes(), [](const Node& node) { return node.is_computed() && !node.Is<Transpose>(); });
+  return std::ranges::count_if(
+      graph.nodes(), [](const Node& node) { return node.is_computed() && !node.Is<Transpose>(); });
 }
 
 }  // namespace netparity::test

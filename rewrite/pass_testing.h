@@ -16,7 +16,8 @@ Graph ExpectFiresAndKeepsResults(const std::string& pass, const Example& example
 
 // Whether the pass changes nothing in the graph, and gives that reason. With an empty reason it
 // must not even take the graph for its business.
-testing::AssertionResult Declines(const std::string& pass, const std::string& graph, const std::string& reason);
+testing::AssertionResult Declines(const std::string& pass, const std::string& graph,
+                                  const std::string& reason);
 
 // Without the transposes that GraphPicker puts behind inputs.
 size_t ComputedNodeCount(const Graph& graph);

@@ -29,19 +29,23 @@ std::vector<std::string> Chosen(const RewriteOptions& options) {
 
 TEST(PipelineTest, ChoosesPasses) {
   EXPECT_THAT(Chosen({.backend = "fast"}), ElementsAre("Twice", "Once", "Twice", "Place"));
-  EXPECT_THAT(Chosen({.backend = "fast", .disabled_passes = {"Twice"}}), ElementsAre("Once", "Place"));
+  EXPECT_THAT(Chosen({.backend = "fast", .disabled_passes = {"Twice"}}),
+              ElementsAre("Once", "Place"));
   EXPECT_THAT(Chosen({.backend = "fast", .passes = {{"Once"}}}), ElementsAre("Once", "Place"));
-  EXPECT_THAT(Chosen({.backend = "fast", .passes = std::vector<std::string>{"Place", "Once"}}), ElementsAre("Place", "Once"));
+  EXPECT_THAT(Chosen({.backend = "fast", .passes = std::vector<std::string>{"Place", "Once"}}),
+              ElementsAre("Place", "Once"));
   EXPECT_THAT(Chosen({.backend = "libtorch"}), ElementsAre());
 }
 
 TEST(PipelineTest, AnUnknownNameIsAnError) {
-  EXPECT_THAT([] { Chosen({.disabled_passes = {"once"}}); }, FailsWith("Transformation once not found"));
+  EXPECT_THAT([] { Chosen({.disabled_passes = {"once"}}); },
+              FailsWith("Transformation once not found"));
 }
 
 TEST(PipelineTest, NamesThePassThatBreaksTheGraph) {
   const Graph graph = ParseGraph("x = Input f32[1] y = Unary(x) return y");
-  EXPECT_THAT([&] { Rewrite(graph, {.passes = {{"Broken"}}}); }, FailsWith("pass Broken: node y", ErrorKind::kInternal));
+  EXPECT_THAT([&] { Rewrite(graph, {.passes = {{"Broken"}}}); },
+              FailsWith("pass Broken: node y", ErrorKind::kInternal));
 }
 
 }  // namespace

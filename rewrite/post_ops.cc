@@ -20,7 +20,8 @@ Outcome AppendPostOp(const Node& layer, const Node& root, PostOps::Step step, Va
   Op fused = layer.op();
   PostOpsOf(fused)->steps.push_back(step);
   operands.insert(operands.begin(), layer.inputs().begin(), layer.inputs().end());
-  return Replace({&layer, &root}, [fused, operands](Builder& b) { return b.Emit(fused, operands); });
+  return Replace({&layer, &root},
+                 [fused, operands](Builder& b) { return b.Emit(fused, operands); });
 }
 
 }  // namespace netparity

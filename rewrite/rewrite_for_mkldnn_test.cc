@@ -9,7 +9,9 @@
 namespace netparity::test {
 namespace {
 
-Rewritten Place(const Graph& graph) { return Rewrite(graph, {.backend = "onednn", .passes = {{"RewriteForMKLDNN"}}}); }
+Rewritten Place(const Graph& graph) {
+  return Rewrite(graph, {.backend = "onednn", .passes = {{"RewriteForMKLDNN"}}});
+}
 
 TEST(RewriteForMkldnnTest, CopiesAtEachBoundaryAndLeavesTheRestOnTheReference) {
   const Rewritten placed = Place(ParseGraph(R"(
@@ -45,19 +47,26 @@ struct Trap {
 
 constexpr auto kTraps = std::to_array<Trap>({
     {"InputReadByTwoOps", R"(op { type: "Relu" input: "a" output: "t" }
-                             op { type: "Sum" input: ["t", "a", "a"] output: "y" })", 1, 1},
+                             op { type: "Sum" input: ["t", "a", "a"] output: "y" })",
+     1, 1},
     {"SeveralInputs", R"(op { type: "Sub" input: ["a", "b"] output: "y" })", 2, 1},
-    {"DataNotFirst", R"(op { type: "Mul" input: ["w", "a"] output: "y" } external_input: ["w", "a"])", 1, 1},
+    {"DataNotFirst",
+     R"(op { type: "Mul" input: ["w", "a"] output: "y" } external_input: ["w", "a"])", 1, 1},
     {"OutputIsAnInput", R"(op { type: "Relu" input: "a" output: "y" }
-                           external_input: ["a", "b"] external_output: ["y", "b", "a"])", 1, 1},
-    {"OutputListedTwice", R"(op { type: "Relu" input: "a" output: "y" } external_output: ["y", "y"])", 1, 1},
+                           external_input: ["a", "b"] external_output: ["y", "b", "a"])",
+     1, 1},
+    {"OutputListedTwice",
+     R"(op { type: "Relu" input: "a" output: "y" } external_output: ["y", "y"])", 1, 1},
     {"NameAlreadyTaken", R"(op { type: "Tanh" input: "b" output: "a__MKL__" }
-                            op { type: "Sub" input: ["a", "a__MKL__"] output: "y" })", 2, 1},
+                            op { type: "Sub" input: ["a", "a__MKL__"] output: "y" })",
+     2, 1},
     {"RunningMeanAsOutput", R"(op { type: "SpatialBN" input: ["a", "w", "w", "m", "v"]
                                     output: ["y", "m", "v", "sm", "siv"] arg { name: "is_test" i: 0 } }
-                               external_output: ["y", "m"])", 1, 2},
+                               external_output: ["y", "m"])",
+     1, 2},
     {"InputOverwrittenAsOutput", R"(op { type: "Relu" input: "a" output: "a" }
-                                    op { type: "Tanh" input: "a" output: "a" })", 1, 1},
+                                    op { type: "Tanh" input: "a" output: "a" })",
+     1, 1},
 });
 
 using TrapTest = testing::TestWithParam<Trap>;
@@ -65,9 +74,11 @@ using TrapTest = testing::TestWithParam<Trap>;
 TEST_P(TrapTest, IsPlacedWholeAndKeepsItsResults) {
   const caffe2::Net net = caffe2::Net::Parse(GetParam().net);
   const Tensor vector = Tensor::Of<float>({2}, {2, 3});
-  NamedTensors inputs = {{"a", Tensor::Of<float>({2, 2}, {1, -2, 3, 4})}, {"b", Tensor::Of<float>({2, 2}, {5, 6, -7, 8})}};
+  NamedTensors inputs = {{"a", Tensor::Of<float>({2, 2}, {1, -2, 3, 4})},
+                         {"b", Tensor::Of<float>({2, 2}, {5, 6, -7, 8})}};
   if (std::ranges::count(caffe2::NeededBlobs(net), "b") == 0) inputs.erase("b");
-  const Graph graph = caffe2::ImportModel(net, {{"w", vector}, {"m", vector}, {"v", vector}}, {inputs}).graph;
+  const Graph graph =
+      caffe2::ImportModel(net, {{"w", vector}, {"m", vector}, {"v", vector}}, {inputs}).graph;
   const std::string before = PrintGraph(graph);
 
   const Graph placed = Place(graph).graph;
@@ -85,7 +96,8 @@ TEST_P(TrapTest, IsPlacedWholeAndKeepsItsResults) {
   EXPECT_EQ(PrintGraph(graph), before);
 }
 
-INSTANTIATE_TEST_SUITE_P(, TrapTest, testing::ValuesIn(kTraps), [](const auto& trap) { return trap.param.name; });
+INSTANTIATE_TEST_SUITE_P(, TrapTest, testing::ValuesIn(kTraps),
+                         [](const auto& trap) { return trap.param.name; });
 
 }  // namespace
 }  // namespace netparity::test

@@ -18,14 +18,17 @@ std::vector<std::string> MergedSources(const std::vector<const Node*>& nodes) {
 void Apply(Rule rule, const Node& root, Graph& graph, PassContext& context) {
   const Outcome outcome = rule(root);
   if (!outcome.declined_because.empty()) {
-    context.decisions.push_back({.sources = root.sources(), .declined_because = outcome.declined_because});
+    context.decisions.push_back(
+        {.sources = root.sources(), .declined_because = outcome.declined_because});
   }
   if (!outcome.build) return;
 
   const std::vector<std::string> sources = MergedSources(outcome.absorbed);
   const size_t first_new_id = graph.value_id_limit();
-  Builder builder(
-      graph, {.names = {root.name() + ".part"}, .sources = sources, .backend = root.backend(), .before = &root});
+  Builder builder(graph, {.names = {root.name() + ".part"},
+                          .sources = sources,
+                          .backend = root.backend(),
+                          .before = &root});
   const Value replacement = outcome.build(builder);
   if (replacement.id() >= first_new_id) graph.SwapNames(root.output(), replacement);
   graph.ReplaceUses(root.output(), replacement);

@@ -44,19 +44,36 @@ np_library(
 np_test(
     name = "memory_plan_test",
     srcs = ["memory_plan_test.cc"],
-    deps = [":memory_plan", "//graph/testing:property"],
+    deps = [
+        ":memory_plan",
+        "//graph/testing:property",
+    ],
 )
 
 np_test(
     name = "plan_test",
     srcs = ["plan_test.cc"],
     runs_kernels = True,
-    deps = [":runtime", "//models", "//formats/caffe2:random_fills", "//kernels/onednn", "//rewrite:passes", "//graph:text", "//graph/testing:matchers"],
+    deps = [
+        ":runtime",
+        "//formats/caffe2:random_fills",
+        "//graph:text",
+        "//graph/testing:matchers",
+        "//kernels/onednn",
+        "//models",
+        "//rewrite:passes",
+    ],
 )
 
 np_test(
     name = "workspace_test",
     srcs = ["workspace_test.cc"],
     runs_kernels = True,
-    deps = [":workspace", "//kernels/onednn", "//rewrite:passes", "//graph:text", "//graph/testing:matchers"],
+    deps = [
+        ":workspace",
+        "//graph:text",
+        "//graph/testing:matchers",
+        "//kernels/onednn",
+        "//rewrite:passes",
+    ],
 )

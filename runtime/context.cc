@@ -15,7 +15,8 @@ Context::Context(std::shared_ptr<const Plan> plan)
       data_(plan_->schedule.buffers.size(), Data::kFinite) {
   for (const Step& step : plan_->schedule.steps) {
     Buffers buffers{.scratch = scratch_.mutable_data()};
-    for (const auto& input : step.inputs) buffers.inputs.push_back(input ? Address(*input) : nullptr);
+    for (const auto& input : step.inputs)
+      buffers.inputs.push_back(input ? Address(*input) : nullptr);
     for (const Slot& output : step.outputs) buffers.outputs.push_back(Address(output));
     kernels_.push_back(step.kernel.is_view() ? nullptr : step.kernel.bind(buffers));
   }

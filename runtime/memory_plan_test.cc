@@ -16,7 +16,9 @@ MemoryNeeds PickNeeds() {
     return needs.sizes.size() - 1;
   };
   for (int64_t inputs = Pick(1, 3); inputs > 0; --inputs) add_buffer();
-  const auto any = [&] { return needs.sizes.size() - 1 - Pick(0, std::min<int64_t>(4, std::ssize(needs.sizes) - 1)); };
+  const auto any = [&] {
+    return needs.sizes.size() - 1 - Pick(0, std::min<int64_t>(4, std::ssize(needs.sizes) - 1));
+  };
   for (int64_t steps = Pick(1, 25); steps > 0; --steps) {
     MemoryNeeds::Step& step = needs.steps.emplace_back();
     for (int64_t reads = Pick(1, 3); reads > 0; --reads) step.reads.push_back(any());
@@ -30,11 +32,13 @@ MemoryNeeds PickNeeds() {
 // Each byte holds the index of the buffer that wrote it last.
 class Simulation {
  public:
-  explicit Simulation(const MemoryNeeds& needs) : needs_(needs), plan_(PlanMemory(needs)), arena_(plan_.arena_bytes) {}
+  explicit Simulation(const MemoryNeeds& needs)
+      : needs_(needs), plan_(PlanMemory(needs)), arena_(plan_.arena_bytes) {}
 
   void Write(size_t buffer) { std::ranges::fill(Bytes(buffer), buffer); }
   void Read(size_t buffer) {
-    Expect(std::ranges::count(Bytes(buffer), buffer) == std::ssize(Bytes(buffer)), "a live buffer was overwritten");
+    Expect(std::ranges::count(Bytes(buffer), buffer) == std::ssize(Bytes(buffer)),
+           "a live buffer was overwritten");
   }
 
   void Run(const MemoryNeeds::Step& step) {
@@ -43,14 +47,16 @@ class Simulation {
     for (const size_t buffer : step.writes) Read(buffer);
     // A kernel reads while it writes. Only its first read, element by element, may be in place.
     const size_t first = step.reads[0];
-    const bool in_place = step.may_overwrite && plan_.offsets[first] == plan_.offsets[step.writes[0]] &&
+    const bool in_place = step.may_overwrite &&
+                          plan_.offsets[first] == plan_.offsets[step.writes[0]] &&
                           needs_.sizes[first] == needs_.sizes[step.writes[0]];
     for (const size_t buffer : std::span(step.reads).subspan(in_place ? 1 : 0)) Read(buffer);
   }
 
  private:
   std::span<size_t> Bytes(size_t buffer) {
-    Expect(plan_.offsets[buffer] + needs_.sizes[buffer] <= arena_.size(), "a buffer leaves the arena");
+    Expect(plan_.offsets[buffer] + needs_.sizes[buffer] <= arena_.size(),
+           "a buffer leaves the arena");
     return std::span(arena_).subspan(plan_.offsets[buffer], needs_.sizes[buffer]);
   }
 
@@ -72,7 +78,8 @@ TEST(MemoryPlanTest, NoLiveBufferIsOverwritten) {
 TEST(MemoryPlanTest, AChainNeedsTwoBuffersOrOneInPlace) {
   for (const bool in_place : {false, true}) {
     MemoryNeeds needs = {.sizes = std::vector<size_t>(101, 640), .results = {100}};
-    for (size_t i = 0; i < 100; ++i) needs.steps.push_back({{i}, {i + 1}, in_place ? std::optional(i) : std::nullopt});
+    for (size_t i = 0; i < 100; ++i)
+      needs.steps.push_back({{i}, {i + 1}, in_place ? std::optional(i) : std::nullopt});
     EXPECT_EQ(PlanMemory(needs).arena_bytes, in_place ? 640 : 1280);
   }
 }

@@ -25,8 +25,8 @@ std::vector<Fallback> FindFallbacks(const Graph& graph, const Backend& backend) 
 void RefuseArithmetic(std::vector<Fallback> fallbacks) {
   std::erase_if(fallbacks, [](const Fallback& f) { return IsDataMovement(f.node->op()); });
   if (fallbacks.empty()) return;
-  FailUnsupported("{} node(s) would compute on the reference; the first is {}: {}", fallbacks.size(),
-                  Describe(*fallbacks[0].node), fallbacks[0].reason);
+  FailUnsupported("{} node(s) would compute on the reference; the first is {}: {}",
+                  fallbacks.size(), Describe(*fallbacks[0].node), fallbacks[0].reason);
 }
 
 MemoryNeeds ListMemoryNeeds(const Schedule& schedule) {

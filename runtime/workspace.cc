@@ -50,7 +50,8 @@ void Workspace::RunNet(Net& net) {
   for (size_t i = 0; i < results.size(); ++i) {
     const auto& [name, value] = graph.outputs()[i];
     const bool is_literal = value.producer().Is<Constant>();
-    blobs_.insert_or_assign(name, is_literal ? value.producer().As<Constant>().value : results[i].Clone());
+    blobs_.insert_or_assign(
+        name, is_literal ? value.producer().As<Constant>().value : results[i].Clone());
     // A blob that a net updates, such as a running mean, is an input from then on.
     if (value.is_constant()) {
       constants_.insert(name);
@@ -69,7 +70,8 @@ bool Workspace::IsCurrent(const Net& net) const {
     return !Has(input.name()) || Fetch(input.name()).type() == input.type();
   };
   return net.plan() != nullptr && std::ranges::all_of(net.plan()->graph.inputs(), fits) &&
-         std::ranges::all_of(net.baked_, [&](const auto& blob) { return Find(blob.first) == blob.second; });
+         std::ranges::all_of(net.baked_,
+                             [&](const auto& blob) { return Find(blob.first) == blob.second; });
 }
 
 Graph Workspace::Specialize(const Graph& graph, Net& net) const {

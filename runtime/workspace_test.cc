@@ -6,13 +6,18 @@
 namespace netparity::test {
 namespace {
 
-Net OnOneDnn(const std::string& text) { return Net(caffe2::Net::Parse(text), {.rewrite = {.backend = "onednn"}}); }
+Net OnOneDnn(const std::string& text) {
+  return Net(caffe2::Net::Parse(text), {.rewrite = {.backend = "onednn"}});
+}
 
-Tensor Vector(std::initializer_list<float> values) { return Tensor::Of({std::ssize(values)}, values); }
+Tensor Vector(std::initializer_list<float> values) {
+  return Tensor::Of({std::ssize(values)}, values);
+}
 
 TEST(WorkspaceTest, RecompilesForANewConstantOrShapeButNotForNewData) {
   Workspace workspace;
-  workspace.RunNet(OnOneDnn(R"(op { type: "ConstantFill" output: "w" arg { name: "shape" ints: 1 } arg { name: "value" f: 2 } })"));
+  workspace.RunNet(OnOneDnn(
+      R"(op { type: "ConstantFill" output: "w" arg { name: "shape" ints: 1 } arg { name: "value" f: 2 } })"));
   Net net = OnOneDnn(R"(op { type: "Mul" input: ["x", "w"] output: "y" })");
   const auto run = [&](const std::string& name, const Tensor& value) {
     workspace.Feed(name, value);
@@ -36,7 +41,8 @@ TEST(WorkspaceTest, FeedingAFoldedConstantOfAGraphChangesItsResult) {
     mean = Constant f32[1] {0}
     c = Conv(x, w)
     y = BatchNorm(c, one, one, mean, one) {epsilon=0}
-    return y)"), {.rewrite = {.backend = "onednn"}});
+    return y)"),
+          {.rewrite = {.backend = "onednn"}});
   Workspace workspace;
   workspace.Feed("x", Tensor::Of({1, 1, 1}, {3.0F}));
   workspace.RunNet(net);
@@ -52,7 +58,8 @@ TEST(WorkspaceTest, CommitsRunningStatisticsAtEveryRun) {
   Workspace workspace;
   for (const char* name : {"s", "b", "m", "v"}) workspace.Feed(name, Vector({0}));
   workspace.Feed("x", Tensor::Of<float>({2, 1}, {7, 9}));
-  Net net = OnOneDnn(R"(op { type: "SpatialBN" input: ["x", "s", "b", "m", "v"] output: ["y", "m", "v", "sm", "siv"]
+  Net net = OnOneDnn(
+      R"(op { type: "SpatialBN" input: ["x", "s", "b", "m", "v"] output: ["y", "m", "v", "sm", "siv"]
                              arg { name: "is_test" i: 0 } arg { name: "momentum" f: 0.5 } }
                         external_output: "y")");
   for (const float mean : {4.0F, 6.0F, 7.0F}) {
@@ -75,7 +82,8 @@ TEST(WorkspaceTest, FollowsAShapeThatIsFed) {
 TEST(WorkspaceTest, DropoutVariesUnlessItsSeedIsFed) {
   Workspace workspace;
   workspace.Feed("x", Tensor::Filled({DType::kF32, {100}}, 1));
-  Net net = OnOneDnn(R"(op { type: "Dropout" input: "x" output: ["y", "mask"] arg { name: "is_test" i: 0 } })");
+  Net net = OnOneDnn(
+      R"(op { type: "Dropout" input: "x" output: ["y", "mask"] arg { name: "is_test" i: 0 } })");
   const auto mask = [&] {
     workspace.RunNet(net);
     return workspace.Fetch("mask");

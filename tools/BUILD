@@ -12,9 +12,14 @@ np_binary(
 
 np_test(
     name = "netparity_test",
-    srcs = ["netparity_test.cc"],
-    runs_kernels = True,
     size = "medium",
+    srcs = ["netparity_test.cc"],
     data = [":netparity"],
-    deps = ["//formats:file", "//formats/npy", "//graph/testing:matchers", "@netparity_cc//:json"],
+    runs_kernels = True,
+    deps = [
+        "//formats:file",
+        "//formats/npy",
+        "//graph/testing:matchers",
+        "@netparity_cc//:json",
+    ],
 )

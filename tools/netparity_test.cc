@@ -18,8 +18,9 @@ class CommandTest : public testing::Test {
  protected:
   // Runs in a scratch folder, which it learns of as it would under `bazel run`.
   int Run(const std::string& arguments) {
-    const std::string command = fmt::format("BUILD_WORKING_DIRECTORY='{0}' tools/netparity {1} >'{0}/out' 2>'{0}/err'",
-                                            folder.string(), arguments);
+    const std::string command =
+        fmt::format("BUILD_WORKING_DIRECTORY='{0}' tools/netparity {1} >'{0}/out' 2>'{0}/err'",
+                    folder.string(), arguments);
     const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
     out = ReadFile(folder / "out");
     err = ReadFile(folder / "err");
@@ -40,9 +41,11 @@ class CommandTest : public testing::Test {
 };
 
 TEST_F(CommandTest, CheckReportsFusionsErrorsAndTheVerdict) {
-  ASSERT_EQ(Run("check simple_cnn --no-fallback --threads 1 --json r.json --junit r.xml"), 0) << err;
-  for (const char* text : {"live weights", "1 x Conv+BatchNorm+relu", "fell back  nothing", "of its bound",
-                           "as fast as eager LibTorch", "verdict    equivalent", "1 thread)"}) {
+  ASSERT_EQ(Run("check simple_cnn --no-fallback --threads 1 --json r.json --junit r.xml"), 0)
+      << err;
+  for (const char* text :
+       {"live weights", "1 x Conv+BatchNorm+relu", "fell back  nothing", "of its bound",
+        "as fast as eager LibTorch", "verdict    equivalent", "1 thread)"}) {
     EXPECT_THAT(out, HasSubstr(text));
   }
   EXPECT_EQ(Json()["schema"], 1);
@@ -60,7 +63,8 @@ TEST_F(CommandTest, AMismatchExitsWith1AndIsNotTimed) {
 TEST_F(CommandTest, PlacingNothingIsInconclusive) {
   EXPECT_EQ(Run("check simple_mlp --disable-pass RewriteForMKLDNN --json r.json"), 3);
   EXPECT_EQ(Json()["verdict"], "inconclusive");
-  ExpectError("check simple_mlp --disable-pass RewriteForMKLDNN --no-fallback", 3, "no pass placed it");
+  ExpectError("check simple_mlp --disable-pass RewriteForMKLDNN --no-fallback", 3,
+              "no pass placed it");
 }
 
 TEST_F(CommandTest, ChecksEachSize) {
@@ -75,7 +79,8 @@ TEST_F(CommandTest, RunsAFileOnGivenInputs) {
   ASSERT_EQ(Run("run 'my net' --inputs in --output a/t --outputs results"), 0) << err;
   EXPECT_THAT(err, HasSubstr("converted from f64 to f32"));
   EXPECT_EQ(ReadNpyFolder(folder / "results"),
-            NamedTensors({{"y", Tensor::Of<float>({2}, {0, 4})}, {"a/t", Tensor::Of<float>({2}, {0, 2})}}));
+            NamedTensors(
+                {{"y", Tensor::Of<float>({2}, {0, 4})}, {"a/t", Tensor::Of<float>({2}, {0, 2})}}));
 }
 
 TEST_F(CommandTest, InspectExplainsAndKeepsNamesAsText) {
@@ -94,8 +99,9 @@ TEST_F(CommandTest, BenchGivesAMedianAndAProfile) {
 }
 
 TEST_F(CommandTest, Lists) {
-  for (const auto& [topic, entry] : {std::pair("models", "mobilenet_v2"), std::pair("passes", "FuseConvBN"),
-                                     std::pair("backends", "onednn"), std::pair("ops", "SpatialBN")}) {
+  for (const auto& [topic, entry] :
+       {std::pair("models", "mobilenet_v2"), std::pair("passes", "FuseConvBN"),
+        std::pair("backends", "onednn"), std::pair("ops", "SpatialBN")}) {
     EXPECT_EQ(Run(std::string("list ") + topic), 0);
     EXPECT_THAT(out, HasSubstr(entry));
   }
@@ -106,8 +112,10 @@ TEST_F(CommandTest, ErrorsNameTheirCause) {
   ExpectError("check odd.pbtxt", 3, "odd.pbtxt: unsupported operators: Frobnicate (1)");
   ExpectError("check absent.pb", 2, "absent.pb: no such file");
   ExpectError("check simple_fc --inputs absent", 2, "absent: No such file");
-  ExpectError("check simple_fc --input-shapes data:[1,11]", 2, "data must have shape [1,10], got [1,11]");
-  ExpectError("check simple_fc --input-shapes x:[1,10]", 2, "no input named x; the inputs are: data");
+  ExpectError("check simple_fc --input-shapes data:[1,11]", 2,
+              "data must have shape [1,10], got [1,11]");
+  ExpectError("check simple_fc --input-shapes x:[1,10]", 2,
+              "no input named x; the inputs are: data");
   ExpectError("check simple_fc --output nope", 2, "nothing produces the output nope");
   ExpectError("check simple_fc --passes Nope", 2, "Transformation Nope not found");
   ExpectError("check simple_fc --backend tpu", 2, "unknown backend tpu");

@@ -67,5 +67,9 @@ np_library(
 np_test(
     name = "import_test",
     srcs = ["import_test.cc"],
-    deps = [":caffe2", "//graph/testing:matchers", "//kernels/libtorch:evaluate"],
+    deps = [
+        ":caffe2",
+        "//graph/testing:matchers",
+        "//kernels/libtorch:evaluate",
+    ],
 )

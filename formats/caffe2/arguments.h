@@ -24,7 +24,9 @@ class Arguments {
   bool HasInt(std::string_view name) const;
 
   std::optional<int64_t> Int(std::string_view name) const;
-  int64_t Int(std::string_view name, int64_t otherwise) const { return Int(name).value_or(otherwise); }
+  int64_t Int(std::string_view name, int64_t otherwise) const {
+    return Int(name).value_or(otherwise);
+  }
   bool Flag(std::string_view name) const { return Int(name, 0) != 0; }
   float Float(std::string_view name, float otherwise) const;
   std::string String(std::string_view name, std::string_view otherwise) const;

@@ -47,7 +47,8 @@ class Importer {
         declared_(net_.external_input().begin(), net_.external_input().end()) {
     RequireKnownOperators(net_);
     // Inputs claim their names first.
-    for (const auto& [name, type] : blobs.inputs) latest_.emplace(name, graph().AddInput(name, type));
+    for (const auto& [name, type] : blobs.inputs)
+      latest_.emplace(name, graph().AddInput(name, type));
     for (int index = 0; index < net_.op_size(); ++index) {
       const wire::OperatorDef& op = net_.op(index);
       const bool goes_by_output = op.name().empty() && !op.output().empty();
@@ -103,7 +104,8 @@ class Importer {
   }
 
   uint32_t Seed(const wire::OperatorDef& op, int index) const {
-    const wire::DeviceOption& device = op.has_device_option() ? op.device_option() : net_.device_option();
+    const wire::DeviceOption& device =
+        op.has_device_option() ? op.device_option() : net_.device_option();
     return device.has_random_seed() ? device.random_seed() : index + 1;
   }
 
@@ -162,10 +164,11 @@ Blobs ModelBlobs(const Net& predict, const NamedTensors& parameters, const Impor
   }
   if (missing.empty()) return blobs;
   constexpr size_t kMostListed = 4;
-  Fail("nothing gives {}{}. Name each input with --inputs or --input-shapes {}:[1,3,224,224]{}",
-       fmt::join(std::views::take(missing, kMostListed), ", "),
-       missing.size() > kMostListed ? fmt::format(" and {} more", missing.size() - kMostListed) : "",
-       missing[0], missing.size() > 1 ? ", and the weights with --init" : "");
+  Fail(
+      "nothing gives {}{}. Name each input with --inputs or --input-shapes {}:[1,3,224,224]{}",
+      fmt::join(std::views::take(missing, kMostListed), ", "),
+      missing.size() > kMostListed ? fmt::format(" and {} more", missing.size() - kMostListed) : "",
+      missing[0], missing.size() > 1 ? ", and the weights with --init" : "");
 }
 
 }  // namespace
@@ -218,14 +221,17 @@ NamedTensors RunFills(const Net& net) {
   });
 }
 
-Model ImportModel(const Net& predict, const NamedTensors& parameters, const ImportOptions& options) {
+Model ImportModel(const Net& predict, const NamedTensors& parameters,
+                  const ImportOptions& options) {
   return WithContext(predict.origin(), [&] {
     const wire::NetDef& net = predict.proto();
     RequireKnownOperators(net);
-    if (!options.dims.empty()) Fail("a Caffe2 net has no dimension {}", options.dims.begin()->first);
+    if (!options.dims.empty())
+      Fail("a Caffe2 net has no dimension {}", options.dims.begin()->first);
     std::vector<std::string> outputs(net.external_output().begin(), net.external_output().end());
     if (outputs.empty()) {
-      Require(!net.op().empty() && !net.op().rbegin()->output().empty(), "the net computes nothing");
+      Require(!net.op().empty() && !net.op().rbegin()->output().empty(),
+              "the net computes nothing");
       outputs.push_back(net.op().rbegin()->output(0));
     }
     outputs.insert(outputs.end(), options.extra_outputs.begin(), options.extra_outputs.end());

@@ -23,19 +23,23 @@ std::string Pool(const std::string& arguments) {
 }
 
 TEST(Caffe2Test, ListsAllUnknownOperatorsAtOnce) {
-  EXPECT_THAT(Importing(R"(op { type: "Foo" } op { type: "Bar" } op { type: "Foo" })"),
-              FailsWith("net.pbtxt: unsupported operators: Bar (1), Foo (2)", ErrorKind::kUnsupported));
+  EXPECT_THAT(
+      Importing(R"(op { type: "Foo" } op { type: "Bar" } op { type: "Foo" })"),
+      FailsWith("net.pbtxt: unsupported operators: Bar (1), Foo (2)", ErrorKind::kUnsupported));
 }
 
 TEST(Caffe2Test, AnOutputThatNothingProducesIsAnError) {
   const std::string dropout =
       R"(op { type: "Dropout" input: "x" output: "y" output: "mask" arg { name: "is_test" i: 1 } })";
-  EXPECT_THAT(Importing(dropout + R"(external_output: "z")"), FailsWith("nothing produces the output z"));
-  EXPECT_THAT(Importing(dropout + R"(external_output: "mask")"), FailsWith("nothing produces the output mask"));
+  EXPECT_THAT(Importing(dropout + R"(external_output: "z")"),
+              FailsWith("nothing produces the output z"));
+  EXPECT_THAT(Importing(dropout + R"(external_output: "mask")"),
+              FailsWith("nothing produces the output mask"));
 }
 
 TEST(Caffe2Test, SaysHowToGiveAMissingInput) {
-  EXPECT_THAT(Importing(R"(op { type: "Relu" input: "data" output: "y" })"), FailsWith("--input-shapes data:["));
+  EXPECT_THAT(Importing(R"(op { type: "Relu" input: "data" output: "y" })"),
+              FailsWith("--input-shapes data:["));
 }
 
 TEST(Caffe2Test, EnforcesTheRulesOfArguments) {
@@ -43,20 +47,28 @@ TEST(Caffe2Test, EnforcesTheRulesOfArguments) {
   EXPECT_THAT(Importing(Pool("")), FailsWith("node y (MaxPool): the argument kernel is missing"));
   EXPECT_THAT(Importing(Pool(R"(arg { name: "kernel_h" i: 2 })")), FailsWith("kernel is missing"));
   EXPECT_THAT(Importing(Pool(R"(arg { name: "kernel" f: 2 })")), FailsWith("in the field i"));
-  EXPECT_THAT(Importing(Pool(kernel + R"(arg { name: "kernel" i: 3 })")), FailsWith("two different values"));
-  EXPECT_THAT(Importing(Pool(kernel + R"(arg { name: "pad" i: 2 })")), FailsWith("smaller than the kernel"));
-  EXPECT_THAT(Importing(Pool(kernel + R"(arg { name: "stride" i: 0 })")), FailsWith("strides [0,0]"));
-  EXPECT_THAT(Importing(Pool(kernel + R"(arg { name: "pad" i: 1 } arg { name: "legacy_pad" i: 2 })")),
-              FailsWith("pads cannot be given"));
-  EXPECT_NO_THROW(Import(Pool(kernel + kernel + R"(arg { name: "use_cudnn" i: 1 } engine: "CUDNN")")));
+  EXPECT_THAT(Importing(Pool(kernel + R"(arg { name: "kernel" i: 3 })")),
+              FailsWith("two different values"));
+  EXPECT_THAT(Importing(Pool(kernel + R"(arg { name: "pad" i: 2 })")),
+              FailsWith("smaller than the kernel"));
+  EXPECT_THAT(Importing(Pool(kernel + R"(arg { name: "stride" i: 0 })")),
+              FailsWith("strides [0,0]"));
+  EXPECT_THAT(
+      Importing(Pool(kernel + R"(arg { name: "pad" i: 1 } arg { name: "legacy_pad" i: 2 })")),
+      FailsWith("pads cannot be given"));
+  EXPECT_NO_THROW(
+      Import(Pool(kernel + kernel + R"(arg { name: "use_cudnn" i: 1 } engine: "CUDNN")")));
 }
 
 TEST(Caffe2Test, RefusesWhatCaffe2Refuses) {
-  EXPECT_THAT(Importing(R"(op { type: "Softmax" input: "x" output: "x" })"), FailsWith("overwrite its own input"));
+  EXPECT_THAT(Importing(R"(op { type: "Softmax" input: "x" output: "x" })"),
+              FailsWith("overwrite its own input"));
   EXPECT_THAT(Importing(R"(op { type: "Relu" input: "x" output: "y" } external_input: "z")"),
               FailsWith("reads x, which is neither an external input"));
-  EXPECT_THAT(Importing(R"(op { type: "Dropout" input: "x" output: "y" })"), FailsWith("is_test is missing"));
-  EXPECT_THAT(Importing(R"(op { type: "Concat" input: "x" output: "y" })"), FailsWith("at least 2 outputs"));
+  EXPECT_THAT(Importing(R"(op { type: "Dropout" input: "x" output: "y" })"),
+              FailsWith("is_test is missing"));
+  EXPECT_THAT(Importing(R"(op { type: "Concat" input: "x" output: "y" })"),
+              FailsWith("at least 2 outputs"));
 }
 
 TEST(Caffe2Test, EachWriteIsANodeWithItsOwnName) {
@@ -71,8 +83,9 @@ TEST(Caffe2Test, EachWriteIsANodeWithItsOwnName) {
 }
 
 TEST(Caffe2Test, NamingAFilledBlobMakesItAnInput) {
-  const Model model = caffe2::ImportModel(Net::Parse(R"(op { type: "Relu" input: "x" output: "y" })"),
-                                          {{"x", Tensor::Of({1}, {0.0F})}}, {.input_shapes = {{"x", {5}}}});
+  const Model model =
+      caffe2::ImportModel(Net::Parse(R"(op { type: "Relu" input: "x" output: "y" })"),
+                          {{"x", Tensor::Of({1}, {0.0F})}}, {.input_shapes = {{"x", {5}}}});
   EXPECT_EQ(model.graph.inputs().at(0).shape(), Shape{5});
 }
 
@@ -101,15 +114,17 @@ TEST(Caffe2Test, GivenFillsOfEveryType) {
 }
 
 TEST(Caffe2Test, ReadsTextAsEditorsAndOtherVersionsWriteIt) {
-  EXPECT_NO_THROW(Import("\xEF\xBB\xBF# a comment\r\n"
-                         "op { type: \"Relu\" input: \"x\" output: \"y\"\r\n"
-                         "     device_option { cuda_gpu_id: 0 } }\r\n"
-                         "partition_info { name: \"p\" device_id: 1 }\r\n"));
+  EXPECT_NO_THROW(
+      Import("\xEF\xBB\xBF# a comment\r\n"
+             "op { type: \"Relu\" input: \"x\" output: \"y\"\r\n"
+             "     device_option { cuda_gpu_id: 0 } }\r\n"
+             "partition_info { name: \"p\" device_id: 1 }\r\n"));
 }
 
 TEST(Caffe2Test, AMisspeltFieldIsAnError) {
   EXPECT_THAT(Importing("name: \"n\"\nop { tpye: \"Relu\" }"), FailsWith("line 2"));
-  EXPECT_THAT(Importing(std::string("\x12\x7f\0\0", 4)), FailsWith("net.pbtxt: this is not a Caffe2 net"));
+  EXPECT_THAT(Importing(std::string("\x12\x7f\0\0", 4)),
+              FailsWith("net.pbtxt: this is not a Caffe2 net"));
 }
 
 }  // namespace

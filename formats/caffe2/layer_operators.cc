@@ -19,10 +19,12 @@ Values LowerFc(const Site& site) {
   const Value w = site.inputs[1];
   const Value bias = site.inputs[2];
   const int64_t axis_w = ResolveAxis(site.args.Int("axis_w", 1), w.rank());
-  const Shape matrix = {ElementCount(w.shape(), 0, axis_w), ElementCount(w.shape(), axis_w, w.rank())};
+  const Shape matrix = {ElementCount(w.shape(), 0, axis_w),
+                        ElementCount(w.shape(), axis_w, w.rank())};
   const Value rows = FlattenFrom(site.b, x, ResolveAxis(site.args.Int("axis", 1), x.rank()));
-  return {site.b.Emit(Linear{.has_bias = true}, {rows, site.b.Reshaped(w, matrix),
-                                                 site.b.Reshaped(bias, {bias.type().element_count()})})};
+  return {site.b.Emit(
+      Linear{.has_bias = true},
+      {rows, site.b.Reshaped(w, matrix), site.b.Reshaped(bias, {bias.type().element_count()})})};
 }
 
 Values LowerSpatialBn(const Site& site) {
@@ -35,8 +37,9 @@ Values LowerSpatialBn(const Site& site) {
     return {ImageOutput(site, b.Emit(BatchNorm{epsilon}, in))};
   }
   Require(site.output_names.size() == 5, "has five outputs when is_test is 0");
-  Require(site.output_names[1] == site.input_names[3] && site.output_names[2] == site.input_names[4],
-          "must update its running mean and variance in place");
+  Require(
+      site.output_names[1] == site.input_names[3] && site.output_names[2] == site.input_names[4],
+      "must update its running mean and variance in place");
   const Values results = b.EmitAll(BatchNormTraining{epsilon}, {in[0], in[1], in[2]});
   RequireShape("the running mean", in[3].type(), in[1].shape());
   RequireShape("the running variance", in[4].type(), in[1].shape());

@@ -13,7 +13,8 @@ enum LegacyPad : std::uint8_t { kNotSet, kValid, kSame, kCaffePooling };
 
 // The list `<name>s`, or `<name>` for every entry, or `<name>_<suffix>` for each. As in Caffe2, an
 // incomplete set of suffixes is ignored. Empty if there is none.
-Ints Spelled(const Arguments& args, const std::string& name, size_t count, std::string_view suffixes) {
+Ints Spelled(const Arguments& args, const std::string& name, size_t count,
+             std::string_view suffixes) {
   Ints values = args.IntList(name + "s");
   if (values.empty() && args.Has(name)) values.assign(count, args.Int(name, 0));
   if (values.empty()) {
@@ -99,7 +100,8 @@ Values LowerConv(const Site& site) {
   const Value weights = ImageInput(site, 1);
   Geometry geometry = ReadGeometry(site.args, x);
   Require(weights.rank() == x.rank() && SpatialExtents(weights.shape()) == geometry.kernel,
-          "kernel {} does not match the weights {}", ToString(geometry.kernel), site.inputs[1].type());
+          "kernel {} does not match the weights {}", ToString(geometry.kernel),
+          site.inputs[1].type());
   Values inputs = site.inputs;
   inputs[0] = ApplyLegacyPad(site, x, geometry);
   inputs[1] = weights;
@@ -119,10 +121,11 @@ Values LowerPool(const Site& site) {
               std::ranges::equal(window.pads_end, geometry.kernel, std::less()),
           "the padding must be smaller than the kernel");
   x = ApplyLegacyPad(site, x, geometry);
-  const Pool pool{.kind = kKind,
-                  .kernel = geometry.kernel,
-                  .window = window,
-                  .count_padding = kKind == PoolKind::kAverage && site.args.Flag("count_include_pad")};
+  const Pool pool{
+      .kind = kKind,
+      .kernel = geometry.kernel,
+      .window = window,
+      .count_padding = kKind == PoolKind::kAverage && site.args.Flag("count_include_pad")};
   return {ImageOutput(site, site.b.Emit(pool, {x}))};
 }
 

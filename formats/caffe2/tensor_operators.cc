@@ -32,8 +32,8 @@ int64_t BroadcastAxis(const Arguments& args) {
   if (letter.empty()) return args.Int("axis", -1);
   Require(args.Int("axis", -1) == -1, "axis and axis_str cannot both be given");
   const size_t axis = args.String("order", "NCHW").find(letter);
-  Require(letter.size() == 1 && axis != std::string::npos, "axis_str {:?} is no letter of the order",
-          letter);
+  Require(letter.size() == 1 && axis != std::string::npos,
+          "axis_str {:?} is no letter of the order", letter);
   return static_cast<int64_t>(axis);
 }
 
@@ -78,7 +78,8 @@ Values LowerConcat(const Site& site) {
     RequireAxis(parts.back().type(), axis);
     extents.push_back(static_cast<int32_t>(shape[axis]));
   }
-  return {site.b.Emit(Concat{axis}, parts), site.b.Literal(Tensor::Of({std::ssize(extents)}, extents))};
+  return {site.b.Emit(Concat{axis}, parts),
+          site.b.Literal(Tensor::Of({std::ssize(extents)}, extents))};
 }
 
 Values LowerReshape(const Site& site) {

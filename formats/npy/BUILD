@@ -24,5 +24,9 @@ np_test(
     name = "npy_test",
     srcs = ["npy_test.cc"],
     data = glob(["testdata/*"]),
-    deps = [":npy", "//formats:file", "//graph/testing:matchers"],
+    deps = [
+        ":npy",
+        "//formats:file",
+        "//graph/testing:matchers",
+    ],
 )

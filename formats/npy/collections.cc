@@ -32,8 +32,8 @@ std::string PercentDecoded(std::string_view text) {
 }
 
 std::string ReadMember(zip_t* archive, zip_uint64_t index) {
-  const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> member(zip_fopen_index(archive, index, 0),
-                                                                  zip_fclose);
+  const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> member(
+      zip_fopen_index(archive, index, 0), zip_fclose);
   if (member == nullptr) Fail("{}", zip_strerror(archive));
   std::string bytes;
   std::array<char, 65536> block{};

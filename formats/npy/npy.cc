@@ -41,14 +41,24 @@ Shape ParseShape(std::string_view text) {
 // From a description such as '<f4'.
 std::pair<StoredType, std::endian> ParseType(std::string_view text) {
   using enum StoredType;
-  constexpr auto kTypes = std::to_array<std::pair<std::string_view, StoredType>>(
-      {{"f2", kF16}, {"f4", kF32}, {"f8", kF64}, {"i1", kI8}, {"i2", kI16}, {"i4", kI32},
-       {"i8", kI64}, {"u1", kU8}, {"u2", kU16}, {"u4", kU32}, {"u8", kU64}, {"b1", kBool}});
+  constexpr auto kTypes = std::to_array<std::pair<std::string_view, StoredType>>({{"f2", kF16},
+                                                                                  {"f4", kF32},
+                                                                                  {"f8", kF64},
+                                                                                  {"i1", kI8},
+                                                                                  {"i2", kI16},
+                                                                                  {"i4", kI32},
+                                                                                  {"i8", kI64},
+                                                                                  {"u1", kU8},
+                                                                                  {"u2", kU16},
+                                                                                  {"u4", kU32},
+                                                                                  {"u8", kU64},
+                                                                                  {"b1", kBool}});
   Require(text.starts_with('\'') || text.starts_with('"'), "the array holds records, not numbers");
   const std::string_view description = text.substr(1, text.find(text[0], 1) - 1);
   const std::string_view code =
       description.substr(std::min(description.find_first_not_of("<>|="), description.size()));
-  Require(code != "O", "the array holds pickled Python objects; save one numeric array in each file");
+  Require(code != "O",
+          "the array holds pickled Python objects; save one numeric array in each file");
   const auto* found = std::ranges::find(kTypes, code, &decltype(kTypes)::value_type::first);
   Require(found != kTypes.end(), "arrays of type {:?} cannot be read", description);
   return {found->second, description.starts_with('>') ? std::endian::big : std::endian::little};
@@ -82,7 +92,8 @@ Tensor ParseNpy(std::string_view bytes) {
 
 std::string SerializeNpy(const Tensor& tensor) {
   // In the order of DType.
-  constexpr auto kDescriptions = std::to_array<std::string_view>({"<f4", "<f8", "<i4", "<i8", "|b1"});
+  constexpr auto kDescriptions =
+      std::to_array<std::string_view>({"<f4", "<f8", "<i4", "<i8", "|b1"});
   std::string header =
       fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",
                   kDescriptions.at(static_cast<size_t>(tensor.dtype())),

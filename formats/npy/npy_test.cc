@@ -59,7 +59,8 @@ TEST(NpyTest, AnyNameStaysInsideTheFolder) {
 
 TEST(NpyTest, RefusesEveryTruncation) {
   const std::string bytes = ReadFile(kData / "f4.npy");
-  for (size_t size = 0; size < bytes.size(); ++size) EXPECT_THROW(ParseNpy(bytes.substr(0, size)), Error) << size;
+  for (size_t size = 0; size < bytes.size(); ++size)
+    EXPECT_THROW(ParseNpy(bytes.substr(0, size)), Error) << size;
 }
 
 TEST(NpyTest, SaysWhatAPickleIs) {

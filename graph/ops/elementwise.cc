@@ -36,8 +36,8 @@ Types Binary::Infer(TypeSpan operands) const {
 }
 
 size_t PostOps::operand_count() const {
-  return std::ranges::count_if(steps,
-                               [](const Step& step) { return std::holds_alternative<Binary>(step); });
+  return std::ranges::count_if(
+      steps, [](const Step& step) { return std::holds_alternative<Binary>(step); });
 }
 
 void PostOps::Check(const TensorType& result, TypeSpan extra_operands) const {
@@ -45,7 +45,8 @@ void PostOps::Check(const TensorType& result, TypeSpan extra_operands) const {
   for (const Step& step : steps) {
     Types operands = {result};
     if (std::holds_alternative<Binary>(step)) operands.push_back(extra_operands[next++]);
-    const TensorType after = std::visit([&](const auto& op) { return op.Infer(operands)[0]; }, step);
+    const TensorType after =
+        std::visit([&](const auto& op) { return op.Infer(operands)[0]; }, step);
     Require(after == result, "a post-op would turn {} into {}", result, after);
   }
 }
@@ -58,7 +59,8 @@ void Dropout::Fields(FieldVisitor& visit) {
 Types Dropout::Infer(TypeSpan operands) const {
   RequireOperandCount(operands, 2);
   RequireFloats(operands.first(1));
-  Require(operands[1] == TensorType{DType::kI64, {}}, "the seed must be i64[], got {}", operands[1]);
+  Require(operands[1] == TensorType{DType::kI64, {}}, "the seed must be i64[], got {}",
+          operands[1]);
   Require(0 <= ratio && ratio < 1, "the ratio must lie in [0, 1), got {}", ratio);
   return {operands[0], {DType::kBool, operands[0].shape}};
 }

@@ -17,8 +17,9 @@ Types Linear::Infer(TypeSpan operands) const {
   TensorType result = operands[0];
   RequireRankAtLeast(result, 1);
   Require(weights.rank() == 2, "the weights must be a matrix, got {}", weights);
-  Require(result.shape.back() == weights.shape[1], "input {} has {} features, but weights {} take {}",
-          result, result.shape.back(), weights, weights.shape[1]);
+  Require(result.shape.back() == weights.shape[1],
+          "input {} has {} features, but weights {} take {}", result, result.shape.back(), weights,
+          weights.shape[1]);
   if (has_bias) RequireShape("the bias", operands[2], {weights.shape[0]});
   result.shape.back() = weights.shape[0];
   post_ops.Check(result, operands.subspan(own));

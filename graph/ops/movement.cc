@@ -62,9 +62,11 @@ Types Slice::Infer(TypeSpan operands) const {
   for (size_t axis = 0; axis < rank; ++axis) {
     const int64_t start = starts[axis];
     const int64_t step = steps[axis];
-    Require(step != 0 && step != INT64_MIN && shape[axis] >= 0, "bad step or size on axis {}", axis);
+    Require(step != 0 && step != INT64_MIN && shape[axis] >= 0, "bad step or size on axis {}",
+            axis);
     if (shape[axis] == 0) continue;
-    Require(0 <= start && start < x.shape[axis], "start {} is outside axis {} of {}", start, axis, x);
+    Require(0 <= start && start < x.shape[axis], "start {} is outside axis {} of {}", start, axis,
+            x);
     const int64_t room = step > 0 ? x.shape[axis] - 1 - start : start;
     Require(shape[axis] - 1 <= room / std::abs(step), "the slice leaves axis {} of {}", axis, x);
   }

@@ -50,7 +50,8 @@ struct Concat {
   bool operator==(const Concat&) const = default;
 };
 
-// Along each axis takes shape[i] elements from starts[i] on, steps[i] apart. A step may be negative.
+// Along each axis takes shape[i] elements from starts[i] on, steps[i] apart. A step may be
+// negative.
 struct Slice {
   static constexpr std::string_view kName = "Slice";
   Ints starts;

@@ -12,7 +12,8 @@ void RequireImage(const TensorType& x) {
           "the input must be [batch, channels] and 1 to 3 spatial dimensions, got {}", x);
 }
 
-Shape SlidingShape(const TensorType& x, int64_t channels, const Ints& kernel, const Window& window) {
+Shape SlidingShape(const TensorType& x, int64_t channels, const Ints& kernel,
+                   const Window& window) {
   Require(std::ssize(kernel) == x.rank() - 2, "kernel {} does not suit input {}", ToString(kernel),
           x);
   window.Check(kernel);

@@ -12,7 +12,8 @@ namespace {
 PickedLayer WithParameters(GraphPicker& picker, Op op, Value x, const Shape& weights, bool has_bias,
                            bool constant_weights) {
   const auto parameter = [&](const Shape& shape, double limit) {
-    return constant_weights ? picker.Constant(shape, -limit, limit) : picker.Parameter(shape, -limit, limit);
+    return constant_weights ? picker.Constant(shape, -limit, limit)
+                            : picker.Parameter(shape, -limit, limit);
   };
   const auto fan_in = static_cast<double>(ElementCount(weights, 1, std::ssize(weights)));
   Values inputs = {x, parameter(weights, std::sqrt(3 / fan_in))};
@@ -93,9 +94,10 @@ PickedWindow PickWindow() {
     window.strides.push_back(PickOf<int64_t>({1, 1, 2, 3}));
     window.dilations.push_back(PickOf<int64_t>({1, 1, 1, 2}));
     window.pads_begin.push_back(Pick(0, picked.kernel.back() - 1));
-    window.pads_end.push_back(PickBool() ? Pick(0, picked.kernel.back()) : window.pads_begin.back());
-    const int64_t least =
-        window.Reach(axis, picked.kernel.back()) - window.pads_begin.back() - window.pads_end.back();
+    window.pads_end.push_back(PickBool() ? Pick(0, picked.kernel.back())
+                                         : window.pads_begin.back());
+    const int64_t least = window.Reach(axis, picked.kernel.back()) - window.pads_begin.back() -
+                          window.pads_end.back();
     picked.image.push_back(std::max<int64_t>(least, 1) + Pick(0, rank == 3 ? 4 : 10));
   }
   return picked;
@@ -109,7 +111,8 @@ Shape ImageShape(int64_t batch, int64_t channels, const Ints& image) {
 
 PickedLayer PickConv(GraphPicker& picker, bool constant_weights) {
   const auto [image, kernel, window] = PickWindow();
-  const Conv conv{.window = window, .groups = PickOf<int64_t>({1, 1, 2, 3, 16}), .has_bias = PickBool()};
+  const Conv conv{
+      .window = window, .groups = PickOf<int64_t>({1, 1, 2, 3, 16}), .has_bias = PickBool()};
   const bool depthwise = conv.groups > 1 && PickBool();
   const int64_t in = depthwise ? 1 : PickChannels();
   const int64_t out = depthwise ? Pick(1, 2) : PickChannels();
@@ -123,7 +126,8 @@ PickedLayer PickLinear(GraphPicker& picker, bool constant_weights) {
   Shape shape = PickInts(Pick(0, 3), 1, 5);
   shape.push_back(Pick(1, 130));
   const Value x = picker.Activation(shape);
-  return WithParameters(picker, linear, x, {Pick(1, 70), shape.back()}, linear.has_bias, constant_weights);
+  return WithParameters(picker, linear, x, {Pick(1, 70), shape.back()}, linear.has_bias,
+                        constant_weights);
 }
 
 }  // namespace netparity::test

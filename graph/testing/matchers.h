@@ -21,8 +21,9 @@ namespace test {
 
 // EXPECT_THAT([&] { ... }, FailsWith("no axis 3"));
 inline auto FailsWith(const std::string& text, ErrorKind kind = ErrorKind::kBadInput) {
-  return testing::Throws<Error>(testing::AllOf(testing::Property(&Error::what, testing::HasSubstr(text)),
-                                               testing::Property(&Error::kind, kind)));
+  return testing::Throws<Error>(
+      testing::AllOf(testing::Property(&Error::what, testing::HasSubstr(text)),
+                     testing::Property(&Error::kind, kind)));
 }
 
 // A new, empty folder for the running test.

@@ -13,7 +13,8 @@ namespace netparity::test {
 void ForAll(int cases, const std::function<void()>& property) {
   const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
   const std::string name = std::string(test.test_suite_name()) + "." + test.name();
-  const rc::detail::TestParams params = {.seed = Flags().seed, .maxSuccess = cases * Flags().effort};
+  const rc::detail::TestParams params = {.seed = Flags().seed,
+                                         .maxSuccess = cases * Flags().effort};
   const rc::detail::TestResult result =
       rc::detail::checkTestable([&] { property(); }, rc::detail::TestMetadata{name, name}, params);
   if (result.is<rc::detail::SuccessResult>()) return;
@@ -26,8 +27,9 @@ void ForAll(int cases, const std::function<void()>& property) {
     rc::detail::printResultMessage(result, report);
   }
   const char* target = std::getenv("TEST_TARGET");
-  ADD_FAILURE() << report.str() << "\nReplay with: tools/bazel test " << (target != nullptr ? target : "TARGET")
-                << " --test_filter='" << name << "' --test_arg=--seed=" << Flags().seed
+  ADD_FAILURE() << report.str() << "\nReplay with: tools/bazel test "
+                << (target != nullptr ? target : "TARGET") << " --test_filter='" << name
+                << "' --test_arg=--seed=" << Flags().seed
                 << " --test_arg=--effort=" << Flags().effort;
 }
 

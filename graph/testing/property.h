@@ -36,7 +36,9 @@ uint64_t PickSeed();
 // Discards the case unless the condition holds.
 void Assume(bool condition);
 void Expect(bool condition, const std::string& otherwise);
-inline void ExpectNo(const std::optional<std::string>& problem) { Expect(!problem, problem.value_or("")); }
+inline void ExpectNo(const std::optional<std::string>& problem) {
+  Expect(!problem, problem.value_or(""));
+}
 // Shown if the case fails.
 void Note(const std::string& text);
 

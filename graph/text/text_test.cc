@@ -1,6 +1,5 @@
 #include "graph/text/text.h"
 
-
 #include "graph/random.h"
 #include "graph/testing/matchers.h"
 #include "graph/testing/property.h"
@@ -50,7 +49,9 @@ TEST(TextTest, AnyNameAndAnyBitsRoundTrip) {
 }
 
 TEST(TextTest, ErrorsGiveTheLine) {
-  const auto parse = [](const std::string& rest) { return [rest] { ParseGraph("x = Input f32[2] // note\r\n" + rest); }; };
+  const auto parse = [](const std::string& rest) {
+    return [rest] { ParseGraph("x = Input f32[2] // note\r\n" + rest); };
+  };
   EXPECT_THAT(parse("y = Unary(z)\nreturn y"), FailsWith("line 2: z is not defined"));
   EXPECT_THAT(parse("x = Unary(x)\nreturn x"), FailsWith("line 2: x is defined twice"));
   EXPECT_THAT(parse("y = Unary(x) {knd=relu}"), FailsWith("line 2: Unary has no attribute knd"));
@@ -64,7 +65,8 @@ TEST(TextTest, ErrorsGiveTheLine) {
 }
 
 TEST(TextTest, RefusesALaterVersion) {
-  EXPECT_THAT([] { ParseGraph("netparity graph 2"); }, FailsWith("version 2", ErrorKind::kUnsupported));
+  EXPECT_THAT([] { ParseGraph("netparity graph 2"); },
+              FailsWith("version 2", ErrorKind::kUnsupported));
 }
 
 TEST(TextTest, NoTruncatedTextCrashes) {

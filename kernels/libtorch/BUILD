@@ -36,5 +36,10 @@ np_test(
     name = "evaluate_test",
     srcs = ["evaluate_test.cc"],
     runs_kernels = True,
-    deps = [":evaluate", "//graph:text", "//graph/testing:matchers", "@netparity_cc//:libtorch"],
+    deps = [
+        ":evaluate",
+        "//graph:text",
+        "//graph/testing:matchers",
+        "@netparity_cc//:libtorch",
+    ],
 )

@@ -42,8 +42,10 @@ class LibTorchBackend final : public Backend {
 
   Kernel Prepare(const Node& node, std::span<const Operand> /*operands*/) const override {
     Kernel kernel{.name = "aten", .keeps_finite = false};
-    for (const Value x : node.inputs()) kernel.input_layouts.emplace_back(Layout::RowMajor(x.rank()));
-    for (const Value y : node.outputs()) kernel.output_layouts.push_back(Layout::RowMajor(y.rank()));
+    for (const Value x : node.inputs())
+      kernel.input_layouts.emplace_back(Layout::RowMajor(x.rank()));
+    for (const Value y : node.outputs())
+      kernel.output_layouts.push_back(Layout::RowMajor(y.rank()));
     kernel.bind = std::bind_front(Bind, node.op(), node.input_types());
     return kernel;
   }

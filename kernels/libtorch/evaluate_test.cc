@@ -45,7 +45,9 @@ TEST(EvaluateTest, ARecipeIsRoundedOnlyAtItsEnd) {
 
 TEST(EvaluateTest, DropoutKeepsItsShareAndFollowsItsSeed) {
   const Tensor ones = Tensor::Filled({DType::kF32, {10000}}, 1);
-  const auto drop = [&](int64_t seed) { return EvaluateOp(Dropout{0.75F}, {ones, Tensor::Of({}, {seed})}); };
+  const auto drop = [&](int64_t seed) {
+    return EvaluateOp(Dropout{0.75F}, {ones, Tensor::Of({}, {seed})});
+  };
   const Tensors results = drop(1);
   const auto kept = std::ranges::count(results[1].values<bool>(), true);
   EXPECT_NEAR(kept, 2500, 200);
@@ -57,7 +59,8 @@ TEST(EvaluateTest, DropoutKeepsItsShareAndFollowsItsSeed) {
 TEST(EvaluateTest, NamesAMissingOrMisshapenInput) {
   const Graph graph = ParseGraph("x = Input f32[2] return x");
   EXPECT_THAT([&] { Evaluate(graph, {}); }, FailsWith("no value is given for the input x"));
-  EXPECT_THAT([&] { Evaluate(graph, {{"x", Tensor()}}); }, FailsWith("x must be f32[2], got f32[0]"));
+  EXPECT_THAT([&] { Evaluate(graph, {{"x", Tensor()}}); },
+              FailsWith("x must be f32[2], got f32[0]"));
 }
 
 }  // namespace

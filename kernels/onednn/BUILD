@@ -48,8 +48,8 @@ np_library(
         "movement.cc",
         "normalization.cc",
         "pool.cc",
-"winograd_conv.cc",
-"winograd_conv.h",
+        "winograd_conv.cc",
+        "winograd_conv.h",
     ],
     implementation_deps = [
         ":primitive",

@@ -69,13 +69,15 @@ Kernel PrepareDirect(const Conv& op, const Node& node, Operands operands) {
               .result = Describe(node.output().shape(), layout),
               .has_bias = op.has_bias,
               .post_ops = op.post_ops};
-  layer.describe = [window = op.window, gaps = DilationGaps(op.window, SpatialExtents(node.input(1).shape())), x = Describe(node.input(0).shape(), layout),
+  layer.describe = [window = op.window,
+                    gaps = DilationGaps(op.window, SpatialExtents(node.input(1).shape())),
+                    x = Describe(node.input(0).shape(), layout),
                     bias = op.has_bias ? DescribeRowMajor(node.input(2).shape()) : Desc(),
-                    result = layer.result](const Desc& packed, const dnnl::primitive_attr& attributes) {
+                    result = layer.result](const Desc& packed,
+                                           const dnnl::primitive_attr& attributes) {
     return dnnl::convolution_forward::primitive_desc(
-        Engine(), dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct, x, packed,
-        bias, result, window.strides, gaps, window.pads_begin, window.pads_end,
-        attributes);
+        Engine(), dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct, x,
+        packed, bias, result, window.strides, gaps, window.pads_begin, window.pads_end, attributes);
   };
   const std::optional<Tensor>& constant = operands[1].constant;
   if (!constant || !AllFinite(*constant)) layer.repair = PaddingRepair(op, node, constant);

@@ -72,8 +72,9 @@ class LayerKernel {
     std::vector<Step> steps;
     size_t next_input = types_.size() - layer_.post_ops.operand_count();
     for (const PostOps::Step& op : layer_.post_ops.steps) {
-      steps.push_back({op, std::holds_alternative<Binary>(op) ? std::optional(next_input++) : std::nullopt,
-                       std::visit([](const auto& typed) { return KeepsFinite(typed); }, op)});
+      steps.push_back(
+          {op, std::holds_alternative<Binary>(op) ? std::optional(next_input++) : std::nullopt,
+           std::visit([](const auto& typed) { return KeepsFinite(typed); }, op)});
     }
     return steps;
   }
@@ -88,7 +89,8 @@ class LayerKernel {
 
   // A leading addition becomes oneDNN's sum, which adds what the result's memory already holds.
   std::optional<size_t> SummedInput() const {
-    const bool is_sum = CountFusable() > 0 && steps_[0].op == PostOps::Step(Binary{BinaryKind::kAdd});
+    const bool is_sum =
+        CountFusable() > 0 && steps_[0].op == PostOps::Step(Binary{BinaryKind::kAdd});
     return is_sum ? steps_[0].input : std::nullopt;
   }
 
@@ -136,7 +138,8 @@ class LayerKernel {
     const std::optional<size_t> summed = SummedInput();
     const void* addend = summed ? buffers.inputs[*summed] : buffers.outputs[0];
     return [this, run = primitive.Bind(buffers), fused, buffers, repair, addend] {
-      if (addend != buffers.outputs[0]) std::memcpy(buffers.outputs[0], addend, result_.byte_size());
+      if (addend != buffers.outputs[0])
+        std::memcpy(buffers.outputs[0], addend, result_.byte_size());
       run();
       if (repair && layer_.repair) layer_.repair(buffers);
       for (const Step& step : std::span(steps_).subspan(fused)) RunInLoop(step, buffers);

@@ -15,7 +15,8 @@ Kernel Prepare(const Linear& op, const Node& node, Operands operands) {
               .post_ops = op.post_ops};
   layer.describe = [x = DescribeRowMajor({rows, weights[1]}),
                     bias = op.has_bias ? DescribeRowMajor({weights[0]}) : Desc(),
-                    result = layer.result](const Desc& packed, const dnnl::primitive_attr& attributes) {
+                    result = layer.result](const Desc& packed,
+                                           const dnnl::primitive_attr& attributes) {
     return dnnl::inner_product_forward::primitive_desc(Engine(), dnnl::prop_kind::forward_inference,
                                                        x, packed, bias, result, attributes);
   };

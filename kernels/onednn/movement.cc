@@ -51,7 +51,9 @@ Kernel Prepare(const Transpose& op, const Node& /*node*/, Operands operands) {
 
 Kernel Prepare(const Concat& op, const Node& node, Operands operands) {
   // The largest operand keeps its layout. In memory each one is then [outer, its own run].
-  const auto size = [](Value value) { return value.is_constant() ? 0 : value.type().element_count(); };
+  const auto size = [](Value value) {
+    return value.is_constant() ? 0 : value.type().element_count();
+  };
   const size_t largest = std::ranges::max_element(node.inputs(), {}, size) - node.inputs().begin();
   const Layout& layout = operands[largest].layout;
   const TensorType& result = node.output().type();
@@ -89,7 +91,10 @@ Kernel Prepare(const Slice& op, const Node& node, Operands operands) {
 Kernel PrepareReorder(const TensorType& type, const Layout& from, const Layout& to) {
   const dnnl::reorder::primitive_desc description(Engine(), Describe(type.shape, from), Engine(),
                                                   Describe(type.shape, to), Attributes());
-  return Primitive(description).Input(DNNL_ARG_FROM, 0).Output(DNNL_ARG_TO, 0).ToKernel({from}, {to});
+  return Primitive(description)
+      .Input(DNNL_ARG_FROM, 0)
+      .Output(DNNL_ARG_TO, 0)
+      .ToKernel({from}, {to});
 }
 
 }  // namespace netparity::onednn

@@ -69,9 +69,10 @@ Kernel Prepare(const BatchNorm& op, const Node& node, Operands operands) {
   kernel.may_overwrite = 0;
   const std::optional<Tensor>& variance = operands[4].constant;
   kernel.keeps_finite = variance && std::ranges::min(variance->values<float>()) + op.epsilon > 0;
-  return WithCarefulPath(std::move(kernel), [op, type = node.output().type()](const Buffers& buffers) {
-    CarefulBatchNorm(type, op.epsilon, buffers, FloatInput(buffers, 3), FloatInput(buffers, 4));
-  });
+  return WithCarefulPath(
+      std::move(kernel), [op, type = node.output().type()](const Buffers& buffers) {
+        CarefulBatchNorm(type, op.epsilon, buffers, FloatInput(buffers, 3), FloatInput(buffers, 4));
+      });
 }
 
 Kernel Prepare(const BatchNormTraining& op, const Node& node, Operands /*operands*/) {

@@ -24,7 +24,8 @@ void CarefulMaxPool(const Pool& op, const Shape& in, const Shape& out, const Buf
   const int64_t out_pixels = ElementCount(out_image);
   const int64_t channels = in[1];
   for (int64_t i = 0; i < out[0] * out_pixels; ++i) {
-    const float* image = FloatInput(buffers, 0) + (i / out_pixels * ElementCount(in_image) * channels);
+    const float* image =
+        FloatInput(buffers, 0) + (i / out_pixels * ElementCount(in_image) * channels);
     const std::span largest(FloatOutput(buffers) + (i * channels), channels);
     std::ranges::fill(largest, -INFINITY);
     const Ints pixel = Coordinates(i % out_pixels, out_image);

@@ -84,7 +84,8 @@ dnnl::memory Pack(const Tensor& constant, const Desc& from, const Desc& to) {
 Primitive::Primitive(const dnnl::primitive_desc_base& description)
     : description_(description), primitive_(description.get()) {
   const size_t bytes = description.scratchpad_desc().get_size();
-  if (bytes > 0) arguments_.push_back({DNNL_ARG_SCRATCHPAD, Origin::kScratch, ReserveScratch(bytes)});
+  if (bytes > 0)
+    arguments_.push_back({DNNL_ARG_SCRATCHPAD, Origin::kScratch, ReserveScratch(bytes)});
 }
 
 Primitive& Primitive::Input(int argument, size_t index) {
@@ -124,8 +125,9 @@ std::function<void()> Primitive::Bind(const Buffers& buffers) const {
     Call& call = calls.emplace_back(dnnl::reorder(reorder));
     call.Add(DNNL_ARG_FROM, Wrap(reorder.src_desc(), buffers.inputs[input]));
     call.Add(DNNL_ARG_TO, Wrap(reorder.dst_desc(), scratch + offset));
-    call.Add(DNNL_ARG_SCRATCHPAD, Wrap(reorder.scratchpad_desc(),
-                                       scratch + offset + AlignedSize(reorder.dst_desc().get_size())));
+    call.Add(DNNL_ARG_SCRATCHPAD,
+             Wrap(reorder.scratchpad_desc(),
+                  scratch + offset + AlignedSize(reorder.dst_desc().get_size())));
   }
   Call& call = calls.emplace_back(primitive_);
   for (const auto& [id, origin, index, held] : arguments_) {

@@ -52,7 +52,8 @@ void StridedLoop::ForEachRun(absl::FunctionRef<void(const Offsets&, int64_t)> bo
       Offsets offsets{};
       int64_t rest = begin;
       for (const Axis& axis : std::views::reverse(axes_)) {
-        for (size_t t = 0; t < kMostTensors; ++t) offsets[t] += rest % axis.extent * axis.strides[t];
+        for (size_t t = 0; t < kMostTensors; ++t)
+          offsets[t] += rest % axis.extent * axis.strides[t];
         rest /= axis.extent;
       }
       const int64_t length = std::min(end - begin, inner().extent - (begin % inner().extent));

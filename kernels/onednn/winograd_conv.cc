@@ -18,8 +18,8 @@ std::optional<simd::ConvProblem> ToProblem(const Conv& op, const Node& node) {
       op.window.strides != ones || op.window.dilations != ones) {
     return std::nullopt;
   }
-  simd::ConvProblem problem = {x[0], x[1], x[2], x[3], y[1], y[2], y[3],
-                               op.window.pads_begin[0], op.window.pads_begin[1]};
+  simd::ConvProblem problem = {
+      x[0], x[1], x[2], x[3], y[1], y[2], y[3], op.window.pads_begin[0], op.window.pads_begin[1]};
   std::span steps = op.post_ops.steps;
   if (!steps.empty() && steps[0] == PostOps::Step(Binary{BinaryKind::kAdd}) &&
       node.inputs().back().shape() == y) {
@@ -53,7 +53,8 @@ std::optional<Kernel> PrepareWinograd(const Conv& op, const Node& node, Operands
   }
   const bool wide = HasInstructionSet("avx512");
   const auto conv = std::make_shared<const simd::WinogradConv>(
-      *problem, weights->values<float>(), wide ? simd::VectorWidth::kAvx512 : simd::VectorWidth::kAvx2);
+      *problem, weights->values<float>(),
+      wide ? simd::VectorWidth::kAvx512 : simd::VectorWidth::kAvx2);
 
   const Layout layout = Layout::ChannelsLast(4);
   Kernel kernel{.name = wide ? "winograd:avx512" : "winograd:avx2",
@@ -66,9 +67,11 @@ std::optional<Kernel> PrepareWinograd(const Conv& op, const Node& node, Operands
     kernel.input_layouts.emplace_back(layout);
   }
   kernel.bind = [conv, has_bias = op.has_bias, addend = kernel.may_overwrite,
-                 prepare_direct = std::move(prepare_direct)](const Buffers& buffers) -> BoundKernel {
-    const simd::ConvData data = {FloatInput(buffers, 0), has_bias ? FloatInput(buffers, 2) : nullptr,
-                                 addend ? FloatInput(buffers, *addend) : nullptr, FloatOutput(buffers)};
+                 prepare_direct =
+                     std::move(prepare_direct)](const Buffers& buffers) -> BoundKernel {
+    const simd::ConvData data = {
+        FloatInput(buffers, 0), has_bias ? FloatInput(buffers, 2) : nullptr,
+        addend ? FloatInput(buffers, *addend) : nullptr, FloatOutput(buffers)};
     return [conv, data, buffers, prepare_direct, direct = BoundKernel()](Data known) mutable {
       if (known == Data::kFinite) {
         conv->Run(data, buffers.scratch);

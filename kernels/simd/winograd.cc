@@ -41,7 +41,8 @@ Tensor TransformWeights(std::span<const float> weights, int64_t in, int64_t out)
                                WeightTransform(g[6], g[7], g[8])};
       for (int64_t j = 0; j < kTileIn; ++j) {
         const std::array column = WeightTransform(rows[0][j], rows[1][j], rows[2][j]);
-        for (int64_t i = 0; i < kTileIn; ++i) lines[(i * kTileIn) + j][lane] = static_cast<float>(column[i]);
+        for (int64_t i = 0; i < kTileIn; ++i)
+          lines[(i * kTileIn) + j][lane] = static_cast<float>(column[i]);
       }
     }
     for (int64_t point = 0; point < kPoints; ++point) {
@@ -70,11 +71,13 @@ bool WinogradConv::Suits(const ConvProblem& p) {
          tiles_are_half_full;
 }
 
-WinogradConv::WinogradConv(const ConvProblem& problem, std::span<const float> weights, VectorWidth width)
+WinogradConv::WinogradConv(const ConvProblem& problem, std::span<const float> weights,
+                           VectorWidth width)
     : problem_(problem),
       phases_(&PhasesFor(width)),
       weights_(TransformWeights(weights, problem.in_channels, problem.out_channels)),
-      zeros_(Tensor::Filled({DType::kF32, {std::max(problem.in_channels, problem.out_channels)}}, 0)),
+      zeros_(
+          Tensor::Filled({DType::kF32, {std::max(problem.in_channels, problem.out_channels)}}, 0)),
       threads_(omp_get_max_threads()) {
   // A thread's own block stays in its cache through all three phases, but each block reads all the
   // weights. Where those are large or tiles are few, the threads split the weights instead.
@@ -88,7 +91,9 @@ WinogradConv::WinogradConv(const ConvProblem& problem, std::span<const float> we
 }
 
 // One more cache line keeps the 36 points out of each other's cache sets.
-int64_t WinogradConv::PointStride(int64_t channels) const { return (block_tiles_ * channels) | kPanel; }
+int64_t WinogradConv::PointStride(int64_t channels) const {
+  return (block_tiles_ * channels) | kPanel;
+}
 
 int64_t WinogradConv::BlockFloats() const {
   return kPoints * (PointStride(problem_.in_channels) + PointStride(problem_.out_channels));
@@ -131,7 +136,8 @@ void WinogradConv::RunBlock(const ConvData& data, float* scratch, int64_t first,
   }
   WaitForAll(parts);
   for (int64_t point = kPoints * part / parts; point < kPoints * (part + 1) / parts; ++point) {
-    phases_->multiply(points + (point * PointStride(in)), &weights_.values<float>()[point * in * out],
+    phases_->multiply(points + (point * PointStride(in)),
+                      &weights_.values<float>()[point * in * out],
                       products + (point * PointStride(out)), count, in, out);
   }
   // The next block's first phase touches only `points`, so it needs no wait of its own.

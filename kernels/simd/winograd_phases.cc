@@ -71,7 +71,8 @@ void TransformInput(const ConvProblem& p, const TilePosition& tile, const float*
     std::array<Vectors<kTileIn>, kTileIn> rows;
     Vectors<kTileIn> line;
     for (int64_t i = 0; i < kTileIn; ++i) {
-      for (int64_t j = 0; j < kTileIn; ++j) line[j] = hn::LoadU(kTag, pixels[(i * kTileIn) + j] + c);
+      for (int64_t j = 0; j < kTileIn; ++j)
+        line[j] = hn::LoadU(kTag, pixels[(i * kTileIn) + j] + c);
       rows[i] = InputTransform(line);
     }
     for (int64_t j = 0; j < kTileIn; ++j) {
@@ -139,7 +140,8 @@ constexpr auto ListBlocks(std::integer_sequence<int64_t, kIndex...> /*indices*/)
 
 void Multiply(const float* points, const float* weights, float* products, int64_t tiles, int64_t in,
               int64_t out) {
-  constexpr auto kBlocks = ListBlocks(std::make_integer_sequence<int64_t, kMostRows * kMostPanels>());
+  constexpr auto kBlocks =
+      ListBlocks(std::make_integer_sequence<int64_t, kMostRows * kMostPanels>());
   const int64_t passes = (tiles + kMostRows - 1) / kMostRows;
   for (int64_t k = 0; k < out; k += kMostPanels * kPanel) {
     const int64_t panels = std::min(kMostPanels, (out - k) / kPanel);
@@ -150,7 +152,8 @@ void Multiply(const float* points, const float* weights, float* products, int64_
       const int64_t first = tiles * pass / passes;
       const int64_t rows = (tiles * (pass + 1) / passes) - first;
       kBlocks[((rows - 1) * kMostPanels) + panels - 1](
-          {points + (first * in), weights + (k * in), products + (first * out) + k, in, out}, prefetch);
+          {points + (first * in), weights + (k * in), products + (first * out) + k, in, out},
+          prefetch);
     }
   }
 }

@@ -83,5 +83,8 @@ np_library(
 np_test(
     name = "flags_test",
     srcs = ["flags_test.cc"],
-    deps = [":flags", "//graph/testing:matchers"],
+    deps = [
+        ":flags",
+        "//graph/testing:matchers",
+    ],
 )

@@ -14,8 +14,9 @@ void PrintProfile(const std::vector<StepTiming>& profile) {
   std::vector<Row> rows = {{"ms", "share", "GFLOP/s", "operator", "kernel", "result", "nodes"}};
   for (const auto& [step, ms] : profile) {
     rows.push_back({fmt::format("{:.3f}", ms), fmt::format("{:4.1f}%", 100 * ms / total),
-                    fmt::format("{:.1f}", StepFlops(*step) / ms / 1e6), StepOperator(*step), step->kernel.name,
-                    format_as(step->outputs[0].type), SourceNames(step->node->sources())});
+                    fmt::format("{:.1f}", StepFlops(*step) / ms / 1e6), StepOperator(*step),
+                    step->kernel.name, format_as(step->outputs[0].type),
+                    SourceNames(step->node->sources())});
   }
   PrintLine("");
   PrintTable(rows);
@@ -32,8 +33,9 @@ ExitStatus BenchCommand(const Flags& flags) {
   std::vector<StepTiming> profile;
   if (const std::optional<Timing>& timing = bench.timing) {
     PrintTiming(*timing);
-    PrintField("", fmt::format("{} interleaved rounds; half of their ratios lie between {:.2f} and {:.2f}",
-                               timing->rounds, timing->speedup_low, timing->speedup_high));
+    PrintField(
+        "", fmt::format("{} interleaved rounds; half of their ratios lie between {:.2f} and {:.2f}",
+                        timing->rounds, timing->speedup_low, timing->speedup_high));
     if (flags.profile) {
       profile = Profile(job.plan, MakeInputs(job.model.graph, job.inputs), flags.seconds / 3);
       PrintProfile(profile);

@@ -14,8 +14,9 @@ std::optional<Tolerance> ChosenTolerance(const Flags& flags) {
   if (!flags.atol && !flags.rtol) return std::nullopt;
   // One that is left out has NumPy's default.
   const Tolerance tolerance = {flags.atol.value_or(1e-8), flags.rtol.value_or(1e-5)};
-  Require(tolerance.atol >= 0 && tolerance.rtol >= 0 && std::isfinite(tolerance.atol + tolerance.rtol),
-          "--atol and --rtol must be finite and not negative");
+  Require(
+      tolerance.atol >= 0 && tolerance.rtol >= 0 && std::isfinite(tolerance.atol + tolerance.rtol),
+      "--atol and --rtol must be finite and not negative");
   return tolerance;
 }
 

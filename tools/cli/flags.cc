@@ -16,7 +16,8 @@ constexpr size_t kNowhere = std::string_view::npos;
 template <typename T>
 std::vector<T> ParseNumbers(std::string_view text, std::string_view separators) {
   std::vector<T> numbers;
-  for (const std::string_view word : absl::StrSplit(text, absl::ByAnyChar(separators), absl::SkipEmpty())) {
+  for (const std::string_view word :
+       absl::StrSplit(text, absl::ByAnyChar(separators), absl::SkipEmpty())) {
     const auto [end, error] = std::from_chars(word.begin(), word.end(), numbers.emplace_back());
     Require(error == std::errc() && end == word.end(), "{:?} is not a valid number here", word);
   }
@@ -88,14 +89,16 @@ std::vector<ByName<int64_t>> ParseDims(const Words& words) {
   for (const std::string& word : words) {
     WithContext("--dim " + word, [&] {
       const size_t equals = word.rfind('=');
-      const Ints sizes = equals == kNowhere ? Ints() : ParseNumbers<int64_t>(word.substr(equals + 1), ", ");
+      const Ints sizes =
+          equals == kNowhere ? Ints() : ParseNumbers<int64_t>(word.substr(equals + 1), ", ");
       Require(!sizes.empty(), "expected NAME=SIZE or NAME=SIZE,SIZE");
       const std::string name = word.substr(0, equals);
       std::vector<ByName<int64_t>> extended;
       for (const ByName<int64_t>& combination : combinations) {
         for (const int64_t size : sizes) {
           Require(size >= 0, "a size cannot be negative");
-          Require(extended.emplace_back(combination).emplace(name, size).second, "{} is given twice", name);
+          Require(extended.emplace_back(combination).emplace(name, size).second,
+                  "{} is given twice", name);
         }
       }
       combinations = std::move(extended);

@@ -35,7 +35,8 @@ TEST(FlagsTest, Ranges) {
 
 TEST(FlagsTest, DimsGiveEveryCombination) {
   EXPECT_EQ(ParseDims({}).size(), 1);
-  EXPECT_EQ(ParseDims({"b=1,3", "t=8"}), std::vector<ByName<int64_t>>({{{"b", 1}, {"t", 8}}, {{"b", 3}, {"t", 8}}}));
+  EXPECT_EQ(ParseDims({"b=1,3", "t=8"}),
+            std::vector<ByName<int64_t>>({{{"b", 1}, {"t", 8}}, {{"b", 3}, {"t", 8}}}));
   EXPECT_THAT([] { ParseDims({"batch"}); }, FailsWith("--dim batch: expected NAME=SIZE"));
 }
 

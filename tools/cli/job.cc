@@ -11,7 +11,8 @@ namespace {
 
 // Checks the flags and applies those that affect the whole process, before any slow work.
 CompileOptions Configure(const Flags& flags) {
-  if (flags.precision != "f32") FailUnsupported("--precision {}: only f32 is supported", flags.precision);
+  if (flags.precision != "f32")
+    FailUnsupported("--precision {}: only f32 is supported", flags.precision);
   const Backend& backend = FindBackend(flags.backend);
   if (flags.isa) {
     const Support support = backend.LimitInstructionSet(*flags.isa);
@@ -43,8 +44,8 @@ Job PrepareJob(const Flags& flags, const ByName<int64_t>& dims, DefaultWeights d
   Graph& graph = job.model.graph;
   for (const Value input : graph.inputs()) {
     if (!flags.inputs || job.inputs.given.contains(input.name())) continue;
-    job.model.notes.push_back(
-        fmt::format("{} has no value for the input {}, so it is generated", *flags.inputs, input.name()));
+    job.model.notes.push_back(fmt::format("{} has no value for the input {}, so it is generated",
+                                          *flags.inputs, input.name()));
   }
   WithContext(job.name, [&] {
     if (job.live_weights) graph = WithLiveWeights(graph, MakeInputs(graph, job.inputs), flags.seed);
@@ -71,7 +72,8 @@ CheckedJob CheckThenTime(Job job, std::optional<Tolerance> tolerance, double sec
 }
 
 const CheckedJob& Worst(const std::vector<CheckedJob>& checks) {
-  return *std::ranges::max_element(checks, {}, [](const CheckedJob& c) { return c.result.verdict; });
+  return *std::ranges::max_element(checks, {},
+                                   [](const CheckedJob& c) { return c.result.verdict; });
 }
 
 }  // namespace netparity::cli

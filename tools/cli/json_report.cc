@@ -39,20 +39,19 @@ Json JobJson(const Job& job) {
                {"scratch_bytes", plan.scratch_bytes},
                {"inputs", Json::array()},
                {"fallbacks", Json::array()}};
-  for (const Value input : plan.graph.inputs()) json["inputs"].push_back(TensorJson(input.name(), input.type()));
+  for (const Value input : plan.graph.inputs())
+    json["inputs"].push_back(TensorJson(input.name(), input.type()));
   for (const auto& [node, reason] : plan.fallbacks) {
-    json["fallbacks"].push_back({{"nodes", node->sources()}, {"op", OpSummary(node->op())}, {"reason", reason}});
+    json["fallbacks"].push_back(
+        {{"nodes", node->sources()}, {"op", OpSummary(node->op())}, {"reason", reason}});
   }
   return json;
 }
 
 Json StepJson(const Step& step) {
-  return {{"nodes", step.node->sources()},
-          {"op", StepOperator(step)},
-          {"backend", step.node->backend()},
-          {"kernel", step.kernel.name},
-          {"shape", step.outputs[0].type.shape},
-          {"flops", StepFlops(step)}};
+  return {{"nodes", step.node->sources()},       {"op", StepOperator(step)},
+          {"backend", step.node->backend()},     {"kernel", step.kernel.name},
+          {"shape", step.outputs[0].type.shape}, {"flops", StepFlops(step)}};
 }
 
 Json OutputJson(const OutputResult& output) {
@@ -63,7 +62,8 @@ Json OutputJson(const OutputResult& output) {
   json["reference_relative_error"] = output.errors.reference_relative_error();
   json["bound_used"] = output.comparison.usage;
   if (const std::optional<Element>& worst = output.comparison.worst) {
-    json["worst"] = {{"position", worst->position}, {"got", worst->got}, {"expected", worst->expected}};
+    json["worst"] = {
+        {"position", worst->position}, {"got", worst->got}, {"expected", worst->expected}};
   }
   return json;
 }
@@ -73,7 +73,8 @@ Json CheckedJson(const CheckedJob& check) {
   json["verdict"] = format_as(check.result.verdict);
   json["reasons"] = check.result.reasons;
   json["runs"] = check.result.runs;
-  for (const OutputResult& output : check.result.outputs) json["outputs"].push_back(OutputJson(output));
+  for (const OutputResult& output : check.result.outputs)
+    json["outputs"].push_back(OutputJson(output));
   if (const std::optional<Timing>& timing = check.timing) {
     json["median_ms"] = timing->median_ms;
     json["eager_median_ms"] = timing->eager_median_ms;

@@ -16,7 +16,8 @@ std::string Legible(const std::string& text) {
 }
 
 std::string Xml(const std::string& text) {
-  return absl::StrReplaceAll(Legible(text), {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}});
+  return absl::StrReplaceAll(Legible(text),
+                             {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}});
 }
 
 std::string Dot(const std::string& text) {
@@ -26,12 +27,13 @@ std::string Dot(const std::string& text) {
 std::string JunitCase(const CheckedJob& check) {
   std::string name = check.job.name;
   for (const auto& [dim, size] : check.job.dims) name += fmt::format(" {}={}", dim, size);
-  const std::string start =
-      fmt::format(R"(    <testcase name="{}" classname="{}")", Xml(name), Xml(check.job.plan->backend));
+  const std::string start = fmt::format(R"(    <testcase name="{}" classname="{}")", Xml(name),
+                                        Xml(check.job.plan->backend));
   if (check.result.verdict == Verdict::kEquivalent) return start + "/>\n";
   // An inconclusive check is no pass, and CI systems show a skip as one.
   return fmt::format("{}>\n      <{} type=\"{}\" message=\"{}\"/>\n    </testcase>\n", start,
-                     check.result.verdict == Verdict::kMismatch ? "failure" : "error", check.result.verdict,
+                     check.result.verdict == Verdict::kMismatch ? "failure" : "error",
+                     check.result.verdict,
                      Xml(fmt::format("{}", fmt::join(check.result.reasons, "; "))));
 }
 
@@ -39,13 +41,15 @@ std::string JunitCase(const CheckedJob& check) {
 
 std::string CheckJunit(const std::vector<CheckedJob>& checks) {
   const auto count = [&](Verdict verdict) {
-    return std::ranges::count(checks, verdict, [](const CheckedJob& c) { return c.result.verdict; });
+    return std::ranges::count(checks, verdict,
+                              [](const CheckedJob& c) { return c.result.verdict; });
   };
-  std::string xml = fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
+  std::string xml =
+      fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
 <testsuites>
   <testsuite name="netparity" tests="{}" failures="{}" errors="{}">
 )",
-                                checks.size(), count(Verdict::kMismatch), count(Verdict::kInconclusive));
+                  checks.size(), count(Verdict::kMismatch), count(Verdict::kInconclusive));
   for (const CheckedJob& check : checks) xml += JunitCase(check);
   return xml + "  </testsuite>\n</testsuites>\n";
 }
@@ -56,8 +60,8 @@ std::string PlanDot(const Plan& plan) {
   for (const Node& node : plan.graph.nodes()) {
     if (node.is_constant()) continue;
     const bool is_placed = node.backend() != kReferenceBackend;
-    dot += fmt::format("  n{} [label=\"{}\\n{}\\n{}\"{}];\n", id(node.output()), OpSummary(node.op()),
-                       Dot(SourceNames(node.sources())), node.output().type(),
+    dot += fmt::format("  n{} [label=\"{}\\n{}\\n{}\"{}];\n", id(node.output()),
+                       OpSummary(node.op()), Dot(SourceNames(node.sources())), node.output().type(),
                        is_placed ? ", fillcolor=lightblue" : "");
     for (const Value input : node.inputs()) {
       if (!input.is_constant()) dot += fmt::format("  n{} -> n{};\n", id(input), id(node.output()));

@@ -11,7 +11,9 @@ ExitStatus RunCommand(const Flags& flags) {
   const Job job = PrepareJob(flags);
   for (const std::string& note : job.model.notes) PrintLine("note: " + note, stderr);
   if (const size_t count = job.plan->fallbacks.size()) {
-    PrintLine(fmt::format("note: {} fell back to the reference; `inspect` says why", Counted(count, "node")), stderr);
+    PrintLine(fmt::format("note: {} fell back to the reference; `inspect` says why",
+                          Counted(count, "node")),
+              stderr);
   }
   const NamedTensors outputs = WithContext(
       job.name, [&] { return Context(job.plan).Run(MakeInputs(job.model.graph, job.inputs)); });

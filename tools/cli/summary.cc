@@ -41,13 +41,14 @@ std::map<std::string, int> FusionCounts(const Job& job) {
 
 void PrintFallbacks(const Plan& plan) {
   std::map<std::pair<std::string, std::string>, std::vector<const Node*>> groups;
-  for (const auto& [node, reason] : plan.fallbacks) groups[{OpSummary(node->op()), reason}].push_back(node);
+  for (const auto& [node, reason] : plan.fallbacks)
+    groups[{OpSummary(node->op()), reason}].push_back(node);
   if (groups.empty()) PrintField("fell back", "nothing");
   std::string_view label = "fell back";
   for (const auto& [kind, nodes] : groups) {
-    PrintField(std::exchange(label, ""),
-               fmt::format("{} x {} ({}{}): {}", nodes.size(), kind.first,
-                           SourceNames(nodes[0]->sources()), nodes.size() > 1 ? ", ..." : "", kind.second));
+    PrintField(std::exchange(label, ""), fmt::format("{} x {} ({}{}): {}", nodes.size(), kind.first,
+                                                     SourceNames(nodes[0]->sources()),
+                                                     nodes.size() > 1 ? ", ..." : "", kind.second));
   }
 }
 
@@ -72,17 +73,21 @@ std::map<std::string, int> RewriteCounts(const Plan& plan) {
 void PrintSummary(const Job& job) {
   const Graph& graph = job.model.graph;
   const Plan& plan = *job.plan;
-  PrintField("model", fmt::format("{}: {}, {}, {} weights", job.name,
-                                  Counted(std::ranges::count_if(graph.nodes(), &Node::is_computed), "node"),
-                                  WithUnit(FlopCount(graph), "FLOP"), job.live_weights ? "live" : "given"));
+  PrintField("model",
+             fmt::format("{}: {}, {}, {} weights", job.name,
+                         Counted(std::ranges::count_if(graph.nodes(), &Node::is_computed), "node"),
+                         WithUnit(FlopCount(graph), "FLOP"), job.live_weights ? "live" : "given"));
   for (const Value input : graph.inputs()) {
     const bool given = job.inputs.given.contains(input.name());
-    PrintField("input", fmt::format("{} {}, {}", input.name(), input.type(),
-                                    given ? "given" : fmt::format("generated from seed {}", job.inputs.seed)));
+    PrintField(
+        "input",
+        fmt::format("{} {}, {}", input.name(), input.type(),
+                    given ? "given" : fmt::format("generated from seed {}", job.inputs.seed)));
   }
   for (const std::string& note : job.model.notes) PrintField("note", note);
-  PrintField("backend", fmt::format("{} ({}, {})", plan.backend, FindBackend(plan.backend).InstructionSet(),
-                                    Counted(plan.threads, "thread")));
+  PrintField("backend",
+             fmt::format("{} ({}, {})", plan.backend, FindBackend(plan.backend).InstructionSet(),
+                         Counted(plan.threads, "thread")));
   PrintField("fused", Tally(FusionCounts(job)));
   const Coverage coverage = MeasureCoverage(plan);
   // Rounded down, so that 100% means all of it.

@@ -33,7 +33,8 @@ void PrintTable(const std::vector<Row>& rows, std::string_view indent) {
   std::vector<size_t> widths;
   for (const Row& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::clamp(row[i].size(), widths[i], kWidest);
+    for (size_t i = 0; i < row.size(); ++i)
+      widths[i] = std::clamp(row[i].size(), widths[i], kWidest);
   }
   for (const Row& row : rows) {
     std::string line(indent);

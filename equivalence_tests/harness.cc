@@ -30,8 +30,12 @@ CompileOptions FullyOptimized() {
 }
 
 NamedTensors ExpectedOutputs(const Graph& graph, const NamedTensors& inputs) {
-  return Evaluate(graph, inputs,
-                  TestingTheReference() ? Precision::kFloat64 : Precision::kDeclared);
+  NamedTensors expected =
+      Evaluate(graph, inputs, TestingTheReference() ? Precision::kFloat64 : Precision::kDeclared);
+  // What float32 cannot hold must come out as infinity.
+  for (const auto& [name, value] : graph.outputs())
+    expected[name] = expected[name].ConvertedTo(value.dtype());
+  return expected;
 }
 
 std::optional<std::string> FindWorkElsewhere(const Plan& plan) {

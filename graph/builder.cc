@@ -28,10 +28,27 @@ Value Builder::Transposed(Value x, Ints order) {
 Value Builder::Sliced(Value x, int64_t axis, int64_t start, int64_t size) {
   RequireAxis(x.type(), axis);
   if (start == 0 && size == x.shape()[axis]) return x;
-  Slice slice{.starts = Ints(x.rank(), 0), .steps = Ints(x.rank(), 1), .shape = x.shape()};
+  Slice slice = WholeSlice(x.shape());
   slice.starts[axis] = start;
   slice.shape[axis] = size;
   return Emit(std::move(slice), {x});
+}
+
+Value Builder::Reversed(Value x, int64_t axis) {
+  RequireAxis(x.type(), axis);
+  if (x.shape()[axis] < 2) return x;
+  Slice slice = WholeSlice(x.shape());
+  slice.starts[axis] = x.shape()[axis] - 1;
+  slice.steps[axis] = -1;
+  return Emit(std::move(slice), {x});
+}
+
+Value Builder::Expanded(Value x, Shape shape) {
+  return x.shape() == shape ? x : Emit(Expand{std::move(shape)}, {x});
+}
+
+Value Builder::Converted(Value x, DType dtype) {
+  return x.dtype() == dtype ? x : Emit(Cast{dtype}, {x});
 }
 
 Value Builder::AlongAxis(Value vector, int64_t axis, int64_t rank) {

@@ -43,6 +43,9 @@ class Builder {
   Value Transposed(Value x, Ints order);
   // Elements [start, start + size) along one axis.
   Value Sliced(Value x, int64_t axis, int64_t start, int64_t size);
+  Value Reversed(Value x, int64_t axis);
+  Value Expanded(Value x, Shape shape);
+  Value Converted(Value x, DType dtype);
   // Reshapes a vector so that it broadcasts along `axis` of a tensor of rank `rank`.
   Value AlongAxis(Value vector, int64_t axis, int64_t rank);
 

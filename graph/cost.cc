@@ -1,34 +1,39 @@
 #include "graph/cost.h"
 
+#include <algorithm>
+
 namespace netparity {
 namespace {
 
-template <typename... Ops>
-bool IsOneOf(const Op& op) {
-  return (std::holds_alternative<Ops>(op) || ...);
-}
+double Size(Value value) { return static_cast<double>(value.type().element_count()); }
 
-// The operations behind one element of the first result.
-int64_t FlopsPerResult(const Node& node) {
-  if (node.Is<Conv>() || node.Is<Linear>()) {
-    const Value weights = node.input(1);
-    return 2 * ElementCount(weights.shape(), 1, weights.rank());
-  }
-  if (node.Is<Pool>()) return ElementCount(node.As<Pool>().kernel);
-  if (node.Is<Lrn>()) return node.As<Lrn>().size;
-  return 1;
+// The elements of the weights for each index of their first axis.
+double RowSize(Value weights) {
+  return static_cast<double>(ElementCount(weights.shape(), 1, weights.rank()));
 }
 
 }  // namespace
 
 bool IsDataMovement(const Op& op) {
-  return IsOneOf<Input, Constant, Identity, Copy, Reshape, Transpose, Concat, Slice>(op);
+  return IsOneOf<Input, Constant, Identity, Copy, Reshape, Transpose, Concat, Slice, Expand, Pad,
+                 Gather, GatherElements, GatherNd>(op);
 }
 
 double FlopCount(const Node& node) {
-  if (!node.is_computed() || IsDataMovement(node.op())) return 0;
-  return static_cast<double>(node.output().type().element_count()) *
-         static_cast<double>(FlopsPerResult(node));
+  const Op& op = node.op();
+  if (!node.is_computed() || IsDataMovement(op)) return 0;
+  const Value x = node.input(0);
+  const double results = Size(node.output());
+  if (IsOneOf<Conv, Linear>(op)) return 2 * results * RowSize(node.input(1));
+  if (node.Is<ConvTranspose>()) return 2 * Size(x) * RowSize(node.input(1));
+  if (node.Is<MatMul>()) return 2 * results * static_cast<double>(x.shape().back());
+  if (IsOneOf<Lstm, Gru>(op)) {
+    return 2 * static_cast<double>(ElementCount(x.shape(), 0, 2)) *
+           (Size(node.input(1)) + Size(node.input(2)));
+  }
+  if (node.Is<Pool>()) return results * static_cast<double>(ElementCount(node.As<Pool>().kernel));
+  if (node.Is<Lrn>()) return results * static_cast<double>(node.As<Lrn>().size);
+  return std::max(results, Size(x));
 }
 
 double FlopCount(const Graph& graph) {

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "graph/error.h"
@@ -208,7 +209,7 @@ Node::Result& Graph::ResultOf(Value value) {
 
 void Graph::RemoveReader(Value value, const Node& reader) {
   std::vector<const Node*>& readers = ResultOf(value).readers;
-  *std::find(readers.rbegin(), readers.rend(), &reader) = readers.back();
+  *std::ranges::find(std::views::reverse(readers), &reader) = readers.back();
   readers.pop_back();
 }
 

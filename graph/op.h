@@ -9,19 +9,32 @@
 #include <vector>
 
 #include "graph/ops/elementwise.h"
+#include "graph/ops/gather.h"
 #include "graph/ops/leaves.h"
 #include "graph/ops/linear.h"
 #include "graph/ops/movement.h"
 #include "graph/ops/normalization.h"
+#include "graph/ops/recurrent.h"
+#include "graph/ops/reduction.h"
 #include "graph/ops/spatial.h"
 
 namespace netparity {
 
-using Op = std::variant<Input, Constant,                                     //
-                        Unary, Binary, Dropout,                              //
-                        Conv, Pool, Linear,                                  //
-                        BatchNorm, BatchNormTraining, Lrn, Softmax,          //
-                        Identity, Copy, Reshape, Transpose, Concat, Slice>;  //
+// clang-format off
+using Op = std::variant<
+    Input, Constant,
+    Unary, Binary, Compare, Select, Cast, Dropout,
+    Conv, ConvTranspose, Pool, Linear, MatMul, Lstm, Gru,
+    BatchNorm, BatchNormTraining, GroupNorm, LayerNorm, Lrn, Softmax,
+    Reduce, ArgMax, CumSum,
+    Identity, Copy, Reshape, Transpose, Concat, Slice, Expand, Pad,
+    Gather, GatherElements, GatherNd>;
+// clang-format on
+
+template <typename... Ops>
+bool IsOneOf(const Op& op) {
+  return (std::holds_alternative<Ops>(op) || ...);
+}
 
 std::string_view OpName(const Op& op);
 

@@ -17,6 +17,18 @@ std::map<std::string_view, std::unique_ptr<Backend>>& Registry() {
 
 }  // namespace
 
+std::vector<std::optional<Layout>> RowMajorInputs(const Node& node) {
+  std::vector<std::optional<Layout>> layouts;
+  for (const Value input : node.inputs()) layouts.emplace_back(Layout::RowMajor(input.rank()));
+  return layouts;
+}
+
+std::vector<Layout> RowMajorOutputs(const Node& node) {
+  std::vector<Layout> layouts;
+  for (const Value output : node.outputs()) layouts.push_back(Layout::RowMajor(output.rank()));
+  return layouts;
+}
+
 bool RegisterBackend(std::unique_ptr<Backend> backend) {
   const std::string_view name = backend->name();
   if (Registry().contains(name)) FailInternal("two backends are named {}", name);

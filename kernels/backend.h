@@ -81,6 +81,9 @@ struct Kernel {
   bool is_view() const { return bind == nullptr; }
 };
 
+std::vector<std::optional<Layout>> RowMajorInputs(const Node& node);
+std::vector<Layout> RowMajorOutputs(const Node& node);
+
 class Backend {
  public:
   virtual ~Backend() = default;

@@ -1,6 +1,7 @@
 #include "kernels/layout.h"
 
 #include <algorithm>
+#include <numeric>
 #include <ranges>
 
 namespace netparity {
@@ -72,6 +73,10 @@ std::optional<Layout> Layout::AfterReshape(const Shape& from, const Shape& to) c
   Layout layout = RowMajor(std::ssize(to));
   std::ranges::stable_sort(layout.order, std::greater(), [&](int64_t a) { return strides[a]; });
   return layout;
+}
+
+int64_t Offset(const Ints& coordinates, const Ints& strides) {
+  return std::inner_product(strides.begin(), strides.end(), coordinates.begin(), int64_t{0});
 }
 
 std::string format_as(const Layout& layout) {

@@ -32,6 +32,9 @@ struct Layout {
   bool operator==(const Layout&) const = default;
 };
 
+// Where the element with these coordinates lies.
+int64_t Offset(const Ints& coordinates, const Ints& strides);
+
 // A letter for each axis, as oneDNN writes it: channels-last is "acdb".
 std::string format_as(const Layout& layout);
 

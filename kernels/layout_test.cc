@@ -15,8 +15,7 @@ Ints Offsets(const Shape& shape, const Layout& layout) {
   const Ints strides = layout.Strides(shape);
   Ints offsets(ElementCount(shape));
   for (int64_t i = 0; i < std::ssize(offsets); ++i) {
-    offsets[i] = std::inner_product(strides.begin(), strides.end(), Coordinates(i, shape).begin(),
-                                    int64_t{0});
+    offsets[i] = Offset(Coordinates(i, shape), strides);
   }
   return offsets;
 }

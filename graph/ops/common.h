@@ -49,10 +49,14 @@ constexpr std::string_view EnumName(Enum value) {
 
 // Checks for type rules.
 void RequireOperandCount(TypeSpan operands, size_t count);
+void RequireOneDType(TypeSpan operands);
 // All have one floating-point type.
 void RequireFloats(TypeSpan operands);
 void RequireRankAtLeast(const TensorType& operand, int64_t rank);
 void RequireAxis(const TensorType& operand, int64_t axis);
 void RequireShape(std::string_view role, const TensorType& operand, const Shape& shape);
+
+// The shape that all the operands broadcast to.
+Shape CommonShape(TypeSpan operands);
 
 }  // namespace netparity

@@ -20,19 +20,38 @@ Types Unary::Infer(TypeSpan operands) const {
   return {operands[0]};
 }
 
-bool Unary::IsActivation() const { return kind != UnaryKind::kSqrt; }
+bool Unary::IsActivation() const { return kind <= UnaryKind::kSoftplus; }
 
 void Binary::Fields(FieldVisitor& visit) { visit("kind", kind); }
 
 Types Binary::Infer(TypeSpan operands) const {
   RequireOperandCount(operands, 2);
-  const TensorType& a = operands[0];
-  const TensorType& b = operands[1];
-  Require(a.dtype == b.dtype, "operands {} and {} differ in type", a, b);
-  Require(a.dtype != DType::kBool, "cannot {} booleans", EnumName(kind));
-  const std::optional<Shape> shape = BroadcastShapes(a.shape, b.shape);
-  if (!shape) Fail("operands {} and {} do not broadcast", a, b);
-  return {{a.dtype, *shape}};
+  RequireOneDType(operands);
+  Require(operands[0].dtype != DType::kBool || kind == BinaryKind::kMax || kind == BinaryKind::kMin,
+          "cannot {} booleans", EnumName(kind));
+  return {{operands[0].dtype, CommonShape(operands)}};
+}
+
+void Compare::Fields(FieldVisitor& visit) { visit("kind", kind); }
+
+Types Compare::Infer(TypeSpan operands) {
+  RequireOperandCount(operands, 2);
+  RequireOneDType(operands);
+  return {{DType::kBool, CommonShape(operands)}};
+}
+
+Types Select::Infer(TypeSpan operands) {
+  RequireOperandCount(operands, 3);
+  Require(operands[0].dtype == DType::kBool, "the condition must be boolean, got {}", operands[0]);
+  RequireOneDType(operands.subspan(1));
+  return {{operands[1].dtype, CommonShape(operands)}};
+}
+
+void Cast::Fields(FieldVisitor& visit) { visit("to", to); }
+
+Types Cast::Infer(TypeSpan operands) const {
+  RequireOperandCount(operands, 1);
+  return {{to, operands[0].shape}};
 }
 
 size_t PostOps::operand_count() const {

@@ -8,16 +8,33 @@
 namespace netparity {
 
 enum class UnaryKind : std::uint8_t {
+  // The activations.
   kRelu,
   kLeakyRelu,  // x < 0 ? alpha * x : x
   kClip,       // min(max(x, alpha), beta)
   kSigmoid,
   kTanh,
+  kElu,  // x < 0 ? alpha * (exp(x) - 1) : x
+  kGelu,
+  kGeluTanh,
+  kHardSigmoid,  // alpha * x + beta, clipped to [0, 1]
+  kHardSwish,
+  kSoftplus,
+  // The rest.
+  kAbs,
+  kNeg,
   kSqrt,
+  kExp,
+  kLog,
+  kErf,
+  kFloor,
+  kCeil,
 };
 
 constexpr auto EnumNames(UnaryKind /*unused*/) {
-  return std::to_array<std::string_view>({"relu", "leaky_relu", "clip", "sigmoid", "tanh", "sqrt"});
+  return std::to_array<std::string_view>(
+      {"relu", "leaky_relu", "clip", "sigmoid", "tanh", "elu", "gelu", "gelu_tanh", "hard_sigmoid",
+       "hard_swish", "softplus", "abs", "neg", "sqrt", "exp", "log", "erf", "floor", "ceil"});
 }
 
 struct Unary {
@@ -33,10 +50,21 @@ struct Unary {
   bool operator==(const Unary&) const = default;
 };
 
-enum class BinaryKind : std::uint8_t { kAdd, kSub, kMul, kDiv };
+enum class BinaryKind : std::uint8_t {
+  kAdd,
+  kSub,
+  kMul,
+  kDiv,
+  kPow,
+  kMax,   // Of booleans, "or".
+  kMin,   // Of booleans, "and".
+  kMod,   // With the sign of the divisor.
+  kFmod,  // With the sign of the dividend.
+};
 
 constexpr auto EnumNames(BinaryKind /*unused*/) {
-  return std::to_array<std::string_view>({"add", "sub", "mul", "div"});
+  return std::to_array<std::string_view>(
+      {"add", "sub", "mul", "div", "pow", "max", "min", "mod", "fmod"});
 }
 
 // Broadcasts as NumPy does. Integer division truncates.
@@ -47,6 +75,41 @@ struct Binary {
   void Fields(FieldVisitor& visit);
   Types Infer(TypeSpan operands) const;
   bool operator==(const Binary&) const = default;
+};
+
+enum class CompareKind : std::uint8_t { kEqual, kNotEqual, kLess, kLessOrEqual };
+
+constexpr auto EnumNames(CompareKind /*unused*/) {
+  return std::to_array<std::string_view>({"equal", "not_equal", "less", "less_or_equal"});
+}
+
+// Broadcasts, and gives booleans.
+struct Compare {
+  static constexpr std::string_view kName = "Compare";
+  CompareKind kind = CompareKind::kEqual;
+
+  void Fields(FieldVisitor& visit);
+  static Types Infer(TypeSpan operands);
+  bool operator==(const Compare&) const = default;
+};
+
+// (condition, a, b) -> condition ? a : b. All three broadcast.
+struct Select {
+  static constexpr std::string_view kName = "Select";
+
+  void Fields(FieldVisitor& /*visit*/) {}
+  static Types Infer(TypeSpan operands);
+  bool operator==(const Select&) const = default;
+};
+
+// Converts as C++ does.
+struct Cast {
+  static constexpr std::string_view kName = "Cast";
+  DType to = DType::kF32;
+
+  void Fields(FieldVisitor& visit);
+  Types Infer(TypeSpan operands) const;
+  bool operator==(const Cast&) const = default;
 };
 
 // Elementwise steps that a layer applies to its result, in order, before storing it. Each Binary

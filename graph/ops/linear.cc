@@ -26,4 +26,24 @@ Types Linear::Infer(TypeSpan operands) const {
   return {result};
 }
 
+void MatMul::Fields(FieldVisitor& visit) { visit("post_ops", post_ops); }
+
+Types MatMul::Infer(TypeSpan operands) const {
+  RequireOperandCount(operands, 2 + post_ops.operand_count());
+  RequireOneDType(operands);
+  const TensorType& a = operands[0];
+  const TensorType& b = operands[1];
+  Require(a.dtype != DType::kBool && a.rank() >= 2 && b.rank() >= 2 &&
+              a.shape.back() == b.shape[b.rank() - 2],
+          "cannot multiply {} by {}", a, b);
+  const auto batch = [](TensorType type) {
+    type.shape.resize(type.shape.size() - 2);
+    return type;
+  };
+  TensorType result{a.dtype, CommonShape(Types{batch(a), batch(b)})};
+  result.shape.insert(result.shape.end(), {a.shape[a.rank() - 2], b.shape.back()});
+  post_ops.Check(result, operands.subspan(2));
+  return {result};
+}
+
 }  // namespace netparity

@@ -17,4 +17,14 @@ struct Linear {
   bool operator==(const Linear&) const = default;
 };
 
+// (a [..., m, k], b [..., k, n], post-op operands...) -> [..., m, n]. The leading axes broadcast.
+struct MatMul {
+  static constexpr std::string_view kName = "MatMul";
+  PostOps post_ops;
+
+  void Fields(FieldVisitor& visit);
+  Types Infer(TypeSpan operands) const;
+  bool operator==(const MatMul&) const = default;
+};
+
 }  // namespace netparity

@@ -73,4 +73,32 @@ Types Slice::Infer(TypeSpan operands) const {
   return {{x.dtype, shape}};
 }
 
+void Expand::Fields(FieldVisitor& visit) { visit("shape", shape); }
+
+Types Expand::Infer(TypeSpan operands) const {
+  RequireOperandCount(operands, 1);
+  Require(BroadcastShapes(operands[0].shape, shape) == shape, "cannot expand {} to {}", operands[0],
+          ToString(shape));
+  return {{operands[0].dtype, shape}};
+}
+
+void Pad::Fields(FieldVisitor& visit) {
+  visit("before", before);
+  visit("after", after);
+}
+
+Types Pad::Infer(TypeSpan operands) const {
+  RequireOperandCount(operands, 2);
+  RequireOneDType(operands);
+  RequireShape("the padding value", operands[1], {});
+  TensorType result = operands[0];
+  Require(before.size() == result.shape.size() && after.size() == before.size(),
+          "before and after need an entry for each axis of {}", result);
+  for (size_t axis = 0; axis < before.size(); ++axis) {
+    // Counting rejects negative and absurd pads.
+    result.shape[axis] += ElementCount({&before[axis], 1}) + ElementCount({&after[axis], 1});
+  }
+  return {result};
+}
+
 }  // namespace netparity

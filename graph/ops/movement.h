@@ -63,4 +63,29 @@ struct Slice {
   bool operator==(const Slice&) const = default;
 };
 
+inline Slice WholeSlice(const Shape& shape) {
+  return {Ints(shape.size(), 0), Ints(shape.size(), 1), shape};
+}
+
+// Repeats the operand, which must broadcast to `shape`.
+struct Expand {
+  static constexpr std::string_view kName = "Expand";
+  Shape shape;
+
+  void Fields(FieldVisitor& visit);
+  Types Infer(TypeSpan operands) const;
+  bool operator==(const Expand&) const = default;
+};
+
+// (x, scalar) -> x with that many copies of the scalar before and after each axis.
+struct Pad {
+  static constexpr std::string_view kName = "Pad";
+  Ints before;
+  Ints after;
+
+  void Fields(FieldVisitor& visit);
+  Types Infer(TypeSpan operands) const;
+  bool operator==(const Pad&) const = default;
+};
+
 }  // namespace netparity

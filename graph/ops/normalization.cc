@@ -15,13 +15,17 @@ void RequirePerChannel(TypeSpan operands, size_t count) {
   }
 }
 
+void RequireEpsilon(float epsilon) {
+  Require(epsilon >= 0, "epsilon must not be negative, got {}", epsilon);
+}
+
 }  // namespace
 
 void BatchNorm::Fields(FieldVisitor& visit) { visit("epsilon", epsilon); }
 
 Types BatchNorm::Infer(TypeSpan operands) const {
   RequirePerChannel(operands, 4);
-  Require(epsilon >= 0, "epsilon must not be negative, got {}", epsilon);
+  RequireEpsilon(epsilon);
   return {operands[0]};
 }
 
@@ -29,9 +33,34 @@ void BatchNormTraining::Fields(FieldVisitor& visit) { visit("epsilon", epsilon);
 
 Types BatchNormTraining::Infer(TypeSpan operands) const {
   RequirePerChannel(operands, 2);
-  Require(epsilon >= 0, "epsilon must not be negative, got {}", epsilon);
+  RequireEpsilon(epsilon);
   Require(operands[0].element_count() > 0, "an empty batch has no statistics");
   return {operands[0], operands[1], operands[1]};
+}
+
+void GroupNorm::Fields(FieldVisitor& visit) {
+  visit("groups", groups);
+  visit("epsilon", epsilon);
+}
+
+Types GroupNorm::Infer(TypeSpan operands) const {
+  RequirePerChannel(operands, 2);
+  RequireEpsilon(epsilon);
+  Require(groups >= 1 && operands[0].shape[1] % groups == 0, "{} does not split into {} groups",
+          operands[0], groups);
+  return {operands[0]};
+}
+
+void LayerNorm::Fields(FieldVisitor& visit) { visit("epsilon", epsilon); }
+
+Types LayerNorm::Infer(TypeSpan operands) const {
+  RequireOperandCount(operands, 3);
+  RequireFloats(operands);
+  RequireRankAtLeast(operands[0], 1);
+  RequireEpsilon(epsilon);
+  RequireShape("the scale", operands[1], {operands[0].shape.back()});
+  RequireShape("the bias", operands[2], {operands[0].shape.back()});
+  return {operands[0]};
 }
 
 void Lrn::Fields(FieldVisitor& visit) {
@@ -47,7 +76,10 @@ Types Lrn::Infer(TypeSpan operands) const {
   return {operands[0]};
 }
 
-void Softmax::Fields(FieldVisitor& visit) { visit("axis", axis); }
+void Softmax::Fields(FieldVisitor& visit) {
+  visit("axis", axis);
+  visit("log", log);
+}
 
 Types Softmax::Infer(TypeSpan operands) const {
   RequireOperandCount(operands, 1);

@@ -25,6 +25,28 @@ struct BatchNormTraining {
   bool operator==(const BatchNormTraining&) const = default;
 };
 
+// (x, scale, bias): each sample's channels are normalised in `groups` groups, and then scaled and
+// shifted one by one.
+struct GroupNorm {
+  static constexpr std::string_view kName = "GroupNorm";
+  int64_t groups = 1;
+  float epsilon = 1e-5F;
+
+  void Fields(FieldVisitor& visit);
+  Types Infer(TypeSpan operands) const;
+  bool operator==(const GroupNorm&) const = default;
+};
+
+// (x, scale, bias), normalised along the last axis.
+struct LayerNorm {
+  static constexpr std::string_view kName = "LayerNorm";
+  float epsilon = 1e-5F;
+
+  void Fields(FieldVisitor& visit);
+  Types Infer(TypeSpan operands) const;
+  bool operator==(const LayerNorm&) const = default;
+};
+
 // x / (bias + alpha / size * sum of squares over `size` channels)^beta. An even window reaches
 // one channel further up than down.
 struct Lrn {
@@ -39,10 +61,11 @@ struct Lrn {
   bool operator==(const Lrn&) const = default;
 };
 
-// exp(x), scaled to sum to 1 along `axis`.
+// exp(x), scaled to sum to 1 along `axis`; or the logarithm of that.
 struct Softmax {
   static constexpr std::string_view kName = "Softmax";
   int64_t axis = 0;
+  bool log = false;
 
   void Fields(FieldVisitor& visit);
   Types Infer(TypeSpan operands) const;

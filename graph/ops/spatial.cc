@@ -12,6 +12,25 @@ void RequireImage(const TensorType& x) {
           "the input must be [batch, channels] and 1 to 3 spatial dimensions, got {}", x);
 }
 
+void RequirePerAxis(std::string_view name, const Ints& values, size_t count, int64_t least) {
+  // Keeps the arithmetic on these values far from overflow.
+  constexpr int64_t kLargest = int64_t{1} << 30;
+  if (values.size() != count) Fail("{} {} must have {} entries", name, ToString(values), count);
+  if (std::ranges::all_of(values, [&](int64_t v) { return least <= v && v <= kLargest; })) return;
+  Fail("{} {} must lie between {} and {}", name, ToString(values), least, kLargest);
+}
+
+// Gives the number of operands before those of the post-ops.
+size_t RequireConvOperands(TypeSpan operands, bool has_bias, const PostOps& post_ops) {
+  const size_t own = has_bias ? 3 : 2;
+  RequireOperandCount(operands, own + post_ops.operand_count());
+  RequireFloats(operands);
+  RequireImage(operands[0]);
+  Require(operands[1].rank() == operands[0].rank(), "input {} and weights {} differ in rank",
+          operands[0], operands[1]);
+  return own;
+}
+
 Shape SlidingShape(const TensorType& x, int64_t channels, const Ints& kernel,
                    const Window& window) {
   Require(std::ssize(kernel) == x.rank() - 2, "kernel {} does not suit input {}", ToString(kernel),
@@ -59,19 +78,11 @@ void Window::FillDefaults(int64_t spatial_rank) {
 }
 
 void Window::Check(const Ints& kernel) const {
-  // Keeps the arithmetic on these values far from overflow.
-  constexpr int64_t kLargest = int64_t{1} << 30;
-  const auto check = [&](std::string_view name, const Ints& values, int64_t least) {
-    Require(values.size() == kernel.size(), "{} {} must have {} entries", name, ToString(values),
-            kernel.size());
-    Require(std::ranges::all_of(values, [&](int64_t v) { return least <= v && v <= kLargest; }),
-            "{} {} must lie between {} and {}", name, ToString(values), least, kLargest);
-  };
-  check("kernel", kernel, 1);
-  check("strides", strides, 1);
-  check("dilations", dilations, 1);
-  check("pads", pads_begin, 0);
-  check("pads", pads_end, 0);
+  RequirePerAxis("kernel", kernel, kernel.size(), 1);
+  RequirePerAxis("strides", strides, kernel.size(), 1);
+  RequirePerAxis("dilations", dilations, kernel.size(), 1);
+  RequirePerAxis("pads", pads_begin, kernel.size(), 0);
+  RequirePerAxis("pads", pads_end, kernel.size(), 0);
 }
 
 void Conv::Fields(FieldVisitor& visit) {
@@ -82,13 +93,9 @@ void Conv::Fields(FieldVisitor& visit) {
 }
 
 Types Conv::Infer(TypeSpan operands) const {
-  const size_t own = has_bias ? 3 : 2;
-  RequireOperandCount(operands, own + post_ops.operand_count());
-  RequireFloats(operands);
+  const size_t own = RequireConvOperands(operands, has_bias, post_ops);
   const TensorType& x = operands[0];
   const TensorType& weights = operands[1];
-  RequireImage(x);
-  Require(weights.rank() == x.rank(), "input {} and weights {} differ in rank", x, weights);
   const int64_t channels = weights.shape[0];
   Require(groups >= 1 && channels % groups == 0, "weights {} do not split into {} groups", weights,
           groups);
@@ -98,6 +105,36 @@ Types Conv::Infer(TypeSpan operands) const {
   if (has_bias) RequireShape("the bias", operands[2], {channels});
   const TensorType result{x.dtype,
                           SlidingShape(x, channels, SpatialExtents(weights.shape), window)};
+  post_ops.Check(result, operands.subspan(own));
+  return {result};
+}
+
+void ConvTranspose::Fields(FieldVisitor& visit) {
+  window.Fields(visit);
+  visit("extension", extension);
+  visit("groups", groups);
+  visit("has_bias", has_bias);
+  visit("post_ops", post_ops);
+}
+
+Types ConvTranspose::Infer(TypeSpan operands) const {
+  const size_t own = RequireConvOperands(operands, has_bias, post_ops);
+  const TensorType& x = operands[0];
+  const TensorType& weights = operands[1];
+  Require(
+      x.shape[1] == weights.shape[0] && x.shape[1] > 0 && groups >= 1 && x.shape[1] % groups == 0,
+      "input {} does not suit weights {} in {} group(s)", x, weights, groups);
+  const Ints kernel = SpatialExtents(weights.shape);
+  window.Check(kernel);
+  RequirePerAxis("extension", extension, kernel.size(), 0);
+  TensorType result{x.dtype, {x.shape[0], weights.shape[1] * groups}};
+  for (size_t axis = 0; axis < kernel.size(); ++axis) {
+    const int64_t end = window.Position(axis, x.shape[axis + 2] - 1, kernel[axis] - 1) + 1;
+    result.shape.push_back(end - window.pads_end[axis] + extension[axis]);
+    Require(x.shape[axis + 2] > 0 && result.shape.back() > 0, "the pads leave nothing of input {}",
+            x);
+  }
+  if (has_bias) RequireShape("the bias", operands[2], {result.shape[1]});
   post_ops.Check(result, operands.subspan(own));
   return {result};
 }

@@ -38,6 +38,21 @@ struct Conv {
   bool operator==(const Conv&) const = default;
 };
 
+// (x, weights [in, out / groups, kernel...], [bias [out]], post-op operands...). Each input element
+// adds a copy of the kernel to the result; the pads crop that, and `extension` lengthens its end.
+struct ConvTranspose {
+  static constexpr std::string_view kName = "ConvTranspose";
+  Window window;
+  Ints extension;
+  int64_t groups = 1;
+  bool has_bias = false;
+  PostOps post_ops;
+
+  void Fields(FieldVisitor& visit);
+  Types Infer(TypeSpan operands) const;
+  bool operator==(const ConvTranspose&) const = default;
+};
+
 enum class PoolKind : std::uint8_t { kMax, kAverage };
 
 constexpr auto EnumNames(PoolKind /*unused*/) {

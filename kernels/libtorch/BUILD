@@ -8,10 +8,13 @@ np_library(
         "elementwise.cc",
         "evaluate.cc",
         "evaluate_op.cc",
+        "gather.cc",
         "kernels.h",
         "linear.cc",
         "movement.cc",
         "normalization.cc",
+        "recurrent.cc",
+        "reduction.cc",
         "spatial.cc",
     ],
     hdrs = [

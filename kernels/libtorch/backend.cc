@@ -41,13 +41,11 @@ class LibTorchBackend final : public Backend {
   Support Supports(const Node& /*node*/) const override { return Support::Yes(); }
 
   Kernel Prepare(const Node& node, std::span<const Operand> /*operands*/) const override {
-    Kernel kernel{.name = "aten", .keeps_finite = false};
-    for (const Value x : node.inputs())
-      kernel.input_layouts.emplace_back(Layout::RowMajor(x.rank()));
-    for (const Value y : node.outputs())
-      kernel.output_layouts.push_back(Layout::RowMajor(y.rank()));
-    kernel.bind = std::bind_front(Bind, node.op(), node.input_types());
-    return kernel;
+    return {.name = "aten",
+            .input_layouts = RowMajorInputs(node),
+            .output_layouts = RowMajorOutputs(node),
+            .keeps_finite = false,
+            .bind = std::bind_front(Bind, node.op(), node.input_types())};
   }
 
   Kernel PrepareReorder(const TensorType& /*type*/, const Layout& /*from*/,

@@ -1,10 +1,25 @@
+#include <ATen/ops/elu.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/gelu.h>
+#include <ATen/ops/hardswish.h>
 #include <ATen/ops/leaky_relu.h>
 
 #include "graph/error.h"
 #include "kernels/libtorch/kernels.h"
 
 namespace netparity::libtorch {
+namespace {
+
+// The processor traps on both of these.
+at::Tensor Divisor(const at::Tensor& a, const at::Tensor& b) {
+  if (b.is_floating_point()) return b;
+  Require(b.all().item<bool>(), "an integer is divided by zero");
+  const int64_t lowest = a.scalar_type() == at::kLong ? INT64_MIN : INT32_MIN;
+  Require(!a.eq(lowest).logical_and(b.eq(-1)).any().item<bool>(), "an integer division overflows");
+  return b;
+}
+
+}  // namespace
 
 Results Run(const Unary& op, Args args) {
   const at::Tensor& x = args[0];
@@ -19,6 +34,32 @@ Results Run(const Unary& op, Args args) {
       return {x.sigmoid()};
     case UnaryKind::kTanh:
       return {x.tanh()};
+    case UnaryKind::kElu:
+      return {at::elu(x, op.alpha)};
+    case UnaryKind::kGelu:
+      return {at::gelu(x)};
+    case UnaryKind::kGeluTanh:
+      return {at::gelu(x, "tanh")};
+    case UnaryKind::kHardSigmoid:
+      return {x.mul(op.alpha).add_(op.beta).clamp_(0, 1)};
+    case UnaryKind::kHardSwish:
+      return {at::hardswish(x)};
+    case UnaryKind::kSoftplus:
+      return {x.logaddexp(x.new_zeros({}))};
+    case UnaryKind::kAbs:
+      return {x.abs()};
+    case UnaryKind::kNeg:
+      return {x.neg()};
+    case UnaryKind::kExp:
+      return {x.exp()};
+    case UnaryKind::kLog:
+      return {x.log()};
+    case UnaryKind::kErf:
+      return {x.erf()};
+    case UnaryKind::kFloor:
+      return {x.floor()};
+    case UnaryKind::kCeil:
+      return {x.ceil()};
     case UnaryKind::kSqrt:
       return {x.sqrt()};
   }
@@ -36,12 +77,38 @@ Results Run(const Binary& op, Args args) {
     case BinaryKind::kMul:
       return {a.mul(b)};
     case BinaryKind::kDiv:
-      if (a.is_floating_point()) return {a.div(b)};
-      Require(b.all().item<bool>(), "an integer is divided by zero");
-      return {a.div(b, "trunc")};
+      return {a.is_floating_point() ? a.div(b) : a.div(Divisor(a, b), "trunc")};
+    case BinaryKind::kPow:
+      return {a.pow(b)};
+    case BinaryKind::kMax:
+      return {a.maximum(b)};
+    case BinaryKind::kMin:
+      return {a.minimum(b)};
+    case BinaryKind::kMod:
+      return {a.remainder(Divisor(a, b))};
+    case BinaryKind::kFmod:
+      return {a.fmod(Divisor(a, b))};
   }
   FailInternal("unknown binary operator");
 }
+
+Results Run(const Compare& op, Args args) {
+  switch (op.kind) {
+    case CompareKind::kEqual:
+      return {args[0].eq(args[1])};
+    case CompareKind::kNotEqual:
+      return {args[0].ne(args[1])};
+    case CompareKind::kLess:
+      return {args[0].lt(args[1])};
+    case CompareKind::kLessOrEqual:
+      return {args[0].le(args[1])};
+  }
+  FailInternal("unknown comparison");
+}
+
+Results Run(const Select& /*op*/, Args args) { return {args[1].where(args[0], args[2])}; }
+
+Results Run(const Cast& op, Args args) { return {args[0].to(ToScalarType(op.to))}; }
 
 Results Run(const Dropout& op, Args args) {
   const at::Tensor mask = at::empty(args[0].sizes(), at::kBool);

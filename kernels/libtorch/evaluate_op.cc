@@ -79,7 +79,9 @@ Tensors EvaluateOp(const Op& op, const Tensors& inputs, Precision precision) {
   if (std::ranges::all_of(types, [](const TensorType& t) { return t.element_count() == 0; })) {
     return Tensors(types.begin(), types.end());
   }
-  const libtorch::Results results = Dispatch(op, args);
+  const bool node_casts = std::holds_alternative<Cast>(op);  // Its target is widened too.
+  const libtorch::Results results =
+      node_casts ? Dispatch(Cast{types[0].dtype}, args) : Dispatch(op, args);
   Tensors outputs;
   for (size_t i = 0; i < types.size(); ++i) outputs.push_back(FromAten(results.at(i), types[i]));
   return outputs;

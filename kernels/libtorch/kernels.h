@@ -15,23 +15,47 @@ using Results = std::vector<at::Tensor>;
 
 at::ScalarType ToScalarType(DType dtype);
 
+// For the last axes, in the order in which ATen lists pads. A negative one crops.
+inline Ints AtenPads(const Ints& before, const Ints& after) {
+  Ints pads;
+  for (size_t axis = before.size(); axis-- > 0;)
+    pads.insert(pads.end(), {before[axis], after[axis]});
+  return pads;
+}
+
 // elementwise.cc
 Results Run(const Unary& op, Args args);
 Results Run(const Binary& op, Args args);
+Results Run(const Compare& op, Args args);
+Results Run(const Select& op, Args args);
+Results Run(const Cast& op, Args args);
 Results Run(const Dropout& op, Args args);
 // The operands of the post-ops are the last of `args`.
 at::Tensor ApplyPostOps(const PostOps& post_ops, at::Tensor result, Args args);
 
 // spatial.cc
 Results Run(const Conv& op, Args args);
+Results Run(const ConvTranspose& op, Args args);
 Results Run(const Pool& op, Args args);
 
 // linear.cc
 Results Run(const Linear& op, Args args);
+Results Run(const MatMul& op, Args args);
+
+// recurrent.cc
+Results Run(const Lstm& op, Args args);
+Results Run(const Gru& op, Args args);
+
+// reduction.cc
+Results Run(const Reduce& op, Args args);
+Results Run(const ArgMax& op, Args args);
+Results Run(const CumSum& op, Args args);
 
 // normalization.cc
 Results Run(const BatchNorm& op, Args args);
 Results Run(const BatchNormTraining& op, Args args);
+Results Run(const GroupNorm& op, Args args);
+Results Run(const LayerNorm& op, Args args);
 Results Run(const Lrn& op, Args args);
 Results Run(const Softmax& op, Args args);
 
@@ -42,5 +66,12 @@ Results Run(const Reshape& op, Args args);
 Results Run(const Transpose& op, Args args);
 Results Run(const Concat& op, Args args);
 Results Run(const Slice& op, Args args);
+Results Run(const Expand& op, Args args);
+Results Run(const Pad& op, Args args);
+
+// gather.cc
+Results Run(const Gather& op, Args args);
+Results Run(const GatherElements& op, Args args);
+Results Run(const GatherNd& op, Args args);
 
 }  // namespace netparity::libtorch

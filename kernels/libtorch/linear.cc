@@ -9,4 +9,8 @@ Results Run(const Linear& op, Args args) {
   return {ApplyPostOps(op.post_ops, at::linear(args[0], args[1], bias), args)};
 }
 
+Results Run(const MatMul& op, Args args) {
+  return {ApplyPostOps(op.post_ops, args[0].matmul(args[1]), args)};
+}
+
 }  // namespace netparity::libtorch

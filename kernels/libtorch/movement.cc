@@ -1,4 +1,5 @@
 #include <ATen/ops/cat.h>
+#include <ATen/ops/constant_pad_nd.h>
 
 #include <cstdlib>
 
@@ -28,6 +29,12 @@ Results Run(const Slice& op, Args args) {
     x = x.slice(axis, start, std::nullopt, step).narrow(axis, 0, op.shape[axis]);
   }
   return {x};
+}
+
+Results Run(const Expand& op, Args args) { return {args[0].expand(op.shape)}; }
+
+Results Run(const Pad& op, Args args) {
+  return {at::constant_pad_nd(args[0], AtenPads(op.before, op.after), args[1].item())};
 }
 
 }  // namespace netparity::libtorch

@@ -1,4 +1,5 @@
 #include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/layer_norm.h>
 #include <ATen/ops/native_batch_norm.h>
 
 #include "kernels/libtorch/kernels.h"
@@ -18,6 +19,19 @@ Results Run(const BatchNormTraining& op, Args args) {
           variance};
 }
 
+// ATen's own group norm folds the mean into its shift, which loses digits on offset data.
+Results Run(const GroupNorm& op, Args args) {
+  const at::Tensor groups = args[0].reshape({args[0].size(0), op.groups, -1});
+  const at::Tensor centred = groups.sub(groups.mean(2, /*keepdim=*/true));
+  const at::Tensor deviation = centred.square().mean(2, /*keepdim=*/true).add(op.epsilon).sqrt();
+  const at::Tensor normal = centred.div(deviation).reshape(args[0].sizes());
+  return {normal.movedim(1, -1).mul(args[1]).add(args[2]).movedim(-1, 1)};
+}
+
+Results Run(const LayerNorm& op, Args args) {
+  return {at::layer_norm(args[0], args[1].sizes(), args[1], args[2], op.epsilon)};
+}
+
 Results Run(const Lrn& op, Args args) {
   const at::Tensor squares = args[0].square().movedim(1, -1);
   const at::Tensor padded = at::constant_pad_nd(squares, {(op.size - 1) / 2, op.size / 2});
@@ -25,6 +39,8 @@ Results Run(const Lrn& op, Args args) {
   return {args[0].mul(means.mul(op.alpha).add(op.bias).pow(-op.beta))};
 }
 
-Results Run(const Softmax& op, Args args) { return {args[0].softmax(op.axis)}; }
+Results Run(const Softmax& op, Args args) {
+  return {op.log ? args[0].log_softmax(op.axis) : args[0].softmax(op.axis)};
+}
 
 }  // namespace netparity::libtorch

@@ -14,11 +14,7 @@ namespace netparity::libtorch {
 namespace {
 
 at::Tensor Padded(const at::Tensor& x, const Window& window, double value) {
-  Ints pads;  // ATen lists the last axis first.
-  for (size_t axis = window.strides.size(); axis-- > 0;) {
-    pads.insert(pads.end(), {window.pads_begin[axis], window.pads_end[axis]});
-  }
-  return at::constant_pad_nd(x, pads, value);
+  return at::constant_pad_nd(x, AtenPads(window.pads_begin, window.pads_end), value);
 }
 
 at::Tensor Convolve(const at::Tensor& x, const at::Tensor& weights,
@@ -76,6 +72,22 @@ at::Tensor AveragePool(const Pool& op, const at::Tensor& x) {
 Results Run(const Conv& op, Args args) {
   const auto bias = op.has_bias ? std::optional(args[2]) : std::nullopt;
   return {ApplyPostOps(op.post_ops, Convolve(args[0], args[1], bias, op.window, op.groups), args)};
+}
+
+Results Run(const ConvTranspose& op, Args args) {
+  const Ints none(op.extension.size(), 0);
+  Ints before = none;
+  Ints after = none;
+  std::ranges::transform(op.window.pads_begin, before.begin(), std::negate());
+  std::ranges::transform(op.extension, op.window.pads_end, after.begin(), std::minus());
+  const at::Tensor full =
+      at::convolution(args[0], args[1], std::nullopt, op.window.strides, none, op.window.dilations,
+                      /*transposed=*/true, none, op.groups);
+  // Extending first keeps the crop at the start from running off the end.
+  at::Tensor y =
+      at::constant_pad_nd(at::constant_pad_nd(full, AtenPads(none, after)), AtenPads(before, none));
+  if (op.has_bias) y = y.movedim(1, -1).add(args[2]).movedim(-1, 1);
+  return {ApplyPostOps(op.post_ops, y, args)};
 }
 
 Results Run(const Pool& op, Args args) {

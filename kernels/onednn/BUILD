@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "np_library", "np_test")
+load("//tools/build:cc.bzl", "np_library")
 
 np_library(
     name = "strided_loop",
@@ -37,8 +37,11 @@ np_library(
     name = "onednn",
     srcs = [
         "backend.cc",
+        "careful_conv.cc",
+        "careful_conv.h",
         "convolution.cc",
         "elementwise.cc",
+        "gather.cc",
         "instruction_set.cc",
         "instruction_set.h",
         "kernels.h",
@@ -48,9 +51,13 @@ np_library(
         "movement.cc",
         "normalization.cc",
         "pool.cc",
+        "recurrent.cc",
+        "reduction.cc",
+        "typed_loops.cc",
         "winograd_conv.cc",
         "winograd_conv.h",
     ],
+    copts = ["-fvect-cost-model=dynamic"],  # Lets -O2 vectorise loops of unknown length.
     implementation_deps = [
         ":primitive",
         ":scalar_math",

@@ -4,6 +4,7 @@
 
 #include <oneapi/dnnl/dnnl.hpp>
 
+#include "graph/cost.h"
 #include "graph/error.h"
 #include "kernels/onednn/instruction_set.h"
 #include "kernels/onednn/kernels.h"
@@ -16,15 +17,21 @@ concept HasKernel = requires(const T& op, const Node& node) { Prepare(op, node, 
 
 // What all kernels ask of their operands.
 Support SupportsOperands(const Node& node) {
-  for (const Value value : {node.input(0), node.output()}) {
-    if (value.dtype() != DType::kF32) {
-      return Support::No(fmt::format("oneDNN runs f32, not {}", value.dtype()));
+  const bool takes_any_type =
+      IsDataMovement(node.op()) || IsOneOf<Binary, Compare, Select, Cast>(node.op());
+  Values values = node.inputs();
+  values.push_back(node.output());
+  for (const Value value : values) {
+    const bool is_data = value == node.input(0);
+    if (value.dtype() == DType::kF64 ||
+        (is_data && !takes_any_type && value.dtype() != DType::kF32)) {
+      return Support::No(fmt::format("oneDNN computes in f32, not {}", value.dtype()));
     }
     // One axis is kept spare for describing groups and broadcasts.
     if (value.rank() >= DNNL_MAX_NDIMS) return Support::No("too many dimensions for oneDNN");
   }
-  const bool has_result = node.output().type().element_count() > 0;
-  if (has_result && !node.Is<Concat>() && node.input(0).type().element_count() == 0) {
+  const auto is_empty = [](Value value) { return value.type().element_count() == 0; };
+  if (!is_empty(node.output()) && !node.Is<Concat>() && is_empty(node.input(0))) {
     return Support::No("oneDNN writes no result for an empty input");
   }
   return Support::Yes();

@@ -1,86 +1,52 @@
 #include <cmath>
 
+#include "kernels/onednn/careful_conv.h"
 #include "kernels/onednn/layer.h"
 #include "kernels/onednn/winograd_conv.h"
 
 namespace netparity::onednn {
 namespace {
 
-// A weight that is NaN or infinite gives NaN where it meets the padding's zeros. oneDNN never
-// multiplies by those.
-class PaddingRepair {
- public:
-  PaddingRepair(const Conv& op, const Node& node, const std::optional<Tensor>& weights)
-      : window_(op.window),
-        x_(node.input(0).shape()),
-        weights_shape_(node.input(1).shape()),
-        result_(node.output().shape()),
-        constant_weights_(weights) {}
-
-  void operator()(const Buffers& buffers) const {
-    const float* weights =
-        constant_weights_ ? constant_weights_->values<float>().data() : FloatInput(buffers, 1);
-    const int64_t count = ElementCount(weights_shape_);
-    for (int64_t i = 0; i < count; ++i) {
-      if (!std::isfinite(weights[i])) Spoil(Coordinates(i, weights_shape_), FloatOutput(buffers));
-    }
-  }
-
- private:
-  void Spoil(const Ints& weight, float* result) const {
-    const Shape image = SpatialExtents(result_);
-    const int64_t pixels = ElementCount(image);
-    for (int64_t pixel = 0; pixel < pixels; ++pixel) {
-      if (!ReadsPadding(Coordinates(pixel, image), weight)) continue;
-      for (int64_t n = 0; n < result_[0]; ++n) {
-        result[(((n * pixels) + pixel) * result_[1]) + weight[0]] = NAN;
-      }
-    }
-  }
-
-  bool ReadsPadding(const Ints& pixel, const Ints& weight) const {
-    for (size_t axis = 0; axis < pixel.size(); ++axis) {
-      const int64_t position = window_.Position(axis, pixel[axis], weight[axis + 2]);
-      if (position < 0 || position >= x_[axis + 2]) return true;
-    }
-    return false;
-  }
-
-  Window window_;
-  Shape x_;
-  Shape weights_shape_;
-  Shape result_;
-  std::optional<Tensor> constant_weights_;
-};
-
-Kernel PrepareDirect(const Conv& op, const Node& node, Operands operands) {
+// `weights` describes [out, in, kernel...], after a leading axis for the groups if there are
+// several.
+template <typename Description, typename AnyConv>
+Layer ConvLayer(const AnyConv& op, const Node& node, dnnl::algorithm algorithm, const Desc& weights,
+                const Ints& pads_end) {
   const int64_t rank = node.output().rank();
   const Layout layout = Layout::ChannelsLast(rank);
-  Shape weights = node.input(1).shape();
-  if (op.groups > 1) {
-    weights[0] /= op.groups;
-    weights.insert(weights.begin(), op.groups);
-  }
-  Layer layer{.x_layout = layout,
-              .result_layout = layout,
-              .weights = DescribeRowMajor(weights),
-              .weights_layout = Layout::RowMajor(rank),
-              .repacks_weights = true,
-              .result = Describe(node.output().shape(), layout),
-              .has_bias = op.has_bias,
-              .post_ops = op.post_ops};
-  layer.describe = [window = op.window,
-                    gaps = DilationGaps(op.window, SpatialExtents(node.input(1).shape())),
-                    x = Describe(node.input(0).shape(), layout),
-                    bias = op.has_bias ? DescribeRowMajor(node.input(2).shape()) : Desc(),
-                    result = layer.result](const Desc& packed,
-                                           const dnnl::primitive_attr& attributes) {
-    return dnnl::convolution_forward::primitive_desc(
-        Engine(), dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct, x,
-        packed, bias, result, window.strides, gaps, window.pads_begin, window.pads_end, attributes);
-  };
+  const Desc x = Describe(node.input(0).shape(), layout);
+  const Desc bias = op.has_bias ? DescribeRowMajor(node.input(2).shape()) : Desc();
+  const Desc result = Describe(node.output().shape(), layout);
+  const Ints gaps = DilationGaps(op.window, SpatialExtents(node.input(1).shape()));
+  return {.describe =
+              [=, window = op.window](const Desc& packed, const dnnl::primitive_attr& attributes) {
+                return Description(Engine(), dnnl::prop_kind::forward_inference, algorithm, x,
+                                   packed, bias, result, window.strides, gaps, window.pads_begin,
+                                   pads_end, attributes);
+              },
+          .x_layout = layout,
+          .result_layout = layout,
+          .weights = weights,
+          .weights_layout = Layout::RowMajor(rank),
+          .repacks_weights = true,
+          .result = result,
+          .has_bias = op.has_bias,
+          .post_ops = op.post_ops};
+}
+
+Shape SplitIntoGroups(Shape weights, int64_t groups) {
+  if (groups == 1) return weights;
+  weights[0] /= groups;
+  weights.insert(weights.begin(), groups);
+  return weights;
+}
+
+Kernel PrepareDirect(const Conv& op, const Node& node, Operands operands) {
+  Layer layer = ConvLayer<dnnl::convolution_forward::primitive_desc>(
+      op, node, dnnl::algorithm::convolution_direct,
+      DescribeRowMajor(SplitIntoGroups(node.input(1).shape(), op.groups)), op.window.pads_end);
   const std::optional<Tensor>& constant = operands[1].constant;
-  if (!constant || !AllFinite(*constant)) layer.repair = PaddingRepair(op, node, constant);
+  if (!constant || !AllFinite(*constant)) layer.repair = RepairPadding(node, constant);
   return PrepareLayer(std::move(layer), node, operands);
 }
 
@@ -92,6 +58,29 @@ Kernel Prepare(const Conv& op, const Node& node, Operands operands) {
   };
   std::optional<Kernel> winograd = PrepareWinograd(op, node, operands, direct);
   return winograd ? *std::move(winograd) : direct();
+}
+
+Support Supports(const ConvTranspose& op, const Node& /*node*/) {
+  for (size_t axis = 0; axis < op.extension.size(); ++axis) {
+    if (op.extension[axis] < op.window.pads_end[axis] + op.window.strides[axis]) continue;
+    return Support::No("oneDNN extends the result by less than a stride");
+  }
+  return Support::Yes();
+}
+
+Kernel Prepare(const ConvTranspose& op, const Node& node, Operands operands) {
+  // The node's weights have their input channels first.
+  const Shape grouped = SplitIntoGroups(node.input(1).shape(), op.groups);
+  Ints order = Iota(std::ssize(grouped));
+  std::swap(order[op.groups == 1 ? 0 : 2], order[1]);
+  Ints pads_end = op.window.pads_end;
+  for (size_t axis = 0; axis < pads_end.size(); ++axis) pads_end[axis] -= op.extension[axis];
+  Layer layer = ConvLayer<dnnl::deconvolution_forward::primitive_desc>(
+      op, node, dnnl::algorithm::deconvolution_direct, Describe(Permuted(grouped, order), {order}),
+      pads_end);
+  const std::optional<Tensor>& constant = operands[1].constant;
+  if (!constant || !AllFinite(*constant)) layer.careful = CarefulConvTranspose(node, constant);
+  return PrepareLayer(std::move(layer), node, operands);
 }
 
 }  // namespace netparity::onednn

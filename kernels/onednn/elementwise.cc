@@ -8,16 +8,6 @@
 namespace netparity::onednn {
 namespace {
 
-// That of an operand as large as the result, so that the most data stays as it is.
-Layout ResultLayout(const Node& node, Operands operands) {
-  for (size_t i = 0; i < operands.size(); ++i) {
-    if (!operands[i].constant && node.input(i).shape() == node.output().shape()) {
-      return operands[i].layout;
-    }
-  }
-  return Layout::RowMajor(node.output().rank());
-}
-
 // Describes the loop's tensors 0 and 1 to oneDNN by the fewest axes, which lets it recognise the
 // broadcasts that it has fast code for.
 dnnl::binary::primitive_desc DescribeBinary(const Binary& op, const StridedLoop& loop) {
@@ -31,7 +21,7 @@ dnnl::binary::primitive_desc DescribeBinary(const Binary& op, const StridedLoop&
     for (Shape& shape : shapes) shape.insert(shape.begin(), 1);
   }
   return {Engine(),
-          ToAlgorithm(op),
+          ToAlgorithm(op).value(),
           DescribeRowMajor(shapes[0]),
           DescribeRowMajor(shapes[1]),
           DescribeRowMajor(shapes[2]),
@@ -42,24 +32,30 @@ dnnl::binary::primitive_desc DescribeBinary(const Binary& op, const StridedLoop&
 
 Kernel Prepare(const Unary& op, const Node& node, Operands operands) {
   const int64_t count = node.output().type().element_count();
-  const Desc flat = DescribeRowMajor({count});
-  const Eltwise eltwise = ToEltwise(op);
-  const dnnl::eltwise_forward::primitive_desc description(
-      Engine(), dnnl::prop_kind::forward_inference, eltwise.algorithm, flat, flat, eltwise.alpha,
-      eltwise.beta, Attributes());
-  Kernel kernel = Primitive(description)
-                      .Input(DNNL_ARG_SRC, 0)
-                      .Output(DNNL_ARG_DST, 0)
-                      .ToKernel({operands[0].layout}, {operands[0].layout});
+  const Layout& layout = operands[0].layout;
+  const auto loop = [op, count](const Buffers& buffers) {
+    ApplyToAll(op, FloatInput(buffers, 0), FloatOutput(buffers), count);
+  };
+  Kernel kernel = LoopKernel("loop:unary", {layout}, {layout}, loop);
+  if (const std::optional<Eltwise> eltwise = ToEltwise(op)) {
+    const Desc flat = DescribeRowMajor({count});
+    const dnnl::eltwise_forward::primitive_desc description(
+        Engine(), dnnl::prop_kind::forward_inference, eltwise->algorithm, flat, flat,
+        eltwise->alpha, eltwise->beta, Attributes());
+    kernel = WithCarefulPath(Primitive(description)
+                                 .Input(DNNL_ARG_SRC, 0)
+                                 .Output(DNNL_ARG_DST, 0)
+                                 .ToKernel({layout}, {layout}),
+                             loop);
+  }
   kernel.may_overwrite = 0;
   kernel.keeps_finite = KeepsFinite(op);
-  return WithCarefulPath(std::move(kernel), [op, count](const Buffers& buffers) {
-    ApplyToAll(op, FloatInput(buffers, 0), FloatOutput(buffers), count);
-  });
+  return kernel;
 }
 
 Kernel Prepare(const Binary& op, const Node& node, Operands operands) {
   const TensorType& result = node.output().type();
+  if (result.dtype != DType::kF32 || !ToAlgorithm(op)) return PrepareBinaryLoop(op, node, operands);
   const Layout layout = ResultLayout(node, operands);
   const auto is_full = [&](size_t i) {
     return node.input(i).type().element_count() == result.element_count();

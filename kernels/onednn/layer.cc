@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <utility>
 
 #include "kernels/onednn/scalar_math.h"
 #include "kernels/onednn/strided_loop.h"
@@ -49,6 +50,7 @@ class LayerKernel {
 
   // oneDNN's activations lose NaN, so a second primitive stops short of the first one.
   std::function<void()> BindCareful(Buffers buffers) const {
+    if (layer_.careful) return BindLoops(std::move(buffers));
     const auto is_unary = [](const Step& step) { return !step.input; };
     const size_t before_activation = std::ranges::find_if(steps_, is_unary) - steps_.begin();
     const size_t fused = std::min(before_activation, CountFusable());
@@ -70,6 +72,7 @@ class LayerKernel {
 
   std::vector<Step> ListSteps() const {
     std::vector<Step> steps;
+    steps.reserve(layer_.post_ops.steps.size());
     size_t next_input = types_.size() - layer_.post_ops.operand_count();
     for (const PostOps::Step& op : layer_.post_ops.steps) {
       steps.push_back(
@@ -81,8 +84,10 @@ class LayerKernel {
 
   // oneDNN's fast kernels take only some broadcasts, and would lose a NaN made on the way.
   size_t CountFusable() const {
-    const auto fusable = [&](const Step& step) {
-      return step.keeps_finite && (!step.input || types_[*step.input] == result_);
+    const auto fusable = [&](const Step& step) -> bool {
+      if (!step.input) return step.keeps_finite && ToEltwise(std::get<Unary>(step.op));
+      return step.keeps_finite && ToAlgorithm(std::get<Binary>(step.op)) &&
+             types_[*step.input] == result_;
     };
     return std::ranges::find_if_not(steps_, fusable) - steps_.begin();
   }
@@ -102,12 +107,12 @@ class LayerKernel {
     dnnl::post_ops post_ops;
     for (size_t i = 0; i < fused; ++i) {
       if (const auto* unary = std::get_if<Unary>(&steps_[i].op)) {
-        const Eltwise eltwise = ToEltwise(*unary);
+        const Eltwise eltwise = ToEltwise(*unary).value();
         post_ops.append_eltwise(eltwise.algorithm, eltwise.alpha, eltwise.beta);
       } else if (steps_[i].input == SummedInput()) {
         post_ops.append_sum();
       } else {
-        post_ops.append_binary(ToAlgorithm(std::get<Binary>(steps_[i].op)), layer_.result);
+        post_ops.append_binary(ToAlgorithm(std::get<Binary>(steps_[i].op)).value(), layer_.result);
       }
     }
     dnnl::primitive_attr attributes = Attributes();
@@ -143,6 +148,17 @@ class LayerKernel {
       run();
       if (repair && layer_.repair) layer_.repair(buffers);
       for (const Step& step : std::span(steps_).subspan(fused)) RunInLoop(step, buffers);
+    };
+  }
+
+  // The result's own memory may still hold an addend, so the work is done beside it.
+  std::function<void()> BindLoops(Buffers buffers) const {
+    Tensor beside(result_);
+    void* result = std::exchange(buffers.outputs[0], beside.mutable_data());
+    return [this, buffers, beside, result] {
+      layer_.careful(buffers);
+      for (const Step& step : steps_) RunInLoop(step, buffers);
+      std::memcpy(result, beside.data(), beside.byte_size());
     };
   }
 

@@ -24,6 +24,8 @@ struct Layer {
   PostOps post_ops;
   // Corrects the result, before any activation, where the data holds NaN or infinity. Optional.
   Loop repair;
+  // Or else computes it afresh, without the post-ops. Optional.
+  Loop careful;
 };
 
 Kernel PrepareLayer(Layer layer, const Node& node, Operands operands);

@@ -1,6 +1,46 @@
 #include "kernels/onednn/layer.h"
 
 namespace netparity::onednn {
+namespace {
+
+// oneDNN wants all three tensors to have one rank.
+Desc DescribeWithRank(Shape shape, const Layout& layout, int64_t rank) {
+  const int64_t added = rank - std::ssize(shape);
+  Layout wider = Layout::RowMajor(added);
+  for (const int64_t axis : layout.order) wider.order.push_back(axis + added);
+  shape.insert(shape.begin(), added, 1);
+  // It recognises a layout by its strides, also those of axes of extent 1.
+  return Describe(shape,
+                  wider.SameAs(Layout::RowMajor(rank), shape) ? Layout::RowMajor(rank) : wider);
+}
+
+Layer MatMulLayer(const MatMul& op, const Node& node, const Layout& a_layout,
+                  const Layout& b_layout) {
+  const Shape& a = node.input(0).shape();
+  const Shape& b = node.input(1).shape();
+  const int64_t rank = node.output().rank();
+  Layer layer{.x_layout = a_layout,
+              .result_layout = Layout::RowMajor(rank),
+              .weights = DescribeWithRank(b, b_layout, rank),
+              .weights_layout = b_layout,
+              .result = DescribeRowMajor(node.output().shape()),
+              .post_ops = op.post_ops};
+  Desc x = DescribeWithRank(a, a_layout, rank);
+  if (b.size() == 2 && rank > 2) {  // One matrix for the whole batch makes one large product.
+    const int64_t rows = ElementCount(a) / b[0];
+    x = DescribeRowMajor({rows, b[0]});
+    layer.x_layout = Layout::RowMajor(rank);
+    layer.weights = DescribeWithRank(b, b_layout, 2);
+    layer.result = DescribeRowMajor({rows, b[1]});
+  }
+  layer.describe = [x, result = layer.result](const Desc& weights,
+                                              const dnnl::primitive_attr& attributes) {
+    return dnnl::matmul::primitive_desc(Engine(), x, weights, result, attributes);
+  };
+  return layer;
+}
+
+}  // namespace
 
 Kernel Prepare(const Linear& op, const Node& node, Operands operands) {
   const Shape& weights = node.input(1).shape();
@@ -21,6 +61,16 @@ Kernel Prepare(const Linear& op, const Node& node, Operands operands) {
                                                        x, packed, bias, result, attributes);
   };
   return PrepareLayer(std::move(layer), node, operands);
+}
+
+Kernel Prepare(const MatMul& op, const Node& node, Operands operands) {
+  // Attention multiplies transposed views, which oneDNN's fast kernel reads as they are.
+  const Layer as_offered = MatMulLayer(op, node, operands[0].layout, operands[1].layout);
+  const std::string kernel = as_offered.describe(as_offered.weights, Attributes()).impl_info_str();
+  if (kernel.starts_with("brg")) return PrepareLayer(as_offered, node, operands);
+  return PrepareLayer(MatMulLayer(op, node, Layout::RowMajor(node.input(0).rank()),
+                                  Layout::RowMajor(node.input(1).rank())),
+                      node, operands);
 }
 
 }  // namespace netparity::onednn

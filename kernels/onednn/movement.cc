@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <numeric>
 
 #include "kernels/onednn/kernels.h"
 #include "kernels/onednn/primitive.h"
@@ -12,23 +11,64 @@ Kernel View(const Layout& in, const Layout& out) {
   return {.name = "view", .input_layouts = {in}, .output_layouts = {out}};
 }
 
-// Reads the input from `start` on with `strides`, which oneDNN's reorder cannot do if they are
-// negative, zero or uneven.
-Kernel StridedCopy(const Shape& shape, const Layout& in, const Layout& out, int64_t start,
-                   const Ints& strides) {
-  const StridedLoop loop(shape, out, {out.Strides(shape), strides});
-  return LoopKernel("loop:copy", {in}, {out}, [loop, start](const Buffers& buffers) {
-    const int64_t stride = loop.inner().strides[1];
-    loop.ForEachRun([&](const StridedLoop::Offsets& at, int64_t length) {
-      float* to = FloatOutput(buffers) + at[0];
-      const float* from = FloatInput(buffers, 0) + start + at[1];
-      if (stride == 1) {
-        std::copy_n(from, length, to);
-      } else {
-        for (int64_t i = 0; i < length; ++i) to[i] = from[i * stride];
-      }
-    });
+// Elements of a tensor, `strides` apart from element `start` on.
+struct Region {
+  Ints strides;
+  int64_t start = 0;
+};
+
+// Copies a region of one input into a region of the output. oneDNN's reorder cannot do that for all
+// types, or for strides that are negative, zero or uneven.
+Loop CopyLoop(const TensorType& type, const Layout& order, size_t input, const Region& from,
+              const Region& to) {
+  const StridedLoop loop(type.shape, order, {to.strides, from.strides});
+  return DispatchDType(type.dtype, [&]<typename T>() -> Loop {
+    return [loop, input, from_start = from.start, to_start = to.start](const Buffers& buffers) {
+      const StridedLoop::Offsets step = loop.inner().strides;
+      loop.ForEachRun([&](const StridedLoop::Offsets& at, int64_t length) {
+        T* target = static_cast<T*>(buffers.outputs[0]) + to_start + at[0];
+        const T* source = static_cast<const T*>(buffers.inputs[input]) + from_start + at[1];
+        if (step[0] == 1 && step[1] == 1) {
+          std::copy_n(source, length, target);
+        } else {
+          for (int64_t i = 0; i < length; ++i) target[i * step[0]] = source[i * step[1]];
+        }
+      });
+    };
   });
+}
+
+// Fills the whole result from a region of input 0.
+Kernel CopyKernel(const TensorType& result, const Layout& in, const Layout& out,
+                  const Region& from) {
+  return LoopKernel("loop:copy", {in}, {out},
+                    CopyLoop(result, out, 0, from, {out.Strides(result.shape)}));
+}
+
+// Copies all of an input into the result, from the given coordinates on.
+Loop PasteLoop(const Node& node, size_t input, const Layout& in, const Layout& out,
+               const Ints& corner) {
+  const TensorType& type = node.input(input).type();
+  const Ints strides = out.Strides(node.output().shape());
+  return CopyLoop(type, out, input, {in.Strides(type.shape)}, {strides, Offset(corner, strides)});
+}
+
+Loop InTurn(std::vector<Loop> loops) {
+  return [loops = std::move(loops)](const Buffers& buffers) {
+    for (const Loop& loop : loops) loop(buffers);
+  };
+}
+
+Kernel ConcatByLoops(const Concat& op, const Node& node, Operands operands, const Layout& layout) {
+  std::vector<std::optional<Layout>> layouts;
+  std::vector<Loop> loops;
+  Ints corner(node.output().rank());
+  for (size_t i = 0; i < operands.size(); ++i) {
+    layouts.emplace_back(operands[i].layout);
+    loops.push_back(PasteLoop(node, i, operands[i].layout, layout, corner));
+    corner[op.axis] += node.input(i).shape()[op.axis];
+  }
+  return LoopKernel("loop:concat", std::move(layouts), {layout}, InTurn(std::move(loops)));
 }
 
 }  // namespace
@@ -57,6 +97,7 @@ Kernel Prepare(const Concat& op, const Node& node, Operands operands) {
   const size_t largest = std::ranges::max_element(node.inputs(), {}, size) - node.inputs().begin();
   const Layout& layout = operands[largest].layout;
   const TensorType& result = node.output().type();
+  if (result.dtype != DType::kF32) return ConcatByLoops(op, node, operands, layout);
   const int64_t inner = layout.Strides(result.shape)[op.axis];
   const int64_t outer = result.element_count() / (result.shape[op.axis] * inner);
 
@@ -79,16 +120,32 @@ Kernel Prepare(const Concat& op, const Node& node, Operands operands) {
 
 Kernel Prepare(const Slice& op, const Node& node, Operands operands) {
   const Layout& layout = operands[0].layout;
-  Ints strides = layout.Strides(node.input(0).shape());
-  const int64_t start =
-      std::inner_product(strides.begin(), strides.end(), op.starts.begin(), int64_t{0});
-  for (size_t axis = 0; axis < strides.size(); ++axis) {
-    if (op.shape[axis] > 1) strides[axis] *= op.steps[axis];
+  Region from = {layout.Strides(node.input(0).shape())};
+  from.start = Offset(op.starts, from.strides);
+  for (size_t axis = 0; axis < op.shape.size(); ++axis) {
+    if (op.shape[axis] > 1) from.strides[axis] *= op.steps[axis];
   }
-  return StridedCopy(op.shape, layout, layout, start, strides);
+  return CopyKernel(node.output().type(), layout, layout, from);
+}
+
+Kernel Prepare(const Expand& /*op*/, const Node& node, Operands operands) {
+  const TensorType& result = node.output().type();
+  const Layout& in = operands[0].layout;
+  return CopyKernel(result, in, Layout::RowMajor(result.rank()),
+                    {BroadcastStrides(node.input(0).shape(), in, result.rank())});
+}
+
+Kernel Prepare(const Pad& op, const Node& node, Operands operands) {
+  const TensorType& result = node.output().type();
+  const Layout& layout = operands[0].layout;
+  const Loop fill =
+      CopyLoop(result, layout, 1, {Ints(result.rank(), 0)}, {layout.Strides(result.shape)});
+  return LoopKernel("loop:pad", {layout, Layout::RowMajor(0)}, {layout},
+                    InTurn({fill, PasteLoop(node, 0, layout, layout, op.before)}));
 }
 
 Kernel PrepareReorder(const TensorType& type, const Layout& from, const Layout& to) {
+  if (type.dtype != DType::kF32) return CopyKernel(type, from, to, {from.Strides(type.shape)});
   const dnnl::reorder::primitive_desc description(Engine(), Describe(type.shape, from), Engine(),
                                                   Describe(type.shape, to), Attributes());
   return Primitive(description)

@@ -15,16 +15,31 @@ Desc DescribeAsImage(const TensorType& x) {
                   Layout::ChannelsLast(4));
 }
 
-Primitive BatchNormPrimitive(const Node& node, dnnl::prop_kind kind, float epsilon,
-                             normalization_flags flags) {
-  const Desc x = DescribeAsImage(node.input(0).type());
-  flags |= normalization_flags::use_scale | normalization_flags::use_shift;
-  return Primitive(dnnl::batch_normalization_forward::primitive_desc(Engine(), kind, x, x, epsilon,
-                                                                     flags, Attributes()))
+normalization_flags ScaleAndShift() {
+  return normalization_flags::use_scale | normalization_flags::use_shift;
+}
+
+// For the operands (x, scale, bias).
+Primitive NormPrimitive(const dnnl::primitive_desc& description) {
+  return Primitive(description)
       .Input(DNNL_ARG_SRC, 0)
       .Input(DNNL_ARG_SCALE, 1)
       .Input(DNNL_ARG_SHIFT, 2)
       .Output(DNNL_ARG_DST, 0);
+}
+
+Kernel ScaledNorm(const dnnl::primitive_desc& description, const Layout& layout, float epsilon) {
+  Kernel kernel = NormPrimitive(description)
+                      .ToKernel({layout, Layout::RowMajor(1), Layout::RowMajor(1)}, {layout});
+  kernel.keeps_finite = epsilon > 0;
+  return kernel;
+}
+
+Primitive BatchNormPrimitive(const Node& node, dnnl::prop_kind kind, float epsilon,
+                             normalization_flags flags) {
+  const Desc x = DescribeAsImage(node.input(0).type());
+  return NormPrimitive(dnnl::batch_normalization_forward::primitive_desc(
+      Engine(), kind, x, x, epsilon, flags | ScaleAndShift(), Attributes()));
 }
 
 // The reference computes x * a + b, which differs from oneDNN's formula where a is infinite.
@@ -89,6 +104,25 @@ Kernel Prepare(const BatchNormTraining& op, const Node& node, Operands /*operand
   });
 }
 
+Kernel Prepare(const GroupNorm& op, const Node& node, Operands /*operands*/) {
+  const Desc x = DescribeAsImage(node.input(0).type());
+  return ScaledNorm(dnnl::group_normalization_forward::primitive_desc(
+                        Engine(), dnnl::prop_kind::forward_inference, x, x, op.groups, op.epsilon,
+                        ScaleAndShift(), Attributes()),
+                    Layout::ChannelsLast(node.output().rank()), op.epsilon);
+}
+
+Kernel Prepare(const LayerNorm& op, const Node& node, Operands operands) {
+  // Any layout will do in which the last axis is innermost.
+  const TensorType& type = node.output().type();
+  const bool has_rows = operands[0].layout.order.back() == type.rank() - 1;
+  const Desc x = DescribeRowMajor({type.element_count() / type.shape.back(), type.shape.back()});
+  return ScaledNorm(dnnl::layer_normalization_forward::primitive_desc(
+                        Engine(), dnnl::prop_kind::forward_inference, x, x, op.epsilon,
+                        ScaleAndShift(), Attributes()),
+                    has_rows ? operands[0].layout : Layout::RowMajor(type.rank()), op.epsilon);
+}
+
 Support Supports(const Lrn& op, const Node& /*node*/) {
   return op.size % 2 == 1 ? Support::Yes() : Support::No("oneDNN's LRN window is always odd");
 }
@@ -116,7 +150,8 @@ Kernel Prepare(const Softmax& op, const Node& node, Operands operands) {
   const Shape shape = {type.element_count() / (length * inner), length, inner};
   const Desc x = DescribeRowMajor(inner == 1 ? Shape{shape[0], length} : shape);
   const dnnl::softmax_forward::primitive_desc description(
-      Engine(), dnnl::prop_kind::forward_inference, dnnl::algorithm::softmax_accurate, x, x,
+      Engine(), dnnl::prop_kind::forward_inference,
+      op.log ? dnnl::algorithm::softmax_log : dnnl::algorithm::softmax_accurate, x, x,
       /*axis=*/1, Attributes());
   return WithRepair(Primitive(description)
                         .Input(DNNL_ARG_SRC, 0)

@@ -54,7 +54,7 @@ const dnnl::engine& Engine() {
 }
 
 Desc Describe(const Shape& shape, const Layout& layout) {
-  if (shape.empty()) return DescribeRowMajor({1});
+  if (shape.empty()) return {{1}, kF32, dnnl::memory::format_tag::a};
   return {shape, kF32, layout.Strides(shape)};
 }
 

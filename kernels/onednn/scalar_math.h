@@ -3,6 +3,7 @@
 #pragma once
 
 #include <oneapi/dnnl/dnnl.hpp>
+#include <optional>
 
 #include "graph/ops/elementwise.h"
 
@@ -14,8 +15,9 @@ struct Eltwise {
   float beta = 0;
 };
 
-Eltwise ToEltwise(const Unary& op);
-dnnl::algorithm ToAlgorithm(const Binary& op);
+// None for those that oneDNN lacks.
+std::optional<Eltwise> ToEltwise(const Unary& op);
+std::optional<dnnl::algorithm> ToAlgorithm(const Binary& op);
 
 float Apply(const Unary& op, float x);
 float Apply(const Binary& op, float a, float b);

@@ -1,0 +1,39 @@
+#include "equivalence_tests/operators/fixture.h"
+
+#include "check/inputs.h"
+
+namespace netparity::test {
+
+void OperatorTest::ForAllOperands(const std::function<Values(GraphPicker&)>& emit, int cases) {
+  ForAll(cases, [&] {
+    GraphPicker picker(/*non_finite=*/GetParam());
+    ExpectEquivalent(picker.Finish(emit(picker)));
+  });
+}
+
+Shape PickShape(int64_t least_rank) {
+  Shape shape = PickInts(Pick(least_rank, 5), 1, 4);
+  if (!shape.empty()) shape[Pick(0, std::ssize(shape) - 1)] = PickChannels();
+  return shape;
+}
+
+Shape PickChanneledShape() {
+  return ImageShape(Pick(1, 3), PickChannels(), PickInts(Pick(0, 3), 1, 6));
+}
+
+DType PickDType() {
+  return PickOf({DType::kF32, DType::kF32, DType::kI32, DType::kI64, DType::kBool});
+}
+
+Value PickTyped(GraphPicker& picker, DType dtype, const Shape& shape) {
+  if (dtype == DType::kF32 && PickBool()) return picker.Activation(shape);
+  const Ints order = PickPermutation(std::ssize(shape));
+  const Tensor whole = RandomTensor({DType::kI64, Permuted(shape, order)}, {-2, 2}, PickSeed());
+  return picker.b().Transposed(picker.Given(whole.ConvertedTo(dtype)), InversePermutation(order));
+}
+
+INSTANTIATE_TEST_SUITE_P(, OperatorTest, testing::Bool(), [](const auto& instance) {
+  return instance.param ? "non_finite" : "finite";
+});
+
+}  // namespace netparity::test

@@ -67,6 +67,54 @@ TEST(LiveWeightsTest, AreSeededAndLeaveOtherConstantsAlone) {
   EXPECT_EQ(Check(live, Compile(live, kOneDnn)).verdict, Verdict::kEquivalent);
 }
 
+TEST(LiveWeightsTest, AVectorThatIsBothScaleAndVarianceStaysPositive) {
+  Graph graph;
+  const Value x = graph.AddInput("x", {DType::kF32, {32, 64}});
+  const Value ones = graph.AddConstant("ones", Tensor::Filled({DType::kF32, {64}}, 1));
+  const Value zeros = graph.AddConstant("zeros", Tensor::Filled({DType::kF32, {64}}, 0));
+  const Value normal = graph.Add(LayerNorm{}, {x, ones, zeros}).output();
+  graph.AddOutput("y", graph.Add(BatchNorm{}, {normal, ones, zeros, zeros, ones}).output());
+  const Graph live = Live(graph);
+  const Tensor values = EvaluateConstant(*live.FindValue("ones"));
+  EXPECT_NE(values, ones.producer().As<Constant>().value);
+  EXPECT_GT(std::ranges::min(values.values<float>()), 0);
+}
+
+TEST(LiveWeightsTest, ReviveASpelledOutBiasAndLayerScaleButNotAMask) {
+  const Graph live = Live(ParseGraph(R"(
+    x = Input f32[32,2]
+    w = Constant f32[2,2] {1e-3, 2e-3, -1e-3, 3e-3}
+    bias = Constant f32[2] {0, 0}
+    scale = Constant f32[2] {1e-6, 1e-6}
+    mask = Constant f32[2] {0, -10000}
+    a = MatMul(x, w)
+    b = Binary(bias, a) {kind=add}
+    c = Binary(b, scale) {kind=mul}
+    y = Binary(c, mask) {kind=add}
+    return y)"));
+  const auto first = [&](const char* name) {
+    return EvaluateConstant(*live.FindValue(name)).At(0);
+  };
+  EXPECT_GT(first("w"), 0.1);
+  EXPECT_NE(first("bias"), 0);
+  EXPECT_GT(first("scale"), 0.1);
+  EXPECT_EQ(first("mask"), 0);
+}
+
+TEST(InputsTest, IndicesCoverTheSmallestTableThatTheyIndex) {
+  const NamedTensors inputs = MakeInputs(ParseGraph(R"(
+    ids = Input i64[500]
+    large = Input f32[50,2]
+    small = Input f32[2,7]
+    narrow = Cast(ids) {to=i32}
+    rows = Reshape(narrow) {shape=[5,100]}
+    a = Gather(large, ids)
+    b = Gather(small, rows) {axis=1}
+    return a, b)"));
+  EXPECT_EQ(std::ranges::min(inputs.at("ids").ToInts()), 0);
+  EXPECT_EQ(std::ranges::max(inputs.at("ids").ToInts()), 6);
+}
+
 TEST(CheckTest, AToleranceReplacesTheAutomaticBound) {
   const auto scaling = [](const std::string& factor) {
     return ParseGraph("x = Input f32[9] k = Constant f32[] {" + factor +

@@ -18,7 +18,7 @@ bool CanSaturate(Value value) {
   const Node* node = &value.producer();
   while (IsDataMovement(node->op()) && node->inputs().size() == 1)
     node = &node->input(0).producer();
-  if (!node->Is<Unary>()) return node->Is<Softmax>();
+  if (!node->Is<Unary>()) return node->Is<Softmax>() && !node->As<Softmax>().log;
   return node->As<Unary>().kind == UnaryKind::kSigmoid ||
          node->As<Unary>().kind == UnaryKind::kTanh;
 }

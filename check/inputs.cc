@@ -2,14 +2,48 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_set>
 
+#include "graph/cost.h"
 #include "graph/error.h"
 #include "graph/random.h"
 
 namespace netparity {
 namespace {
 
+// The smallest dimension that `gather` indexes.
+int64_t IndexedExtent(const Node& gather) {
+  const Shape& x = gather.input(0).shape();
+  if (gather.Is<Gather>()) return x[gather.As<Gather>().axis];
+  if (gather.Is<GatherElements>()) return x[gather.As<GatherElements>().axis];
+  return std::ranges::min(
+      std::span(x).subspan(gather.As<GatherNd>().batch_axes, gather.input(1).shape().back()));
+}
+
+// The smallest dimension that the input's values index, unchanged but for moves and casts.
+std::optional<int64_t> IndexLimit(Value input) {
+  std::optional<int64_t> limit;
+  std::unordered_set<const Node*> seen;
+  for (Values pending = {input}; !pending.empty();) {
+    const Value value = pending.back();
+    pending.pop_back();
+    for (const Node* reader : value.readers()) {
+      const Op& op = reader->op();
+      if (IsOneOf<Gather, GatherElements, GatherNd>(op) && reader->input(1) == value) {
+        limit = std::min(limit.value_or(INT64_MAX), IndexedExtent(*reader));
+      } else if ((IsDataMovement(op) || IsOneOf<Cast, Select>(op)) &&
+                 reader->output().dtype() != DType::kBool && seen.insert(reader).second) {
+        pending.push_back(reader->output());
+      }
+    }
+  }
+  return limit;
+}
+
 ValueRange DefaultRange(Value input) {
+  const std::optional<int64_t> limit =
+      input.dtype() == DType::kBool ? std::nullopt : IndexLimit(input);
+  if (limit) return {0, static_cast<double>(std::max<int64_t>(*limit - 1, 0))};
   return IsFloat(input.dtype()) ? ValueRange{-2, 2} : ValueRange{0, 1};
 }
 

@@ -19,7 +19,7 @@ struct ValueRange {
 struct InputOptions {
   // Used as they are.
   NamedTensors given;
-  // Floats default to [-2, 2], integers and booleans to 0 and 1.
+  // By default indices cover what they index, other floats [-2, 2], and other integers 0 and 1.
   std::map<std::string, ValueRange, std::less<>> ranges;
   uint64_t seed = kDefaultSeed;
 };

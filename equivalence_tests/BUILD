@@ -42,8 +42,11 @@ backend_test(
 backend_test(
     name = "operator_test",
     size = "medium",
-    srcs = ["operator_test.cc"],
-    deps = [],
+    srcs = glob(["operators/*"]),
+    deps = [
+        "//check:inputs",
+        "//graph/testing:matchers",
+    ],
 )
 
 backend_test(
@@ -61,5 +64,15 @@ backend_test(
         "//formats/npy",
         "//models:load",
         "//runtime:workspace",
+    ],
+)
+
+backend_test(
+    name = "conformance_test",
+    size = "medium",
+    srcs = ["conformance_test.cc"],
+    data = ["@netparity_onnx//:conformance_tests"],
+    deps = [
+        "//formats/onnx",
     ],
 )

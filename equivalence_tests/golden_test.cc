@@ -29,7 +29,7 @@ class GoldenTest : public BackendTest, public testing::WithParamInterface<fs::pa
   }
 };
 
-using Caffe2Test = GoldenTest;
+class Caffe2Test : public GoldenTest {};
 
 TEST_P(Caffe2Test, BinaryNetFullyOptimized) {
   const Model model = LoadModel(GetParam(), {.inputs = GetParam() / "inputs"});
@@ -55,6 +55,20 @@ TEST_P(Caffe2Test, TextNetPlacedInAWorkspace) {
   EXPECT_EQ(Difference(got), std::nullopt);
 }
 
+class OnnxTest : public GoldenTest {};
+
+TEST_P(OnnxTest, PlacedAndFullyOptimized) {
+  const Model model = LoadModel(GetParam(), {.inputs = GetParam() / "inputs"});
+  for (const CompileOptions& options : {PlacedOnly(), FullyOptimized()}) {
+    const auto plan = Compile(model.graph, options);
+    EXPECT_TRUE(plan->fallbacks.empty());
+    Context context(plan);
+    EXPECT_EQ(Difference(context.Run(model.inputs)), std::nullopt);
+    EXPECT_EQ(Difference(context.Run(model.inputs)), std::nullopt) << "on the second run";
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, OnnxTest, testing::ValuesIn(CasesIn("onnx")), CaseName);
 INSTANTIATE_TEST_SUITE_P(, Caffe2Test, testing::ValuesIn(CasesIn("caffe2")), CaseName);
 
 }  // namespace

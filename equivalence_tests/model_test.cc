@@ -1,6 +1,7 @@
 // Whole models: the CPU net against the rewritten net, over generated inputs and batch sizes.
 
 #include <algorithm>
+#include <ranges>
 
 #include "check/inputs.h"
 #include "check/live_weights.h"
@@ -88,7 +89,7 @@ TEST_P(ModelTest, FullyOptimized) {
     const std::vector<Step>& steps = plan->schedule.steps;
     const auto is_conv = [](const Step& step) { return !step.is_reorder && step.node->Is<Conv>(); };
     const auto first = std::ranges::find_if(steps, is_conv);
-    const auto last = std::find_if(steps.rbegin(), steps.rend(), is_conv).base();
+    const auto last = std::ranges::find_if(std::views::reverse(steps), is_conv).base();
     Expect(first >= last || std::none_of(first, last, std::mem_fn(&Step::is_reorder)),
            "a reorder stands between convolutions");
   });

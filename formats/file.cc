@@ -33,9 +33,11 @@ bool WriteAll(const fs::path& path, std::string_view content) {
 
 }  // namespace
 
-std::string ReadFile(const fs::path& path, size_t limit) {
+std::string ReadFile(const fs::path& path, size_t limit, size_t offset) {
   const File file(std::fopen(path.c_str(), "rb"));
-  if (file == nullptr) Fail("{}: {}", path.string(), LastError());
+  if (file == nullptr ||
+      (offset > 0 && fseeko(file.get(), static_cast<off_t>(offset), SEEK_SET) != 0))
+    Fail("{}: {}", path.string(), LastError());
   std::string content;
   std::error_code not_regular;
   const size_t size = fs::file_size(path, not_regular);

@@ -8,9 +8,9 @@
 
 namespace netparity {
 
-// At most `limit` bytes from the start.
+// At most `limit` bytes from `offset` on.
 std::string ReadFile(const std::filesystem::path& path,
-                     size_t limit = std::numeric_limits<size_t>::max());
+                     size_t limit = std::numeric_limits<size_t>::max(), size_t offset = 0);
 
 // Writes to a temporary file and renames it, so a failure leaves the old file as it was. Makes
 // the folders on the way.

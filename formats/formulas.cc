@@ -45,6 +45,12 @@ Value FlattenToMatrix(Builder& b, Value x, int64_t axis) {
   return b.Reshaped(x, {ElementCount(x.shape(), 0, axis), ElementCount(x.shape(), axis, x.rank())});
 }
 
+Value WithoutAxes(Builder& b, Value x, const Ints& axes) {
+  Ints kept = Iota(x.rank());
+  for (const int64_t axis : axes) std::erase(kept, axis);
+  return b.Reshaped(x, Permuted(x.shape(), kept));
+}
+
 Value TransposeOrReverse(Builder& b, Value x, Ints order) {
   if (order.empty()) {
     order = Iota(x.rank());

@@ -24,6 +24,9 @@ Value FlattenFrom(Builder& b, Value x, int64_t axis);
 // The axes before `axis` make the rows. It may count from the end, or be the rank.
 Value FlattenToMatrix(Builder& b, Value x, int64_t axis);
 
+// Drops axes of extent 1.
+Value WithoutAxes(Builder& b, Value x, const Ints& axes);
+
 // An empty order reverses the axes.
 Value TransposeOrReverse(Builder& b, Value x, Ints order);
 

@@ -30,7 +30,11 @@ np_library(
 
 np_library(
     name = "load",
-    srcs = ["load.cc"],
+    srcs = [
+        "file_format.cc",
+        "file_format.h",
+        "load.cc",
+    ],
     hdrs = ["load.h"],
     deps = [
         ":models",
@@ -38,6 +42,7 @@ np_library(
         "//formats:model",
         "//formats/caffe2",
         "//formats/npy",
+        "//formats/onnx",
         "//graph:text",
     ],
 )

@@ -5,9 +5,11 @@
 #include "formats/caffe2/import.h"
 #include "formats/file.h"
 #include "formats/npy/collections.h"
+#include "formats/onnx/import.h"
 #include "graph/error.h"
 #include "graph/text/text.h"
 #include "graph/verifier.h"
+#include "models/file_format.h"
 #include "models/models.h"
 
 namespace netparity {
@@ -62,16 +64,6 @@ Model LoadText(const std::string& text, const ImportOptions& options) {
   return FromGraph(ParseGraph(WithoutByteOrderMark(text)), options);
 }
 
-bool IsGraphText(const fs::path& path) {
-  const std::string head = ReadFile(path, 4096);
-  std::string_view rest = WithoutByteOrderMark(head);
-  while (true) {  // Passes over blank lines and comments.
-    rest.remove_prefix(std::min(rest.find_first_not_of(" \t\r\n"), rest.size()));
-    if (!rest.starts_with("//")) return rest.starts_with(kGraphTextMagic);
-    rest.remove_prefix(std::min(rest.find('\n'), rest.size()));
-  }
-}
-
 std::optional<fs::path> InitNetBeside(const fs::path& predict) {
   constexpr std::string_view kPredict = "predict_net";
   std::string name = predict.filename().string();
@@ -96,10 +88,10 @@ fs::path ModelFile(const fs::path& path) {
   Require(Exists(path), "{}: no such file, folder or built-in model (see `netparity list models`)",
           path.string());
   if (!IsFolder(path)) return path;
-  for (const char* name : {"predict_net.pb", "predict_net.pbtxt"}) {
+  for (const char* name : {"model.onnx", "predict_net.pb", "predict_net.pbtxt"}) {
     if (Exists(path / name)) return path / name;
   }
-  Fail("{}: the folder holds no predict_net.pb or predict_net.pbtxt", path.string());
+  Fail("{}: the folder holds no model.onnx, predict_net.pb or predict_net.pbtxt", path.string());
 }
 
 }  // namespace
@@ -114,8 +106,10 @@ Model LoadModel(const std::string& name, LoadOptions options) {
     return WithContext(name, [&] { return LoadBuiltIn(*built_in, options.import); });
   }
   const fs::path path = ModelFile(name);
-  if (!IsGraphText(path)) return LoadCaffe2(path, options);
+  const Format format = DetectFormat(path);
+  if (format == Format::kCaffe2) return LoadCaffe2(path, options);
   require_no_init();
+  if (format == Format::kOnnx) return onnx::ImportModel(path, options.import);
   const std::string text = ReadFile(path);
   return WithContext(path.string(), [&] { return LoadText(text, options.import); });
 }
@@ -124,6 +118,7 @@ NamedTensors ReadInputs(const fs::path& path) {
   NamedTensors inputs;
   if (IsFolder(path)) {
     inputs = ReadNpyFolder(path);
+    if (inputs.empty()) inputs = onnx::ReadTestData(path);
   } else if (const std::string head = ReadFile(path, 6); head.starts_with("PK")) {
     inputs = ReadNpz(path);
   } else if (head.ends_with("NUMPY") || Extension(path) == ".npy") {

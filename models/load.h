@@ -18,11 +18,11 @@ struct LoadOptions {
   std::optional<std::filesystem::path> inputs;
 };
 
-// `name` is a built-in model, a Caffe2 predict net, a graph in our text form, or a folder that
-// holds one. A built-in name wins over a file; ./name means the file.
+// `name` is a built-in model, an ONNX file, a Caffe2 predict net, a graph in our text form, or a
+// folder that holds one. A built-in name wins over a file; ./name means the file.
 Model LoadModel(const std::string& name, LoadOptions options = {});
 
-// A folder of <name>.npy, an .npz, one <name>.npy, or a Caffe2 net of fills.
+// A folder of <name>.npy or input_N.pb, an .npz, one <name>.npy, or a Caffe2 net of fills.
 NamedTensors ReadInputs(const std::filesystem::path& path);
 
 }  // namespace netparity

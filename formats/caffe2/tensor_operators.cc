@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "formats/caffe2/operators.h"
 #include "formats/formulas.h"
@@ -46,7 +47,7 @@ Value AlignedWith(const Site& site, Value a, Value b) {
   Shape shape = b.shape();
   const auto is_one = [](int64_t extent) { return extent == 1; };
   const auto first = std::ranges::find_if_not(shape, is_one);
-  const auto last = std::find_if_not(shape.rbegin(), shape.rend(), is_one).base();
+  const auto last = std::ranges::find_if_not(std::views::reverse(shape), is_one).base();
   Require(0 <= axis && axis <= a.rank() - b.rank() &&
               std::equal(first, last, a.shape().begin() + axis + (first - shape.begin())),
           "{} does not line up with {} from axis {}", b.type(), a.type(), axis);

@@ -64,6 +64,7 @@ np_library(
         "//formats:file",
         "//formats/caffe2",
         "//formats/npy",
+        "//formats/onnx",
     ],
 )
 

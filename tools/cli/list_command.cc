@@ -1,4 +1,5 @@
 #include "formats/caffe2/import.h"
+#include "formats/onnx/import.h"
 #include "kernels/backend.h"
 #include "models/models.h"
 #include "rewrite/pass.h"
@@ -19,6 +20,7 @@ ExitStatus ListCommand(const Flags& flags) {
   } else if (flags.topic == "backends") {
     for (const Backend* backend : AllBackends()) add(backend->name(), backend->Description());
   } else {
+    for (const std::string_view type : onnx::OperatorTypes()) add(type, "onnx");
     for (const std::string_view type : caffe2::OperatorTypes()) add(type, "caffe2");
     for (const Op& op : AllOps()) add(OpName(op), "graph");
   }

@@ -18,15 +18,15 @@ CLI::Option* AddRepeated(CLI::App& command, const char* name, T& words, const ch
 
 void AddModelFlags(CLI::App& command, Flags& flags) {
   command
-      .add_option(
-          "MODEL", flags.model,
-          "A built-in name, a Caffe2 predict net, a graph in text, or a folder holding a model")
+      .add_option("MODEL", flags.model,
+                  "A built-in name, an ONNX file, a Caffe2 predict net, a graph in text, or a "
+                  "folder holding a model")
       ->required();
   command.option_defaults()->group("Model and inputs");
   command.add_option("--init", flags.init, "A Caffe2 init net")->type_name("FILE");
   command
       .add_option("--inputs", flags.inputs,
-                  "A folder of NAME.npy, an .npz, or a Caffe2 net of fills")
+                  "A folder of NAME.npy or input_N.pb, an .npz, or a Caffe2 net of fills")
       ->type_name("PATH");
   command.add_option("--input-shapes", flags.input_shapes, "Shapes of generated inputs")
       ->type_name("NAME:[1,3,224,224]");

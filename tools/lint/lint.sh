@@ -29,7 +29,7 @@ if [[ ${2:-} == --fix ]]; then
 fi
 lint '*.cc' '*.h' '*.proto' -- "$bin/clang-format" --dry-run --Werror
 # With WORKSPACE and Bazel 7, these rules are native and need no load.
-native=-native-cc-library,-native-cc-toolchain,-native-sh-binary,-native-sh-test,-native-cc-info
+native=-native-cc-library,-native-cc-toolchain,-native-sh-binary,-native-sh-test,-native-cc-info,-native-cc-common
 lint "${starlark[@]}" -- "$bin/buildifier" -mode=check -lint=warn -warnings="$native"
 lint '*.sh' tools/bazel .ci/run -- "$bin/shellcheck"
 lint '*.py' -- "$bin/ruff" format --quiet --check

@@ -1,0 +1,82 @@
+load("//tools/build:cc.bzl", "np_library", "np_test")
+load("//tools/build:proto.bzl", "np_proto_library")
+
+np_proto_library(
+    name = "wire",
+    src = "@netparity_onnx//:proto",
+    stem = "onnx",
+)
+
+np_library(
+    name = "tensors",
+    srcs = ["tensors.cc"],
+    hdrs = ["tensors.h"],
+    implementation_deps = [
+        ":wire",
+        "//formats:file",
+        "//formats:stored_type",
+    ],
+    deps = ["//graph:tensor"],
+)
+
+np_library(
+    name = "attributes",
+    srcs = ["attributes.cc"],
+    hdrs = ["attributes.h"],
+    implementation_deps = [
+        ":tensors",
+        ":wire",
+    ],
+    deps = ["//graph:tensor"],
+)
+
+np_library(
+    name = "operators",
+    srcs = glob(["*operators.cc"]) + [
+        "einsum.cc",
+        "einsum.h",
+    ],
+    hdrs = ["operators.h"],
+    deps = [
+        ":attributes",
+        ":tensors",
+        "//formats:node_builder",
+        "//graph",
+        "@netparity_cc//:abseil",
+    ],
+)
+
+np_library(
+    name = "onnx",
+    srcs = [
+        "import.cc",
+        "input_types.cc",
+        "input_types.h",
+        "model_file.cc",
+        "model_file.h",
+        "test_data.cc",
+    ],
+    hdrs = ["import.h"],
+    implementation_deps = [
+        ":operators",
+        ":tensors",
+        ":wire",
+        "//formats:file",
+        "//formats:node_builder",
+    ],
+    visibility = ["//:above_formats"],
+    deps = ["//formats:model"],
+)
+
+np_test(
+    name = "import_test",
+    srcs = ["import_test.cc"],
+    runs_kernels = True,
+    deps = [
+        ":onnx",
+        ":wire",
+        "//formats:file",
+        "//graph/testing:matchers",
+        "//kernels/libtorch:evaluate",
+    ],
+)

@@ -1,0 +1,261 @@
+#include "formats/onnx/import.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "formats/node_builder.h"
+#include "formats/onnx/input_types.h"
+#include "formats/onnx/model_file.h"
+#include "formats/onnx/operators.h"
+#include "graph/error.h"
+#include "graph/verifier.h"
+
+namespace netparity::onnx {
+namespace {
+
+const std::map<std::string_view, Operator>& Operators() {
+  static const auto kByType = [] {
+    std::map<std::string_view, Operator> by_type;
+    for (const auto family :
+         {ElementwiseOperators, GeneratorOperators, IndexingOperators, NormalizationOperators,
+          ProductOperators, RecurrentOperators, ReductionOperators, ResizeOperators, ShapeOperators,
+          SpatialOperators}) {
+      for (const Operator& op : family()) by_type.emplace(op.type, op);
+    }
+    return by_type;
+  }();
+  return kByType;
+}
+
+void RequireKnownOperators(const wire::GraphProto& graph) {
+  ByName<int> unknown;
+  for (const wire::NodeProto& node : graph.node()) {
+    if (!IsStandardDomain(node.domain())) {
+      ++unknown[node.domain() + "." + node.op_type()];
+    } else if (!Operators().contains(node.op_type())) {
+      ++unknown[node.op_type()];
+    }
+  }
+  RefuseOperators(unknown);
+}
+
+// The graph inputs that a value is computed from.
+std::set<std::string> InputsBehind(Value value) {
+  std::set<std::string> names;
+  std::unordered_set<const Node*> seen = {&value.producer()};
+  for (std::vector pending = {&value.producer()}; !pending.empty();) {
+    const Node& node = *pending.back();
+    pending.pop_back();
+    if (node.Is<Input>()) names.insert(node.name());
+    for (const Value input : node.inputs()) {
+      if (seen.insert(&input.producer()).second) pending.push_back(&input.producer());
+    }
+  }
+  return names;
+}
+
+// Thrown when a shape depends on these inputs. The import starts again with them as constants, so
+// that everything computed from them folds in the model's own precision.
+struct NeedsValues {
+  std::set<std::string> inputs;
+};
+
+class Importer {
+ public:
+  // `fixed` holds the inputs that are constants.
+  Importer(ModelFile& file, const std::vector<TypedInput>& inputs, const NamedTensors& fixed)
+      : file_(&file), opset_(file.Opset()) {
+    for (const auto& [name, type] : inputs) {
+      Define(name, fixed.contains(name) ? graph_.AddConstant(name, fixed.at(name))
+                                        : graph_.AddInput(name, type));
+    }
+  }
+
+  Graph Import(const std::vector<std::string>& extra_outputs, std::vector<std::string>& notes) && {
+    const wire::GraphProto& proto = file_->graph();
+    UniqueNames unique;
+    std::vector<std::string> node_names;
+    for (const wire::NodeProto& node : proto.node()) {
+      const auto first = std::ranges::find_if_not(node.output(), &std::string::empty);
+      node_names.push_back(
+          unique.Claim(node.name().empty() && first != node.output().end() ? *first : node.name()));
+    }
+    for (const int index : file_->NodeOrder()) {
+      const wire::NodeProto& node = proto.node(index);
+      const std::string context = fmt::format("node {} ({})", node_names[index], node.op_type());
+      WithContext(context, [&] { Lower(node, node_names[index], context); });
+    }
+    for (const wire::ValueInfoProto& output : proto.output()) AddOutput(output);
+    for (const std::string& name : extra_outputs) graph_.AddOutput(name, Output(name));
+    graph_.RemoveUnusedNodes();
+    Verify(graph_);
+    notes.insert(notes.end(), notes_.begin(), notes_.end());
+    return std::move(graph_);
+  }
+
+ private:
+  void Define(const std::string& name, Value value) {
+    Require(values_.emplace(name, value).second, "{} is defined twice", name);
+  }
+
+  std::optional<Value> Find(const std::string& name) {
+    if (const auto found = values_.find(name); found != values_.end()) return found->second;
+    if (refused_.contains(name)) FailUnsupported("{}", refused_.at(name));
+    const std::optional<Tensor> initializer = file_->Initializer(name);
+    if (!initializer) return std::nullopt;
+    if (file_->IsNarrowInitializer(name)) narrow_.insert(name);
+    return values_.emplace(name, graph_.AddConstant(name, *initializer)).first->second;
+  }
+
+  Value Output(const std::string& name) {
+    const std::optional<Value> value = Find(name);
+    if (!value) Fail("nothing produces the output {}", name);
+    return *value;
+  }
+
+  void AddOutput(const wire::ValueInfoProto& output) {
+    const Value value = Output(output.name());
+    graph_.AddOutput(output.name(), value);
+    if (!output.has_type() ||
+        (output.type().has_tensor_type() && output.type().tensor_type().elem_type() == 0))
+      return;
+    WithContext("the output " + output.name(), [&] {
+      Require(DeclaredDType(output) == value.dtype(), "it is declared {}, but is {}",
+              DeclaredDType(output), value.dtype());
+    });
+  }
+
+  static Tensor Known(Value value) {
+    if (const Tensor* constant = ConstantValue(value)) return *constant;
+    throw NeedsValues{InputsBehind(value)};  // NOLINT(bugprone-std-exception-baseclass): no fault.
+  }
+
+  void Lower(const wire::NodeProto& node, const std::string& name, const std::string& context) {
+    const Operator& rule = Operators().at(node.op_type());
+    NodeBuilder builder(graph_, name);
+    Attributes attributes(node, file_->folder());
+    Site site = {.b = builder,
+                 .attributes = attributes,
+                 .opset = opset_,
+                 .output_count = static_cast<size_t>(node.output_size()),
+                 .known = Known,
+                 .note = [&](const std::string& text) { notes_.insert(context + ": " + text); }};
+    for (const std::string& input : node.input()) {
+      site.inputs.push_back(input.empty() ? std::nullopt : Find(input));
+      Require(input.empty() || site.inputs.back(), "reads {}, which nothing defines", input);
+    }
+    while (!site.inputs.empty() && !site.inputs.back()) site.inputs.pop_back();
+    while (site.output_count > 1 && node.output(site.output_count - 1).empty() &&
+           node.op_type() != "Split")
+      --site.output_count;
+    Require(site.inputs.size() <= rule.most_inputs, "takes at most {} inputs, got {}",
+            rule.most_inputs, site.inputs.size());
+    Require(site.output_count > 0, "has no output");
+
+    const Values results = rule.lower(site);
+    attributes.RefuseUnread();
+    TrackNarrowFloats(node, results[0]);
+    for (int i = 0; i < node.output_size(); ++i) {
+      const std::string& output = node.output(i);
+      if (output.empty()) continue;
+      if (i < std::ssize(results)) {
+        Define(output, builder.Named(results[i], output));
+      } else {
+        refused_.emplace(output, fmt::format("output {} of {} is not supported", i, context));
+      }
+    }
+  }
+
+  // Widening is exact for weights that are only moved and then cast. Computing in 16 bits rounds
+  // where we would not.
+  void TrackNarrowFloats(const wire::NodeProto& node, Value result) {
+    const auto is_narrow = [&](const std::string& name) { return narrow_.contains(name); };
+    const bool makes_narrow =
+        std::ranges::any_of(node.attribute(), [](const wire::AttributeProto& attribute) {
+          return IsNarrowFloat(attribute.t().data_type());
+        });
+    const std::string& type = node.op_type();
+    const bool leaves_narrow =
+        type == "Cast" || type == "Shape" || (type == "CastLike" && !is_narrow(node.input(1)));
+    if (leaves_narrow || (!makes_narrow && std::ranges::none_of(node.input(), is_narrow))) return;
+    constexpr auto kMovers = std::to_array<std::string_view>(
+        {"Concat", "Constant", "ConstantOfShape", "Expand", "Flatten", "Gather", "GatherElements",
+         "GatherND", "Identity", "Reshape", "Slice", "Split", "Squeeze", "Tile", "Transpose",
+         "Unsqueeze"});
+    // Such parameters are converted to the input's type by definition.
+    if (type == "BatchNormalization" && !is_narrow(node.input(0))) return;
+    if (std::ranges::count(kMovers, type) == 0) {
+      FailUnsupported(
+          "computing in 16-bit floats is not supported; they may only be weights that are cast");
+    }
+    if (IsFloat(result.dtype())) narrow_.insert(node.output().begin(), node.output().end());
+  }
+
+  ModelFile* file_;
+  int64_t opset_;
+  Graph graph_;
+  std::unordered_map<std::string, Value> values_;
+  // The outputs that no lowering gives, with the error for reading one.
+  std::unordered_map<std::string, std::string> refused_;
+  std::unordered_set<std::string> narrow_;
+  std::set<std::string> notes_;
+};
+
+void NamePositionalValues(const wire::GraphProto& graph, NamedTensors& values) {
+  int position = 0;
+  for (const wire::ValueInfoProto& input : graph.input()) {
+    if (std::ranges::count(graph.initializer(), input.name(), &wire::TensorProto::name) > 0)
+      continue;
+    if (auto value = values.extract(fmt::format("#{}", position++)))
+      values.emplace(input.name(), value.mapped());
+  }
+}
+
+Model Import(ModelFile& file, ImportOptions options) {
+  RequireKnownOperators(file.graph());
+  NamePositionalValues(file.graph(), options.input_values);
+  Model model;
+  const std::vector<TypedInput> inputs = ResolveInputs(file.graph(), options, model.notes);
+  for (const auto& [name, type] : inputs) model.graph.AddInput(name, type);
+  AcceptInputs(options, model);
+
+  NamedTensors fixed;
+  while (true) {
+    try {
+      model.graph = Importer(file, inputs, fixed).Import(options.extra_outputs, model.notes);
+      break;
+    } catch (const NeedsValues& needs) {
+      for (const std::string& name : needs.inputs) {
+        Require(model.inputs.contains(name),
+                "a shape depends on the values of the input {}; give them with --inputs", name);
+        fixed.insert(model.inputs.extract(name));
+      }
+    }
+  }
+  if (!fixed.empty()) {
+    model.notes.push_back(fmt::format("the model is specialised for the given values of {}",
+                                      fmt::join(std::views::keys(fixed), ", ")));
+  }
+  return model;
+}
+
+}  // namespace
+
+Model ImportModel(const std::filesystem::path& path, ImportOptions options) {
+  return WithContext(path.string(), [&] {
+    ModelFile file(path);
+    return Import(file, std::move(options));
+  });
+}
+
+std::vector<std::string_view> OperatorTypes() {
+  const auto types = std::views::keys(Operators());
+  return {types.begin(), types.end()};
+}
+
+}  // namespace netparity::onnx

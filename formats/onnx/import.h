@@ -1,0 +1,29 @@
+// ONNX models as graphs, specialised for concrete input shapes.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+#include <vector>
+
+#include "formats/model.h"
+
+namespace netparity::onnx {
+
+inline constexpr int64_t kOldestOpset = 7;
+// The newest that the pinned onnx package knows.
+inline constexpr int64_t kNewestOpset = 27;
+
+// A given value named "#N" is for the Nth input that has no initializer. An input whose values
+// decide a shape becomes a constant, with a note.
+Model ImportModel(const std::filesystem::path& path, ImportOptions options = {});
+
+// A file that holds one TensorProto, with that tensor's name.
+std::pair<std::string, Tensor> ReadTensor(const std::filesystem::path& path);
+
+// The files input_N.pb of a test_data_set_N folder, each under its own name, or else "#N".
+NamedTensors ReadTestData(const std::filesystem::path& folder);
+
+// The operator types that can be imported, sorted.
+std::vector<std::string_view> OperatorTypes();
+
+}  // namespace netparity::onnx

@@ -1,0 +1,138 @@
+#include "formats/onnx/input_types.h"
+
+#include <fmt/ranges.h>
+
+#include <ranges>
+#include <set>
+
+#include "formats/onnx/onnx.pb.h"
+#include "formats/onnx/tensors.h"
+#include "graph/error.h"
+
+namespace netparity::onnx {
+namespace {
+
+using Dimension = wire::TensorShapeProto::Dimension;
+
+const auto& DimensionsOf(const wire::ValueInfoProto& input) {
+  return input.type().tensor_type().shape().dim();
+}
+
+// Some exporters write -1 for "any".
+bool IsFixed(const Dimension& dimension) {
+  return dimension.has_dim_value() && dimension.dim_value() >= 0;
+}
+
+bool IsNamed(const Dimension& dimension) {
+  return !dimension.dim_param().empty() && dimension.dim_param() != "?";
+}
+
+std::string DeclaredShape(const wire::ValueInfoProto& input) {
+  std::vector<std::string> extents;
+  for (const Dimension& dimension : DimensionsOf(input)) {
+    const std::string symbol = IsNamed(dimension) ? dimension.dim_param() : "?";
+    extents.push_back(IsFixed(dimension) ? std::to_string(dimension.dim_value()) : symbol);
+  }
+  return fmt::format("[{}]", fmt::join(extents, ","));
+}
+
+class Dimensions {
+ public:
+  Dimensions(const ImportOptions& options, std::vector<std::string>& notes)
+      : options_(&options), notes_(&notes), sizes_(options.dims) {}
+
+  // Learns sizes from a shape that the user gave, which must fit the declaration.
+  void Learn(const wire::ValueInfoProto& input, const Shape& shape) {
+    if (!input.type().tensor_type().has_shape()) return;
+    const auto fits = [](const Dimension& declared, int64_t extent) {
+      return !IsFixed(declared) || declared.dim_value() == extent;
+    };
+    Require(std::ranges::equal(DimensionsOf(input), shape, fits),
+            "the input {} must have shape {}, got {}", input.name(), DeclaredShape(input),
+            ToString(shape));
+    for (int axis = 0; axis < std::ssize(shape); ++axis) {
+      if (!IsNamed(DimensionsOf(input)[axis])) continue;
+      const std::string& name = DimensionsOf(input)[axis].dim_param();
+      const int64_t size = sizes_.emplace(name, shape[axis]).first->second;
+      // Exporters reuse one name for unrelated dimensions, so only --dim can be contradicted.
+      Require(size == shape[axis] || !options_->dims.contains(name),
+              "--dim sets {} to {}, but the input {} has shape {}", name, size, input.name(),
+              ToString(shape));
+    }
+  }
+
+  Shape Specialize(const wire::ValueInfoProto& input) {
+    Require(input.type().tensor_type().has_shape(),
+            "the input {0} has no declared shape; give one with --input-shapes {0}:[...]",
+            input.name());
+    Shape shape;
+    for (const Dimension& dimension : DimensionsOf(input)) {
+      if (IsFixed(dimension)) {
+        shape.push_back(dimension.dim_value());
+      } else if (IsNamed(dimension)) {
+        const auto [size, was_unset] = sizes_.emplace(dimension.dim_param(), 1);
+        if (was_unset)
+          notes_->push_back(fmt::format(
+              "the dimension {0} is not set, so it is 1; set it with --dim {0}=N", size->first));
+        shape.push_back(size->second);
+      } else {
+        notes_->push_back(
+            fmt::format("dimension {} of {} is not set, so it is 1; set it with --input-shapes",
+                        shape.size(), input.name()));
+        shape.push_back(1);
+      }
+    }
+    return shape;
+  }
+
+ private:
+  const ImportOptions* options_;
+  std::vector<std::string>* notes_;
+  ByName<int64_t> sizes_;
+};
+
+void RequireKnownDimensions(const wire::GraphProto& graph, const ImportOptions& options) {
+  std::set<std::string> names;
+  for (const wire::ValueInfoProto& input : graph.input()) {
+    for (const Dimension& dimension : DimensionsOf(input)) {
+      if (IsNamed(dimension)) names.insert(dimension.dim_param());
+    }
+  }
+  for (const std::string& name : std::views::keys(options.dims)) {
+    if (names.empty()) Fail("there is no dimension {}; the model's shapes are fixed", name);
+    Require(names.contains(name), "there is no dimension {}; there are: {}", name,
+            fmt::join(names, ", "));
+  }
+}
+
+}  // namespace
+
+DType DeclaredDType(const wire::ValueInfoProto& value) {
+  Require(value.type().value_case() != wire::TypeProto::VALUE_NOT_SET, "it has no type");
+  if (!value.type().has_tensor_type())
+    FailUnsupported("only dense tensors are supported, not sequences, maps or optionals");
+  return ToDType(value.type().tensor_type().elem_type());
+}
+
+std::vector<TypedInput> ResolveInputs(const wire::GraphProto& graph, const ImportOptions& options,
+                                      std::vector<std::string>& notes) {
+  RequireKnownDimensions(graph, options);
+  std::set<std::string> initialized;
+  for (const wire::TensorProto& tensor : graph.initializer()) initialized.insert(tensor.name());
+  Dimensions dimensions(options, notes);
+  for (const wire::ValueInfoProto& input : graph.input()) {
+    if (const std::optional<Shape> shape = options.ShapeOf(input.name()))
+      dimensions.Learn(input, *shape);
+  }
+  std::vector<TypedInput> inputs;
+  for (const wire::ValueInfoProto& input : graph.input()) {
+    const std::optional<Shape> given = options.ShapeOf(input.name());
+    if (!given && initialized.contains(input.name())) continue;
+    const DType dtype =
+        WithContext("the input " + input.name(), [&] { return DeclaredDType(input); });
+    inputs.push_back({input.name(), {dtype, given ? *given : dimensions.Specialize(input)}});
+  }
+  return inputs;
+}
+
+}  // namespace netparity::onnx

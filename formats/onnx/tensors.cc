@@ -1,0 +1,117 @@
+#include "formats/onnx/tensors.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "formats/file.h"
+#include "formats/onnx/onnx.pb.h"
+#include "formats/stored_type.h"
+#include "graph/error.h"
+
+namespace netparity::onnx {
+namespace {
+
+namespace fs = std::filesystem;
+using wire::TensorProto;
+
+StoredType ToStoredType(int64_t element_type) {
+  if (element_type == TensorProto::FLOAT16) return StoredType::kF16;
+  if (element_type == TensorProto::BFLOAT16) return StoredType::kBf16;
+  // In the order of DType.
+  constexpr std::array kSame = {StoredType::kF32, StoredType::kF64, StoredType::kI32,
+                                StoredType::kI64, StoredType::kBool};
+  return kSame.at(static_cast<size_t>(ToDType(element_type)));
+}
+
+size_t ParseSize(const wire::StringStringEntryProto& entry) {
+  const std::string_view text = entry.value();
+  size_t size = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), size);
+  Require(error == std::errc() && end == text.end(), "the external data's {} is {:?}", entry.key(),
+          text);
+  return size;
+}
+
+std::string ReadExternalData(const TensorProto& proto, const fs::path& folder, size_t needed) {
+  std::string location;
+  size_t offset = 0;
+  for (const wire::StringStringEntryProto& entry : proto.external_data()) {
+    if (entry.key() == "location") location = entry.value();
+    if (entry.key() == "offset") offset = ParseSize(entry);
+    if (entry.key() == "length") {
+      Require(ParseSize(entry) == needed, "its shape needs {} bytes, but its external data has {}",
+              needed, entry.value());
+    }
+  }
+  // Judged as written: caches and Bazel's runfiles lay models out as links that lead anywhere.
+  const fs::path relative = location;
+  const bool stays_inside = relative.is_relative() && !location.empty() &&
+                            location.find('\0') == std::string::npos &&
+                            std::find(relative.begin(), relative.end(), "..") == relative.end();
+  Require(stays_inside, "its external data {:?} is not inside the model's folder", location);
+  const fs::path path = folder / relative;
+  std::error_code error;
+  const size_t size = fs::file_size(path, error);
+  Require(!error, "its data is in {}, which must be kept beside the model: {}", path.string(),
+          error.message());
+  Require(offset <= size && needed <= size - offset,
+          "{} is cut short: it has {} bytes, and {} are needed from byte {} on", path.string(),
+          size, needed, offset);
+  return ReadFile(path, needed, offset);
+}
+
+Tensor FromTypedFields(const TensorProto& proto, const Shape& shape) {
+  if (IsNarrowFloat(proto.data_type())) {
+    const std::vector<uint16_t> bits(proto.int32_data().begin(), proto.int32_data().end());
+    return DecodeTensor(
+        ToStoredType(proto.data_type()), shape,
+        {reinterpret_cast<const char*>(bits.data()), bits.size() * sizeof(uint16_t)});
+  }
+  const DType dtype = ToDType(proto.data_type());
+  if (dtype == DType::kF32) return Tensor::Of(shape, proto.float_data());
+  if (dtype == DType::kF64) return Tensor::Of(shape, proto.double_data());
+  if (dtype == DType::kI64) return Tensor::Of(shape, proto.int64_data());
+  return Tensor::Of(shape, proto.int32_data()).ConvertedTo(dtype);
+}
+
+}  // namespace
+
+DType ToDType(int64_t element_type) {
+  switch (element_type) {
+    case TensorProto::FLOAT:
+      return DType::kF32;
+    case TensorProto::DOUBLE:
+      return DType::kF64;
+    case TensorProto::INT32:
+      return DType::kI32;
+    case TensorProto::INT64:
+      return DType::kI64;
+    case TensorProto::BOOL:
+      return DType::kBool;
+    default:
+      break;
+  }
+  Require(0 < element_type && element_type < 1000, "{} is no element type", element_type);
+  const std::string name = wire::TensorProto_DataType_Name(static_cast<int>(element_type));
+  FailUnsupported("the element type {} is {}", name.empty() ? std::to_string(element_type) : name,
+                  IsNarrowFloat(element_type) ? "supported only for weights" : "not supported");
+}
+
+bool IsNarrowFloat(int64_t element_type) {
+  return element_type == TensorProto::FLOAT16 || element_type == TensorProto::BFLOAT16;
+}
+
+Tensor ToTensor(const TensorProto& proto, const fs::path& folder) {
+  if (proto.has_segment()) FailUnsupported("tensors in segments are not supported");
+  const Shape shape(proto.dims().begin(), proto.dims().end());
+  const StoredType type = ToStoredType(proto.data_type());
+  if (proto.data_location() == TensorProto::EXTERNAL) {
+    const size_t width =
+        IsNarrowFloat(proto.data_type()) ? 2 : ByteSize(ToDType(proto.data_type()));
+    return DecodeTensor(type, shape, ReadExternalData(proto, folder, ElementCount(shape) * width));
+  }
+  return proto.has_raw_data() ? DecodeTensor(type, shape, proto.raw_data())
+                              : FromTypedFields(proto, shape);
+}
+
+}  // namespace netparity::onnx

@@ -45,6 +45,9 @@ backend_test(
     srcs = glob(["operators/*"]),
     deps = [
         "//check:inputs",
+        "//formats:file",
+        "//formats/onnx",
+        "//formats/onnx:export",
         "//graph/testing:matchers",
     ],
 )

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <memory>
 #include <system_error>
+#include <vector>
 
 #include "graph/error.h"
 
@@ -83,6 +84,34 @@ std::string Extension(const fs::path& path) {
   std::ranges::transform(extension, extension.begin(),
                          [](unsigned char c) { return std::tolower(c); });
   return extension;
+}
+
+TemporaryFolder::TemporaryFolder(const fs::path& parent) {
+  std::error_code error;
+  fs::create_directories(parent, error);
+  std::string name = fs::absolute(parent) / ".netparity-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) Fail("cannot write in {}: {}", parent.string(), LastError());
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+void WriteFolder(const fs::path& folder, const std::function<void(const fs::path&)>& fill) {
+  const TemporaryFolder staging(folder);
+  fill(staging.path());
+  const TemporaryFolder replaced(folder);
+  for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(staging.path()), {})) {
+    const fs::path target = folder / entry.filename();
+    std::error_code error;
+    // Renaming replaces a file at once, but no folder that holds anything.
+    if (fs::is_directory(entry) && fs::is_directory(target))
+      fs::rename(target, replaced.path() / entry.filename(), error);
+    if (!error) fs::rename(entry, target, error);
+    Require(!error, "cannot write {}: {}", target.string(), error.message());
+  }
 }
 
 }  // namespace netparity

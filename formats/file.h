@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <limits>
 #include <string>
 #include <string_view>
@@ -21,5 +22,25 @@ std::string_view WithoutByteOrderMark(std::string_view text);
 
 // With its dot, in lower case.
 std::string Extension(const std::filesystem::path& path);
+
+// A new, empty folder, removed with all that it holds unless it was moved away.
+class TemporaryFolder {
+ public:
+  explicit TemporaryFolder(
+      const std::filesystem::path& parent = std::filesystem::temp_directory_path());
+  ~TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+// Has `fill` write a folder's files elsewhere, and only then moves each entry into the folder, in
+// place of any of the same name. Other entries stay.
+void WriteFolder(const std::filesystem::path& folder,
+                 const std::function<void(const std::filesystem::path&)>& fill);
 
 }  // namespace netparity

@@ -31,6 +31,8 @@ struct Model {
   Graph graph;
   // The values that were given for its inputs, in the graph's types. Some may be missing.
   NamedTensors inputs;
+  // Inputs of the file that became constants, because their values decide shapes.
+  NamedTensors fixed_inputs;
   // What the user should know about how it was read.
   std::vector<std::string> notes;
 };

@@ -57,4 +57,19 @@ Value Builder::AlongAxis(Value vector, int64_t axis, int64_t rank) {
   return Reshaped(vector, std::move(shape));
 }
 
+void ReplaceNode(Graph& graph, const Node& node, const std::function<Values(Builder&)>& build,
+                 std::vector<std::string> sources) {
+  const size_t first_new_id = graph.value_id_limit();
+  Builder builder(graph, {.names = {node.name() + ".part"},
+                          .sources = sources.empty() ? node.sources() : std::move(sources),
+                          .backend = node.backend(),
+                          .before = &node});
+  const Values replacements = build(builder);
+  for (size_t i = 0; i < replacements.size(); ++i) {
+    if (replacements[i].id() >= first_new_id) graph.SwapNames(node.output(i), replacements[i]);
+    graph.ReplaceUses(node.output(i), replacements[i]);
+  }
+  graph.RemoveIfUnused(node);
+}
+
 }  // namespace netparity

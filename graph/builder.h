@@ -7,6 +7,7 @@
 // Every node gets the same options, so all are traced to the same sources.
 #pragma once
 
+#include <functional>
 #include <utility>
 
 #include "graph/graph.h"
@@ -53,5 +54,10 @@ class Builder {
   Graph* graph_;
   NodeOptions options_;
 };
+
+// Replaces the results of `node` by those that `build` makes in front of it. New values take over
+// the names, so they must equal the old ones. By default they keep the node's sources.
+void ReplaceNode(Graph& graph, const Node& node, const std::function<Values(Builder&)>& build,
+                 std::vector<std::string> sources = {});
 
 }  // namespace netparity

@@ -26,7 +26,11 @@ double FlopCount(const Node& node) {
   const double results = Size(node.output());
   if (IsOneOf<Conv, Linear>(op)) return 2 * results * RowSize(node.input(1));
   if (node.Is<ConvTranspose>()) return 2 * Size(x) * RowSize(node.input(1));
-  if (node.Is<MatMul>()) return 2 * results * static_cast<double>(x.shape().back());
+  if (node.Is<MatMul>())
+    return 2 * results *
+           static_cast<double>(x.shape()[x.rank() - (node.As<MatMul>().transpose_a ? 2 : 1)]);
+  if (node.Is<Attention>())
+    return 2 * (Size(x) + results) * static_cast<double>(node.input(1).shape().back());
   if (IsOneOf<Lstm, Gru>(op)) {
     return 2 * static_cast<double>(ElementCount(x.shape(), 0, 2)) *
            (Size(node.input(1)) + Size(node.input(2)));

@@ -24,7 +24,7 @@ namespace netparity {
 using Op = std::variant<
     Input, Constant,
     Unary, Binary, Compare, Select, Cast, Dropout,
-    Conv, ConvTranspose, Pool, Linear, MatMul, Lstm, Gru,
+    Conv, ConvTranspose, Pool, Linear, MatMul, Attention, Lstm, Gru,
     BatchNorm, BatchNormTraining, GroupNorm, LayerNorm, Lrn, Softmax,
     Reduce, ArgMax, CumSum,
     Identity, Copy, Reshape, Transpose, Concat, Slice, Expand, Pad,

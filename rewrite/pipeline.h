@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,11 +9,18 @@
 
 namespace netparity {
 
+// In a list of passes, this stands for oneDNN's whole default pipeline.
+inline constexpr std::string_view kOptimizeForMkldnn = "OptimizeForMKLDNN";
+
 struct RewriteOptions {
   std::string backend{kReferenceBackend};
   // By default all that are linked, in their stages; or none, for the reference.
   std::optional<std::vector<std::string>> passes;
   std::vector<std::string> disabled_passes;
+  // Leaves the passes that fold or fuse weights out of the default pipeline.
+  bool training = false;
+  // These need not be registered, and run before the others.
+  std::vector<Pass> first_passes;
 };
 
 struct Rewritten {
@@ -20,11 +28,15 @@ struct Rewritten {
   std::vector<Decision> decisions;
 };
 
-// Both are in the order in which they run.
-std::vector<const Pass*> DefaultPipeline();
+// Both are in the order in which they run. The second may point into the options.
+std::vector<const Pass*> DefaultPipeline(std::string_view backend = "onednn",
+                                         bool training = false);
 std::vector<const Pass*> ChoosePasses(const RewriteOptions& options);
 
+using PassObserver = std::function<void(const Pass& pass, const Rewritten& after)>;
+
 // Leaves `graph` as it is. The verifier follows each pass, and an error names the pass at fault.
-Rewritten Rewrite(const Graph& graph, const RewriteOptions& options);
+Rewritten Rewrite(const Graph& graph, const RewriteOptions& options,
+                  const PassObserver& observer = nullptr);
 
 }  // namespace netparity

@@ -1,19 +1,9 @@
 #include "rewrite/rule.h"
 
-#include <algorithm>
+#include "graph/extract.h"
 
 namespace netparity {
 namespace {
-
-std::vector<std::string> MergedSources(const std::vector<const Node*>& nodes) {
-  std::vector<std::string> sources;
-  for (const Node* node : nodes) {
-    for (const std::string& source : node->sources()) {
-      if (std::ranges::find(sources, source) == sources.end()) sources.push_back(source);
-    }
-  }
-  return sources;
-}
 
 void Apply(Rule rule, const Node& root, Graph& graph, PassContext& context) {
   const Outcome outcome = rule(root);
@@ -23,17 +13,9 @@ void Apply(Rule rule, const Node& root, Graph& graph, PassContext& context) {
   }
   if (!outcome.build) return;
 
-  const std::vector<std::string> sources = MergedSources(outcome.absorbed);
-  const size_t first_new_id = graph.value_id_limit();
-  Builder builder(graph, {.names = {root.name() + ".part"},
-                          .sources = sources,
-                          .backend = root.backend(),
-                          .before = &root});
-  const Value replacement = outcome.build(builder);
-  if (replacement.id() >= first_new_id) graph.SwapNames(root.output(), replacement);
-  graph.ReplaceUses(root.output(), replacement);
-  graph.RemoveIfUnused(root);
-  context.decisions.push_back({.sources = sources});
+  const std::vector<std::string> sources = SourcesOf(outcome.absorbed);
+  ReplaceNode(graph, root, [&](Builder& b) { return Values{outcome.build(b)}; }, sources);
+  context.decisions.push_back({.sources = sources, .rounds_constants = outcome.rounds_constants});
 }
 
 }  // namespace

@@ -24,6 +24,8 @@ struct Outcome {
   std::vector<const Node*> absorbed;
   // Builds the value that replaces the root's output, in front of it and on its backend.
   std::function<Value(Builder&)> build;
+  // As in Decision.
+  bool rounds_constants = false;
 };
 
 // The node is of no concern to the rule, and nothing is recorded.

@@ -14,12 +14,16 @@ np_library(
     name = "runtime",
     srcs = [
         "context.cc",
+        "layouts.cc",
         "plan.cc",
+        "run_alone.cc",
         "schedule.cc",
     ],
     hdrs = [
         "context.h",
+        "layouts.h",
         "plan.h",
+        "run_alone.h",
         "schedule.h",
     ],
     deps = [

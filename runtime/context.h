@@ -25,6 +25,9 @@ class Context {
   // next run.
   const Tensors& RunInPlace(const Tensors& inputs, const Observer& observer = nullptr);
 
+  // For an observer: the memory of a slot, in the slot's layout.
+  Tensor Memory(const Slot& slot) { return Tensor::Borrowing(slot.type, Address(slot)); }
+
   const Plan& plan() const { return *plan_; }
 
  private:

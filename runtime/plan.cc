@@ -54,12 +54,13 @@ std::shared_ptr<const Plan> Compile(const Graph& graph, const CompileOptions& op
   Rewritten rewritten = Rewrite(graph, options.rewrite);
   const auto plan = std::make_shared<Plan>();
   plan->backend = backend.name();
+  plan->rewrite = options.rewrite;
   plan->threads = ThreadCount();
   plan->graph = std::move(rewritten.graph);
   plan->decisions = std::move(rewritten.decisions);
   plan->fallbacks = FindFallbacks(plan->graph, backend);
   if (!options.allow_fallback) RefuseArithmetic(plan->fallbacks);
-  plan->schedule = BuildSchedule(plan->graph);
+  plan->schedule = BuildSchedule(plan->graph, options.override_kernel);
   plan->memory = PlanMemory(ListMemoryNeeds(plan->schedule));
   for (const Step& step : plan->schedule.steps) {
     plan->scratch_bytes = std::max(plan->scratch_bytes, step.kernel.scratch_bytes);

@@ -21,6 +21,8 @@ struct CompileOptions {
   RewriteOptions rewrite;
   // If not, arithmetic that would run on the reference is an error. Moving data is none.
   bool allow_fallback = true;
+  // For putting other kernels in the place of the backend's.
+  KernelOverride override_kernel;
 };
 
 // A node that runs on the reference although another backend was asked for.
@@ -31,6 +33,8 @@ struct Fallback {
 
 struct Plan {
   std::string backend;
+  // What it was rewritten with.
+  RewriteOptions rewrite;
   // As it runs.
   Graph graph;
   std::vector<Decision> decisions;

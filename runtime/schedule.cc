@@ -4,13 +4,15 @@
 
 #include "graph/error.h"
 #include "kernels/libtorch/evaluate.h"
+#include "runtime/layouts.h"
 
 namespace netparity {
 namespace {
 
 class Scheduler {
  public:
-  explicit Scheduler(const Graph& graph) : slots_(graph.value_id_limit()) {
+  Scheduler(const Graph& graph, KernelOverride override_kernel)
+      : override_kernel_(std::move(override_kernel)), slots_(graph.value_id_limit()) {
     for (const Value input : graph.inputs()) {
       schedule_.inputs.push_back(Define(input, Layout::RowMajor(input.rank())));
     }
@@ -37,9 +39,7 @@ class Scheduler {
   }
 
   Slot Hold(const Tensor& constant, const Layout& layout) {
-    const bool as_it_is = layout.SameAs(Layout::RowMajor(constant.type().rank()), constant.shape());
-    schedule_.buffers.push_back(
-        {.constant = as_it_is ? constant : EvaluateOp(Transpose{layout.order}, {constant})[0]});
+    schedule_.buffers.push_back({.constant = ToLayout(constant, layout)});
     return {schedule_.buffers.size() - 1, constant.type(), layout};
   }
 
@@ -83,7 +83,8 @@ class Scheduler {
                              ? Operand{Layout::RowMajor(input.rank()), EvaluateConstant(input)}
                              : Operand{slots_[input.id()].at(0).layout});
     }
-    Step step{.node = &node, .kernel = backend.Prepare(node, operands)};
+    std::optional<Kernel> other = override_kernel_ ? override_kernel_(node) : std::nullopt;
+    Step step{.node = &node, .kernel = other ? *std::move(other) : backend.Prepare(node, operands)};
     for (size_t i = 0; i < operands.size(); ++i) {
       const std::optional<Layout>& layout = step.kernel.input_layouts.at(i);
       const std::optional<Tensor>& constant = operands[i].constant;
@@ -101,6 +102,7 @@ class Scheduler {
     schedule_.steps.push_back(std::move(step));
   }
 
+  KernelOverride override_kernel_;
   // For each value: as it was produced, then as it was reordered.
   std::vector<std::vector<Slot>> slots_;
   Schedule schedule_;
@@ -108,6 +110,8 @@ class Scheduler {
 
 }  // namespace
 
-Schedule BuildSchedule(const Graph& graph) { return Scheduler(graph).Take(); }
+Schedule BuildSchedule(const Graph& graph, const KernelOverride& override_kernel) {
+  return Scheduler(graph, override_kernel).Take();
+}
 
 }  // namespace netparity

@@ -43,6 +43,9 @@ struct Schedule {
   std::vector<Slot> outputs;
 };
 
-Schedule BuildSchedule(const Graph& graph);
+// None leaves the node to its backend.
+using KernelOverride = std::function<std::optional<Kernel>(const Node&)>;
+
+Schedule BuildSchedule(const Graph& graph, const KernelOverride& override_kernel = nullptr);
 
 }  // namespace netparity

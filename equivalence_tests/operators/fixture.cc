@@ -1,13 +1,36 @@
 #include "equivalence_tests/operators/fixture.h"
 
+#include <algorithm>
+
 #include "check/inputs.h"
+#include "formats/file.h"
+#include "formats/onnx/export.h"
+#include "formats/onnx/import.h"
+#include "kernels/libtorch/evaluate.h"
 
 namespace netparity::test {
+
+namespace {
+
+void ExpectSurvivesOnnx(const Example& example) {
+  // ONNX has no dropout whose mask follows from a seed alone.
+  if (std::ranges::any_of(example.graph.nodes(), &Node::Is<Dropout>)) return;
+  const TemporaryFolder folder(testing::TempDir());
+  onnx::ExportModel(example.graph, folder.path() / "model.onnx");
+  const Graph imported = onnx::ImportModel(folder.path() / "model.onnx").graph;
+  ExpectNo(FindDifference(Evaluate(imported, example.inputs, Precision::kFloat64),
+                          Evaluate(example.graph, example.inputs, Precision::kFloat64),
+                          {1e-6, 1e-6}));
+}
+
+}  // namespace
 
 void OperatorTest::ForAllOperands(const std::function<Values(GraphPicker&)>& emit, int cases) {
   ForAll(cases, [&] {
     GraphPicker picker(/*non_finite=*/GetParam());
-    ExpectEquivalent(picker.Finish(emit(picker)));
+    const Example example = picker.Finish(emit(picker));
+    ExpectEquivalent(example);
+    if (TestingTheReference()) ExpectSurvivesOnnx(example);
   });
 }
 

@@ -52,12 +52,11 @@ np_library(
         "import.cc",
         "input_types.cc",
         "input_types.h",
-        "model_file.cc",
-        "model_file.h",
         "test_data.cc",
     ],
     hdrs = ["import.h"],
     implementation_deps = [
+        ":model_file",
         ":operators",
         ":tensors",
         ":wire",
@@ -73,9 +72,75 @@ np_test(
     srcs = ["import_test.cc"],
     runs_kernels = True,
     deps = [
+        ":model_file",
         ":onnx",
+        "//formats:file",
+        "//graph/testing:matchers",
+        "//kernels/libtorch:evaluate",
+    ],
+)
+
+np_library(
+    name = "model_file",
+    srcs = ["model_file.cc"],
+    hdrs = ["model_file.h"],
+    deps = [
+        ":tensors",
+        ":wire",
+        "//graph",
+    ],
+)
+
+np_library(
+    name = "writer",
+    srcs = ["writer.cc"],
+    hdrs = ["writer.h"],
+    deps = [
+        ":tensors",
         ":wire",
         "//formats:file",
+    ],
+)
+
+np_library(
+    name = "export",
+    srcs = [
+        "emitter.cc",
+        "emitter.h",
+        "export.cc",
+        "export_node.cc",
+    ],
+    hdrs = ["export.h"],
+    implementation_deps = [
+        ":writer",
+        "//kernels/libtorch:evaluate",
+    ],
+    visibility = ["//:above_formats"],
+    deps = ["//graph"],
+)
+
+np_library(
+    name = "excerpts",
+    srcs = ["excerpts.cc"],
+    hdrs = ["excerpts.h"],
+    implementation_deps = [
+        ":model_file",
+        ":onnx",
+        ":writer",
+        "//kernels/libtorch:evaluate",
+    ],
+    visibility = ["//:above_formats"],
+    deps = ["//formats:model"],
+)
+
+np_test(
+    name = "export_test",
+    srcs = ["export_test.cc"],
+    runs_kernels = True,
+    deps = [
+        ":export",
+        ":onnx",
+        "//graph:text",
         "//graph/testing:matchers",
         "//kernels/libtorch:evaluate",
     ],

@@ -78,13 +78,7 @@ class Importer {
 
   Graph Import(const std::vector<std::string>& extra_outputs, std::vector<std::string>& notes) && {
     const wire::GraphProto& proto = file_->graph();
-    UniqueNames unique;
-    std::vector<std::string> node_names;
-    for (const wire::NodeProto& node : proto.node()) {
-      const auto first = std::ranges::find_if_not(node.output(), &std::string::empty);
-      node_names.push_back(
-          unique.Claim(node.name().empty() && first != node.output().end() ? *first : node.name()));
-    }
+    const std::vector<std::string> node_names = file_->NodeNames();
     for (const int index : file_->NodeOrder()) {
       const wire::NodeProto& node = proto.node(index);
       const std::string context = fmt::format("node {} ({})", node_names[index], node.op_type());
@@ -206,13 +200,21 @@ class Importer {
   std::set<std::string> notes_;
 };
 
+std::vector<std::string> UninitializedInputs(const wire::GraphProto& graph) {
+  std::unordered_set<std::string_view> initialized;
+  for (const wire::TensorProto& tensor : graph.initializer()) initialized.insert(tensor.name());
+  std::vector<std::string> names;
+  for (const wire::ValueInfoProto& input : graph.input()) {
+    if (!initialized.contains(input.name())) names.push_back(input.name());
+  }
+  return names;
+}
+
 void NamePositionalValues(const wire::GraphProto& graph, NamedTensors& values) {
   int position = 0;
-  for (const wire::ValueInfoProto& input : graph.input()) {
-    if (std::ranges::count(graph.initializer(), input.name(), &wire::TensorProto::name) > 0)
-      continue;
+  for (const std::string& name : UninitializedInputs(graph)) {
     if (auto value = values.extract(fmt::format("#{}", position++)))
-      values.emplace(input.name(), value.mapped());
+      values.emplace(name, value.mapped());
   }
 }
 
@@ -237,6 +239,7 @@ Model Import(ModelFile& file, ImportOptions options) {
       }
     }
   }
+  model.fixed_inputs = fixed;
   if (!fixed.empty()) {
     model.notes.push_back(fmt::format("the model is specialised for the given values of {}",
                                       fmt::join(std::views::keys(fixed), ", ")));
@@ -251,6 +254,10 @@ Model ImportModel(const std::filesystem::path& path, ImportOptions options) {
     ModelFile file(path);
     return Import(file, std::move(options));
   });
+}
+
+std::vector<std::string> InputNames(const std::filesystem::path& path) {
+  return WithContext(path.string(), [&] { return UninitializedInputs(ModelFile(path).graph()); });
 }
 
 std::vector<std::string_view> OperatorTypes() {

@@ -9,13 +9,12 @@
 
 namespace netparity::onnx {
 
-inline constexpr int64_t kOldestOpset = 7;
-// The newest that the pinned onnx package knows.
-inline constexpr int64_t kNewestOpset = 27;
-
 // A given value named "#N" is for the Nth input that has no initializer. An input whose values
 // decide a shape becomes a constant, with a note.
 Model ImportModel(const std::filesystem::path& path, ImportOptions options = {});
+
+// Of those that have no initializer, in order.
+std::vector<std::string> InputNames(const std::filesystem::path& path);
 
 // A file that holds one TensorProto, with that tensor's name.
 std::pair<std::string, Tensor> ReadTensor(const std::filesystem::path& path);

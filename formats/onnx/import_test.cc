@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "formats/file.h"
-#include "formats/onnx/onnx.pb.h"
+#include "formats/onnx/model_file.h"
 #include "graph/testing/matchers.h"
 #include "kernels/libtorch/evaluate.h"
 

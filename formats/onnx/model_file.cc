@@ -5,8 +5,8 @@
 #include <queue>
 #include <unordered_map>
 
-#include "formats/onnx/import.h"
 #include "graph/error.h"
+#include "graph/unique_names.h"
 
 namespace netparity::onnx {
 
@@ -33,6 +33,17 @@ int64_t ModelFile::Opset() const {
         found->version(), kOldestOpset, kNewestOpset);
   }
   return found->version();
+}
+
+std::vector<std::string> ModelFile::NodeNames() const {
+  UniqueNames unique;
+  std::vector<std::string> names;
+  for (const wire::NodeProto& node : graph().node()) {
+    const auto first = std::ranges::find_if_not(node.output(), &std::string::empty);
+    names.push_back(
+        unique.Claim(node.name().empty() && first != node.output().end() ? *first : node.name()));
+  }
+  return names;
 }
 
 std::vector<int> ModelFile::NodeOrder() const {

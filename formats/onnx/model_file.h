@@ -11,6 +11,10 @@
 
 namespace netparity::onnx {
 
+inline constexpr int64_t kOldestOpset = 7;
+// The newest that the pinned onnx package knows.
+inline constexpr int64_t kNewestOpset = 27;
+
 // A parsed model, checked as far as that needs no shapes.
 class ModelFile {
  public:
@@ -20,6 +24,9 @@ class ModelFile {
   const std::filesystem::path& folder() const { return folder_; }
   // Of the standard operators.
   int64_t Opset() const;
+
+  // In the file's order. An unnamed node goes by its first output, and repeats by t#2, t#3...
+  std::vector<std::string> NodeNames() const;
 
   // The indices of the nodes, each after those that it reads, and otherwise as in the file.
   std::vector<int> NodeOrder() const;

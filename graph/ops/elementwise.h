@@ -19,6 +19,7 @@ enum class UnaryKind : std::uint8_t {
   kGeluTanh,
   kHardSigmoid,  // alpha * x + beta, clipped to [0, 1]
   kHardSwish,
+  kSilu,  // x * sigmoid(x)
   kSoftplus,
   // The rest.
   kAbs,
@@ -33,8 +34,9 @@ enum class UnaryKind : std::uint8_t {
 
 constexpr auto EnumNames(UnaryKind /*unused*/) {
   return std::to_array<std::string_view>(
-      {"relu", "leaky_relu", "clip", "sigmoid", "tanh", "elu", "gelu", "gelu_tanh", "hard_sigmoid",
-       "hard_swish", "softplus", "abs", "neg", "sqrt", "exp", "log", "erf", "floor", "ceil"});
+      {"relu",      "leaky_relu",   "clip",       "sigmoid", "tanh",     "elu", "gelu",
+       "gelu_tanh", "hard_sigmoid", "hard_swish", "silu",    "softplus", "abs", "neg",
+       "sqrt",      "exp",          "log",        "erf",     "floor",    "ceil"});
 }
 
 struct Unary {

@@ -1,5 +1,7 @@
 #include "graph/ops/linear.h"
 
+#include <algorithm>
+
 #include "graph/error.h"
 
 namespace netparity {
@@ -26,13 +28,19 @@ Types Linear::Infer(TypeSpan operands) const {
   return {result};
 }
 
-void MatMul::Fields(FieldVisitor& visit) { visit("post_ops", post_ops); }
+void MatMul::Fields(FieldVisitor& visit) {
+  visit("transpose_a", transpose_a);
+  visit("transpose_b", transpose_b);
+  visit("post_ops", post_ops);
+}
 
 Types MatMul::Infer(TypeSpan operands) const {
   RequireOperandCount(operands, 2 + post_ops.operand_count());
   RequireOneDType(operands);
-  const TensorType& a = operands[0];
-  const TensorType& b = operands[1];
+  TensorType a = operands[0];
+  TensorType b = operands[1];
+  if (transpose_a) a.shape = Permuted(a.shape, MatrixTransposeOrder(a.rank()));
+  if (transpose_b) b.shape = Permuted(b.shape, MatrixTransposeOrder(b.rank()));
   Require(a.dtype != DType::kBool && a.rank() >= 2 && b.rank() >= 2 &&
               a.shape.back() == b.shape[b.rank() - 2],
           "cannot multiply {} by {}", a, b);
@@ -44,6 +52,34 @@ Types MatMul::Infer(TypeSpan operands) const {
   result.shape.insert(result.shape.end(), {a.shape[a.rank() - 2], b.shape.back()});
   post_ops.Check(result, operands.subspan(2));
   return {result};
+}
+
+void Attention::Fields(FieldVisitor& visit) {
+  visit("has_mask", has_mask);
+  visit("nan_to_zero", nan_to_zero);
+}
+
+Types Attention::Infer(TypeSpan operands) const {
+  RequireOperandCount(operands, has_mask ? 5 : 4);
+  RequireFloats(operands);
+  RequireShape("the scale", operands[3], {});
+  const TensorType scores = MatMul{}.Infer(operands.first(2))[0];
+  const TensorType result = MatMul{}.Infer(Types{scores, operands[2]})[0];
+  for (const TensorType& operand : operands.first(3)) {
+    Require(operand.rank() == result.rank() &&
+                std::equal(result.shape.begin(), result.shape.end() - 2, operand.shape.begin()),
+            "{} must have the leading axes of {}", operand, result);
+  }
+  Require(!has_mask || BroadcastShapes(operands.back().shape, scores.shape) == scores.shape,
+          "the mask {} does not broadcast to {}", operands.back(), scores);
+  return {result};
+}
+
+Ints MatrixTransposeOrder(int64_t rank) {
+  Require(rank >= 2, "a matrix has at least 2 dimensions, got {}", rank);
+  Ints order = Iota(rank);
+  std::swap(order[rank - 1], order[rank - 2]);
+  return order;
 }
 
 }  // namespace netparity

@@ -31,7 +31,10 @@ Types Transpose::Infer(TypeSpan operands) const {
   return {{x.dtype, Permuted(x.shape, order)}};
 }
 
-void Concat::Fields(FieldVisitor& visit) { visit("axis", axis); }
+void Concat::Fields(FieldVisitor& visit) {
+  visit("axis", axis);
+  visit("in_place", in_place);
+}
 
 Types Concat::Infer(TypeSpan operands) const {
   Require(!operands.empty(), "takes at least one operand");

@@ -44,6 +44,8 @@ struct Transpose {
 struct Concat {
   static constexpr std::string_view kName = "Concat";
   int64_t axis = 0;
+  // Asks the runtime to have the operands written straight into the result, where it can.
+  bool in_place = false;
 
   void Fields(FieldVisitor& visit);
   Types Infer(TypeSpan operands) const;

@@ -44,6 +44,8 @@ Results Run(const Unary& op, Args args) {
       return {x.mul(op.alpha).add_(op.beta).clamp_(0, 1)};
     case UnaryKind::kHardSwish:
       return {at::hardswish(x)};
+    case UnaryKind::kSilu:
+      return {x.mul(x.sigmoid())};
     case UnaryKind::kSoftplus:
       return {x.logaddexp(x.new_zeros({}))};
     case UnaryKind::kAbs:

@@ -42,41 +42,73 @@ Tensor EvaluateConstant(Value value, Precision precision) {
   return done.at(&value.producer())[value.index()].ConvertedTo(Widened(value.dtype(), precision));
 }
 
-NamedTensors EvaluateWith(const Graph& graph, const NamedTensors& inputs, Precision precision,
-                          const NodeFunction& compute) {
-  std::vector<std::optional<Tensor>> live(graph.value_id_limit());
-  std::vector<size_t> uses_left(graph.value_id_limit());
-  const auto define = [&](Value value, const Tensor& tensor) {
-    uses_left[value.id()] = value.use_count();
-    if (value.use_count() > 0) live[value.id()] = tensor;
-  };
-  const auto use = [&](Value value) {
-    if (value.is_constant()) return EvaluateConstant(value, precision);
-    std::optional<Tensor>& slot = live[value.id()];
-    Tensor tensor = slot.value();
-    if (--uses_left[value.id()] == 0) slot.reset();
-    return tensor;
-  };
-
+Walk::Walk(const Graph& graph, const NamedTensors& inputs, Precision precision)
+    : graph_(&graph),
+      precision_(precision),
+      next_(graph.nodes().begin()),
+      live_(graph.value_id_limit()),
+      uses_left_(graph.value_id_limit()) {
   const Tensors bound = BindInputs(graph, inputs);
   for (size_t i = 0; i < bound.size(); ++i) {
-    define(graph.inputs()[i], bound[i].ConvertedTo(Widened(bound[i].dtype(), precision)));
+    Define(graph.inputs()[i], bound[i].ConvertedTo(Widened(bound[i].dtype(), precision)));
   }
-  for (const Node& node : graph.nodes()) {
-    if (!node.is_computed()) continue;
-    Tensors operands;
-    for (const Value input : node.inputs()) operands.push_back(use(input));
-    Tensors results;
-    try {
-      results = compute(node, operands);
-    } catch (...) {
-      RethrowWithContext(Describe(node));
-    }
-    for (const Value output : node.outputs()) define(output, results.at(output.index()));
+}
+
+bool Walk::Step(const NodeFunction& compute) {
+  next_ = std::find_if(next_, graph_->nodes().end(),
+                       [](const Node& node) { return node.is_computed(); });
+  if (next_ == graph_->nodes().end()) return false;
+  const Node& node = *next_++;
+  Tensors operands;
+  for (const Value input : node.inputs()) operands.push_back(Use(input));
+  Tensors results;
+  try {
+    results = compute(node, operands);
+  } catch (...) {
+    RethrowWithContext(Describe(node));
+  }
+  for (const Value output : node.outputs()) Define(output, results.at(output.index()));
+  return true;
+}
+
+NamedTensors Walk::Finish(const NodeFunction& compute) {
+  while (Step(compute)) {
   }
   NamedTensors outputs;
-  for (const auto& [name, value] : graph.outputs()) outputs.emplace(name, use(value));
+  for (const auto& [name, value] : graph_->outputs()) outputs.emplace(name, Use(value));
   return outputs;
+}
+
+void Walk::Define(Value value, const Tensor& tensor) {
+  uses_left_[value.id()] = value.use_count();
+  if (value.use_count() > 0) live_[value.id()] = tensor;
+}
+
+Tensor Walk::Use(Value value) {
+  if (value.is_constant()) return EvaluateConstant(value, precision_);
+  std::optional<Tensor>& slot = live_[value.id()];
+  Tensor tensor = slot.value();
+  if (--uses_left_[value.id()] == 0) slot.reset();
+  return tensor;
+}
+
+NamedTensors EvaluateWith(const Graph& graph, const NamedTensors& inputs, Precision precision,
+                          const NodeFunction& compute) {
+  return Walk(graph, inputs, precision).Finish(compute);
+}
+
+NamedTensors EvaluateAllValues(const Graph& graph, const NamedTensors& inputs,
+                               Precision precision) {
+  NamedTensors values;
+  for (const auto& [name, input] : inputs)
+    values.emplace(name, input.ConvertedTo(Widened(input.dtype(), precision)));
+  EvaluateWith(graph, inputs, precision, [&](const Node& node, const Tensors& operands) {
+    Tensors results = EvaluateOp(node.op(), operands, precision);
+    for (const Value output : node.outputs())
+      values.insert_or_assign(output.name(), results[output.index()]);
+    return results;
+  });
+  return values;
 }
 
 NamedTensors Evaluate(const Graph& graph, const NamedTensors& inputs, Precision precision) {

@@ -19,6 +19,31 @@ using NodeFunction = std::function<Tensors(const Node& node, const Tensors& oper
 NamedTensors EvaluateWith(const Graph& graph, const NamedTensors& inputs, Precision precision,
                           const NodeFunction& compute);
 
+// The inputs and every computed value, each under its own name.
+NamedTensors EvaluateAllValues(const Graph& graph, const NamedTensors& inputs,
+                               Precision precision = Precision::kDeclared);
+
+// EvaluateWith a node at a time, so that two graphs can advance side by side.
+class Walk {
+ public:
+  Walk(const Graph& graph, const NamedTensors& inputs, Precision precision);
+
+  // False if no computed node is left.
+  bool Step(const NodeFunction& compute);
+  // Computes the rest, and gives the outputs.
+  NamedTensors Finish(const NodeFunction& compute);
+
+ private:
+  void Define(Value value, const Tensor& tensor);
+  Tensor Use(Value value);
+
+  const Graph* graph_;
+  Precision precision_;
+  std::list<Node>::const_iterator next_;
+  std::vector<std::optional<Tensor>> live_;
+  std::vector<size_t> uses_left_;
+};
+
 // The value of a constant. A recipe is computed in float64, and rounded once at the end.
 Tensor EvaluateConstant(Value value, Precision precision = Precision::kDeclared);
 

@@ -41,6 +41,7 @@ Results Run(const Pool& op, Args args);
 // linear.cc
 Results Run(const Linear& op, Args args);
 Results Run(const MatMul& op, Args args);
+Results Run(const Attention& op, Args args);
 
 // recurrent.cc
 Results Run(const Lstm& op, Args args);

@@ -14,24 +14,42 @@ Desc DescribeWithRank(Shape shape, const Layout& layout, int64_t rank) {
                   wider.SameAs(Layout::RowMajor(rank), shape) ? Layout::RowMajor(rank) : wider);
 }
 
+// An operand as the product sees it. A transposed one is the same memory with two axes renamed.
+struct Factor {
+  Factor(Value value, const Layout& stored, bool transposed)
+      : shape(value.shape()), layout(stored) {
+    if (!transposed) return;
+    shape = Permuted(shape, MatrixTransposeOrder(value.rank()));
+    layout = stored.AfterTranspose(MatrixTransposeOrder(value.rank()));
+  }
+
+  // The layout in which to store the operand for the product to see it row-major.
+  static Layout Plain(Value value, bool transposed) {
+    return {transposed ? MatrixTransposeOrder(value.rank()) : Iota(value.rank())};
+  }
+
+  Shape shape;
+  Layout layout;
+};
+
 Layer MatMulLayer(const MatMul& op, const Node& node, const Layout& a_layout,
                   const Layout& b_layout) {
-  const Shape& a = node.input(0).shape();
-  const Shape& b = node.input(1).shape();
+  const Factor a(node.input(0), a_layout, op.transpose_a);
+  const Factor b(node.input(1), b_layout, op.transpose_b);
   const int64_t rank = node.output().rank();
   Layer layer{.x_layout = a_layout,
               .result_layout = Layout::RowMajor(rank),
-              .weights = DescribeWithRank(b, b_layout, rank),
+              .weights = DescribeWithRank(b.shape, b.layout, rank),
               .weights_layout = b_layout,
               .result = DescribeRowMajor(node.output().shape()),
               .post_ops = op.post_ops};
-  Desc x = DescribeWithRank(a, a_layout, rank);
-  if (b.size() == 2 && rank > 2) {  // One matrix for the whole batch makes one large product.
-    const int64_t rows = ElementCount(a) / b[0];
-    x = DescribeRowMajor({rows, b[0]});
-    layer.x_layout = Layout::RowMajor(rank);
-    layer.weights = DescribeWithRank(b, b_layout, 2);
-    layer.result = DescribeRowMajor({rows, b[1]});
+  Desc x = DescribeWithRank(a.shape, a.layout, rank);
+  if (b.shape.size() == 2 && rank > 2) {  // One matrix for the whole batch makes one large product.
+    const int64_t rows = ElementCount(a.shape) / b.shape[0];
+    x = DescribeRowMajor({rows, b.shape[0]});
+    layer.x_layout = Factor::Plain(node.input(0), op.transpose_a);
+    layer.weights = DescribeWithRank(b.shape, b.layout, 2);
+    layer.result = DescribeRowMajor({rows, b.shape[1]});
   }
   layer.describe = [x, result = layer.result](const Desc& weights,
                                               const dnnl::primitive_attr& attributes) {
@@ -68,8 +86,10 @@ Kernel Prepare(const MatMul& op, const Node& node, Operands operands) {
   const Layer as_offered = MatMulLayer(op, node, operands[0].layout, operands[1].layout);
   const std::string kernel = as_offered.describe(as_offered.weights, Attributes()).impl_info_str();
   if (kernel.starts_with("brg")) return PrepareLayer(as_offered, node, operands);
-  return PrepareLayer(MatMulLayer(op, node, Layout::RowMajor(node.input(0).rank()),
-                                  Layout::RowMajor(node.input(1).rank())),
+  // Constant weights are packed from the layout that they have.
+  const Layout b_layout =
+      operands[1].constant ? operands[1].layout : Factor::Plain(node.input(1), op.transpose_b);
+  return PrepareLayer(MatMulLayer(op, node, Factor::Plain(node.input(0), op.transpose_a), b_layout),
                       node, operands);
 }
 

@@ -45,6 +45,8 @@ std::optional<Eltwise> ToEltwise(const Unary& op) {
       return Eltwise{algorithm::eltwise_hardsigmoid, op.alpha, op.beta};
     case UnaryKind::kHardSwish:
       return Eltwise{algorithm::eltwise_hardswish, 1.0F / 6, 0.5F};
+    case UnaryKind::kSilu:
+      return Eltwise{algorithm::eltwise_swish, 1};
     case UnaryKind::kSoftplus:
       return Eltwise{algorithm::eltwise_soft_relu, 1};
     case UnaryKind::kAbs:
@@ -99,6 +101,8 @@ float Apply(const Unary& op, float x) {
       return std::clamp((op.alpha * x) + op.beta, 0.0F, 1.0F);
     case UnaryKind::kHardSwish:
       return x * std::clamp(x + 3, 0.0F, 6.0F) / 6;
+    case UnaryKind::kSilu:
+      return x * (1 / (1 + std::exp(-x)));
     case UnaryKind::kSoftplus:
       return std::max(x, 0.0F) + std::log1p(std::exp(-std::abs(x)));
     case UnaryKind::kAbs:

@@ -1,0 +1,20 @@
+#include "formats/onnx/export.h"
+
+#include "formats/onnx/emitter.h"
+#include "graph/error.h"
+#include "graph/spell_out.h"
+
+namespace netparity::onnx {
+
+void ExportModel(const Graph& graph, const std::filesystem::path& path) {
+  const Graph plain = SpellOut(graph);
+  Emitter out(plain);
+  for (const Node& node : plain.nodes()) {
+    if (!node.is_computed()) continue;
+    out.Begin(node);
+    WithContext(Describe(node), [&] { ExportNode(out); });
+  }
+  std::move(out).Save(path);
+}
+
+}  // namespace netparity::onnx

@@ -1,0 +1,293 @@
+// Each of the graph's operators in ONNX's terms.
+
+#include <array>
+
+#include "formats/onnx/emitter.h"
+#include "graph/error.h"
+#include "kernels/libtorch/evaluate.h"
+
+namespace netparity::onnx {
+namespace {
+
+using Attributes = std::vector<Attribute>;
+
+int64_t Flag(bool value) { return value ? 1 : 0; }
+
+std::string Scalar(Emitter& out, double value) {
+  return out.Literal(Tensor::Filled({out.node().input(0).dtype(), {}}, value));
+}
+
+Ints Joined(Ints first, const Ints& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+std::string Reshaped(Emitter& out, const std::string& x, const Shape& shape) {
+  return out.Part("Reshape", {x, out.Literal(shape)}, {{"allowzero", 1}});
+}
+
+void ReshapeToResult(Emitter& out, const std::string& x, size_t index = 0) {
+  out.Result("Reshape", {x, out.Literal(out.node().output(index).shape())}, {{"allowzero", 1}},
+             index);
+}
+
+void Export(Emitter& out, const Unary& op) {
+  // In the order of UnaryKind. SiLU is spelled out before.
+  constexpr std::array kTypes = {"Relu", "LeakyRelu", "Clip", "Sigmoid",     "Tanh",
+                                 "Elu",  "Gelu",      "Gelu", "HardSigmoid", "HardSwish",
+                                 "",     "Softplus",  "Abs",  "Neg",         "Sqrt",
+                                 "Exp",  "Log",       "Erf",  "Floor",       "Ceil"};
+  static_assert(kTypes.size() == EnumNames(UnaryKind()).size());
+  using enum UnaryKind;
+  Names inputs = out.Inputs();
+  Attributes attributes;
+  if (op.kind == kLeakyRelu || op.kind == kElu || op.kind == kHardSigmoid)
+    attributes.push_back({"alpha", op.alpha});
+  if (op.kind == kHardSigmoid) attributes.push_back({"beta", op.beta});
+  if (op.kind == kGeluTanh) attributes.push_back({"approximate", std::string("tanh")});
+  if (op.kind == kClip) inputs = {inputs[0], Scalar(out, op.alpha), Scalar(out, op.beta)};
+  out.Result(kTypes.at(static_cast<size_t>(op.kind)), inputs, attributes);
+}
+
+// ONNX has the divisor's sign only for integers.
+void ExportFlooredMod(Emitter& out) {
+  const Names in = out.Inputs();
+  const std::string zero = Scalar(out, 0);
+  const std::string rest = out.Part("Mod", in, {{"fmod", 1}});
+  const auto opposed = [&](const std::string& a, const std::string& b) {
+    return out.Part("And", {out.Part("Less", {a, zero}), out.Part("Less", {zero, b})});
+  };
+  out.Result("Where", {out.Part("Or", {opposed(rest, in[1]), opposed(in[1], rest)}),
+                       out.Part("Add", {rest, in[1]}), rest});
+}
+
+void Export(Emitter& out, const Binary& op) {
+  constexpr std::array kTypes = {"Add", "Sub", "Mul", "Div", "Pow", "Max", "Min", "Mod", "Mod"};
+  static_assert(kTypes.size() == EnumNames(BinaryKind()).size());
+  const DType dtype = out.node().output().dtype();
+  if (dtype == DType::kBool) {
+    out.Result(op.kind == BinaryKind::kMax ? "Or" : "And", out.Inputs());
+  } else if (op.kind == BinaryKind::kMod && IsFloat(dtype)) {
+    ExportFlooredMod(out);
+  } else {
+    out.Result(kTypes.at(static_cast<size_t>(op.kind)), out.Inputs(),
+               op.kind == BinaryKind::kFmod ? Attributes{{"fmod", 1}} : Attributes());
+  }
+}
+
+void Export(Emitter& out, const Compare& op) {
+  const Node& node = out.node();
+  Names in = out.Inputs();
+  const bool orders = op.kind == CompareKind::kLess || op.kind == CompareKind::kLessOrEqual;
+  for (std::string& name : in) {  // ONNX does not order booleans.
+    if (orders && node.input(0).dtype() == DType::kBool)
+      name = out.Part("Cast", {name}, {{"to", ToElementType(DType::kI32)}});
+  }
+  if (op.kind != CompareKind::kNotEqual) {
+    constexpr std::array kTypes = {"Equal", "", "Less", "LessOrEqual"};
+    out.Result(kTypes.at(static_cast<size_t>(op.kind)), in);
+  } else if (in[0] == in[1] && IsFloat(node.input(0).dtype())) {
+    out.Result("IsNaN", {in[0]});
+  } else {
+    out.Result("Not", {out.Part("Equal", in)});
+  }
+}
+
+Attributes WindowAttributes(const Window& window, const Ints& kernel) {
+  return {{"kernel_shape", kernel},
+          {"strides", window.strides},
+          {"dilations", window.dilations},
+          {"pads", Joined(window.pads_begin, window.pads_end)}};
+}
+
+template <typename AnyConv>
+Attributes ConvAttributes(const Emitter& out, const AnyConv& op) {
+  Attributes attributes = WindowAttributes(op.window, SpatialExtents(out.node().input(1).shape()));
+  attributes.push_back({"group", op.groups});
+  return attributes;
+}
+
+void Export(Emitter& out, const Conv& op) {
+  out.Result("Conv", out.Inputs(), ConvAttributes(out, op));
+}
+
+void Export(Emitter& out, const ConvTranspose& op) {
+  Attributes attributes = ConvAttributes(out, op);
+  attributes.push_back({"output_padding", op.extension});
+  out.Result("ConvTranspose", out.Inputs(), attributes);
+}
+
+void Export(Emitter& out, const Pool& op) {
+  Attributes attributes = WindowAttributes(op.window, op.kernel);
+  if (op.kind == PoolKind::kAverage)
+    attributes.push_back({"count_include_pad", Flag(op.count_padding)});
+  out.Result(op.kind == PoolKind::kMax ? "MaxPool" : "AveragePool", out.Inputs(), attributes);
+}
+
+void Export(Emitter& out, const Linear& op) {
+  const Value weights = out.node().input(1);
+  if (out.node().input(0).rank() == 2) {
+    out.Result("Gemm", out.Inputs(), {{"transB", 1}});
+    return;
+  }
+  const Names factors = {
+      out.Input(0), weights.is_constant()
+                        ? out.Literal(EvaluateOp(Transpose{{1, 0}}, {EvaluateConstant(weights)})[0])
+                        : out.Part("Transpose", {out.Input(1)})};
+  if (op.has_bias) {
+    out.Result("Add", {out.Part("MatMul", factors), out.Input(2)});
+  } else {
+    out.Result("MatMul", factors);
+  }
+}
+
+// `gates` lists the graph's gates in ONNX's order, and `biases` its biases in that of ONNX's two
+// sets, where one past the last stands for zeros.
+void ExportRecurrent(Emitter& out, const char* type, const Ints& gates, const Ints& biases,
+                     Attributes attributes) {
+  const Node& node = out.node();
+  const int64_t batch = node.output().shape()[1];
+  const int64_t hidden = node.output().shape()[2];
+  const auto weights = [&](size_t input) {
+    const int64_t width = node.input(input).shape()[1];
+    const std::string by_gate = Reshaped(out, out.Input(input), {std::ssize(gates), hidden, width});
+    return Reshaped(out, out.Part("Gather", {by_gate, out.Literal(gates)}),
+                    {1, std::ssize(gates) * hidden, width});
+  };
+  const std::string padded = out.Part("Pad", {out.Input(3), out.Literal(Ints{0, hidden})});
+  const std::string bias =
+      out.Part("Gather", {Reshaped(out, padded, {-1, hidden}), out.Literal(biases)});
+  Names inputs = {out.Input(0), weights(1), weights(2), Reshaped(out, bias, {1, -1}), ""};
+  for (size_t i = 4; i < node.inputs().size(); ++i)
+    inputs.push_back(Reshaped(out, out.Input(i), {1, batch, hidden}));
+  attributes.push_back({"hidden_size", hidden});
+  const Names results = out.Parts(type, inputs, node.output_count(), attributes);
+  for (size_t i = 0; i < results.size(); ++i) ReshapeToResult(out, results[i], i);
+}
+
+void Export(Emitter& out, const Lstm& /*op*/) {
+  ExportRecurrent(out, "LSTM", {0, 3, 1, 2}, {0, 3, 1, 2, 4, 4, 4, 4}, {});
+}
+
+void Export(Emitter& out, const Gru& op) {
+  const Ints biases = op.reset_after ? Ints{0, 1, 2, 4, 4, 3} : Ints{0, 1, 2, 3, 3, 3};
+  ExportRecurrent(out, "GRU", {0, 1, 2}, biases, {{"linear_before_reset", Flag(op.reset_after)}});
+}
+
+void Export(Emitter& out, const BatchNormTraining& op) {
+  const Value x = out.node().input(0);
+  Ints axes = Iota(x.rank());
+  axes.erase(axes.begin() + 1);
+  const std::string mean = out.Part("ReduceMean", {out.Input(0), out.Literal(axes)});
+  const std::string centred = out.Part("Sub", {out.Input(0), mean});
+  ReshapeToResult(out, mean, 1);
+  ReshapeToResult(
+      out, out.Part("ReduceMean", {out.Part("Mul", {centred, centred}), out.Literal(axes)}), 2);
+  Names inputs = out.Inputs();
+  for (const size_t i : {1, 2}) inputs.push_back(out.Name(out.node().output(i)));
+  out.Result("BatchNormalization", inputs, {{"epsilon", op.epsilon}});
+}
+
+void Export(Emitter& out, const Reduce& op) {
+  constexpr std::array kTypes = {"ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin"};
+  out.Result(kTypes.at(static_cast<size_t>(op.kind)), {out.Input(0), out.Literal(op.axes)},
+             {{"noop_with_empty_axes", 1}});
+}
+
+void Export(Emitter& out, const Slice& op) {
+  Ints starts = op.starts;
+  Ints ends(starts.size());
+  Ints steps = op.steps;
+  for (size_t axis = 0; axis < starts.size(); ++axis) {
+    if (op.shape[axis] < 2) steps[axis] = 1;
+    if (op.shape[axis] == 0) starts[axis] = 0;
+    const int64_t last = starts[axis] + ((op.shape[axis] - 1) * steps[axis]);
+    // -1 would count from the end.
+    ends[axis] = last + (steps[axis] > 0 ? 1 : -1);
+    if (ends[axis] < 0) ends[axis] = INT64_MIN;
+  }
+  out.Result("Slice", {out.Input(0), out.Literal(starts), out.Literal(ends),
+                       out.Literal(Iota(std::ssize(starts))), out.Literal(steps)});
+}
+
+void Export(Emitter& out, const Transpose& op) {
+  if (op.order.empty()) {
+    out.Result("Identity", out.Inputs());
+  } else {
+    out.Result("Transpose", out.Inputs(), {{"perm", op.order}});
+  }
+}
+
+void Export(Emitter& /*out*/, const Dropout& /*op*/) {
+  FailUnsupported("ONNX cannot say which elements a dropout drops");
+}
+
+void Export(Emitter& out, const Select& /*op*/) { out.Result("Where", out.Inputs()); }
+void Export(Emitter& out, const Cast& op) {
+  out.Result("Cast", out.Inputs(), {{"to", ToElementType(op.to)}});
+}
+void Export(Emitter& out, const MatMul& /*op*/) { out.Result("MatMul", out.Inputs()); }
+void Export(Emitter& out, const BatchNorm& op) {
+  out.Result("BatchNormalization", out.Inputs(), {{"epsilon", op.epsilon}});
+}
+void Export(Emitter& out, const GroupNorm& op) {
+  out.Result("GroupNormalization", out.Inputs(),
+             {{"num_groups", op.groups}, {"epsilon", op.epsilon}});
+}
+void Export(Emitter& out, const LayerNorm& op) {
+  out.Result("LayerNormalization", out.Inputs(), {{"epsilon", op.epsilon}});
+}
+void Export(Emitter& out, const Lrn& op) {
+  out.Result("LRN", out.Inputs(),
+             {{"size", op.size}, {"alpha", op.alpha}, {"beta", op.beta}, {"bias", op.bias}});
+}
+void Export(Emitter& out, const Softmax& op) {
+  out.Result(op.log ? "LogSoftmax" : "Softmax", out.Inputs(), {{"axis", op.axis}});
+}
+void Export(Emitter& out, const ArgMax& op) {
+  out.Result("ArgMax", out.Inputs(), {{"axis", op.axis}});
+}
+void Export(Emitter& out, const CumSum& op) {
+  out.Result("CumSum", {out.Input(0), out.Literal(Tensor::Of({}, {op.axis}))});
+}
+void Export(Emitter& out, const Identity& /*op*/) { out.Result("Identity", out.Inputs()); }
+void Export(Emitter& out, const Reshape& /*op*/) { ReshapeToResult(out, out.Input(0)); }
+void Export(Emitter& out, const Concat& op) {
+  out.Result("Concat", out.Inputs(), {{"axis", op.axis}});
+}
+void Export(Emitter& out, const Expand& op) {
+  out.Result("Expand", {out.Input(0), out.Literal(op.shape)});
+}
+void Export(Emitter& out, const Pad& op) {
+  out.Result("Pad", {out.Input(0), out.Literal(Joined(op.before, op.after)), out.Input(1)});
+}
+void Export(Emitter& out, const Gather& op) {
+  out.Result("Gather", out.Inputs(), {{"axis", op.axis}});
+}
+void Export(Emitter& out, const GatherElements& op) {
+  out.Result("GatherElements", out.Inputs(), {{"axis", op.axis}});
+}
+
+void Export(Emitter& out, const GatherNd& op) {
+  const bool is_wide = out.node().input(1).dtype() == DType::kI64;
+  const std::string indices =
+      is_wide ? out.Input(1)
+              : out.Part("Cast", {out.Input(1)}, {{"to", ToElementType(DType::kI64)}});
+  out.Result("GatherND", {out.Input(0), indices}, {{"batch_dims", op.batch_axes}});
+}
+
+}  // namespace
+
+void ExportNode(Emitter& out) {
+  std::visit(
+      [&]<typename T>(const T& op) {
+        if constexpr (requires { Export(out, op); }) {
+          Export(out, op);
+        } else {
+          FailUnsupported("ONNX has no {}", T::kName);
+        }
+      },
+      out.node().op());
+}
+
+}  // namespace netparity::onnx

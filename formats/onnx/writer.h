@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "formats/onnx/onnx.pb.h"
+#include "formats/onnx/tensors.h"
+
+namespace netparity::onnx {
+
+int32_t ToElementType(DType dtype);
+
+// Puts a model together and saves it.
+class Writer {
+ public:
+  explicit Writer(int64_t opset);
+
+  void AddInput(const std::string& name, const TensorType& type);
+  void AddOutput(const std::string& name, const TensorType& type);
+  void AddInitializer(const std::string& name, const Tensor& value) {
+    initializers_.emplace_back(name, value);
+  }
+  wire::NodeProto& AddNode() { return *model_.mutable_graph()->add_node(); }
+
+  // Weights that protobuf's 2 GB could not hold go into PATH.data.
+  void Save(const std::filesystem::path& path) &&;
+
+ private:
+  wire::ModelProto model_;
+  std::vector<std::pair<std::string, Tensor>> initializers_;
+};
+
+}  // namespace netparity::onnx

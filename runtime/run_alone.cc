@@ -1,0 +1,45 @@
+#include "runtime/run_alone.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/layouts.h"
+
+namespace netparity {
+namespace {
+
+// All ones is NaN, which shows what a kernel reads or leaves without having written it.
+Tensor Poisoned(Tensor memory) {
+  std::memset(memory.mutable_data(), 0xFF, memory.byte_size());
+  return memory;
+}
+
+}  // namespace
+
+Tensors RunAlone(const Step& step, const Tensors& operands) {
+  Tensors inputs(operands.size());
+  for (size_t i = 0; i < operands.size(); ++i) {
+    // A copy is aligned, and the kernel's to spoil.
+    if (const std::optional<Slot>& slot = step.inputs[i])
+      inputs[i] = ToLayout(operands[i], slot->layout).Clone();
+  }
+  Tensors outputs;
+  if (step.kernel.is_view()) {
+    outputs.push_back(inputs[0].Reshaped(step.outputs[0].type.shape));
+  } else {
+    Tensor scratch = Poisoned(AllocateBytes(step.kernel.scratch_bytes));
+    Buffers buffers{.scratch = scratch.mutable_data()};
+    for (size_t i = 0; i < inputs.size(); ++i)
+      buffers.inputs.push_back(step.inputs[i] ? inputs[i].data() : nullptr);
+    for (const Slot& slot : step.outputs)
+      buffers.outputs.push_back(outputs.emplace_back(Poisoned(Tensor(slot.type))).mutable_data());
+    const bool finite =
+        std::ranges::all_of(operands, [](const Tensor& operand) { return AllFinite(operand); });
+    step.kernel.bind(buffers)(finite ? Data::kFinite : Data::kMayHoldNanOrInfinity);
+  }
+  for (size_t i = 0; i < outputs.size(); ++i)
+    outputs[i] = FromLayout(outputs[i], step.outputs[i].layout);
+  return outputs;
+}
+
+}  // namespace netparity

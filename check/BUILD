@@ -30,17 +30,144 @@ np_library(
 )
 
 np_library(
-    name = "check",
-    srcs = [
-        "check.cc",
-        "evidence.cc",
-        "evidence.h",
-    ],
-    hdrs = ["check.h"],
+    name = "result",
+    srcs = ["result.cc"],
+    hdrs = ["result.h"],
     deps = [
         ":compare",
         ":inputs",
+    ],
+)
+
+np_library(
+    name = "rounding",
+    srcs = [
+        "probe.cc",
+        "rounding.cc",
+    ],
+    hdrs = [
+        "probe.h",
+        "rounding.h",
+    ],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":compare",
+        "//graph:random",
+        "//kernels/libtorch:evaluate",
+    ],
+)
+
+np_library(
+    name = "sites",
+    srcs = ["sites.cc"],
+    hdrs = ["sites.h"],
+    visibility = ["//visibility:private"],
+    deps = ["//graph"],
+)
+
+np_library(
+    name = "outputs",
+    srcs = [
+        "evidence.cc",
+        "evidence.h",
+        "outputs.cc",
+    ],
+    hdrs = ["outputs.h"],
+    deps = [
+        ":result",
+        ":rounding",
+    ],
+)
+
+np_library(
+    name = "check",
+    srcs = [
+        "check.cc",
+        "executor.cc",
+        "executor.h",
+        "kernels.cc",
+        "kernels.h",
+        "rewrites.cc",
+        "rewrites.h",
+    ],
+    hdrs = ["check.h"],
+    deps = [
+        ":outputs",
+        ":result",
+        ":rounding",
+        ":sites",
         "//runtime",
+    ],
+)
+
+np_library(
+    name = "candidates",
+    srcs = [
+        "alignment.cc",
+        "alignment.h",
+        "candidates.cc",
+    ],
+    hdrs = ["candidates.h"],
+    deps = [
+        ":check",
+        ":outputs",
+        ":rounding",
+    ],
+)
+
+np_library(
+    name = "external_runtime",
+    srcs = ["external_runtime.cc"],
+    hdrs = ["external_runtime.h"],
+    deps = [
+        "//formats:file",
+        "//formats/npy",
+        "@netparity_cc//:abseil",
+    ],
+)
+
+np_library(
+    name = "minimize",
+    srcs = ["minimize.cc"],
+    hdrs = ["minimize.h"],
+    visibility = ["//visibility:private"],
+    deps = [],
+)
+
+np_library(
+    name = "reduce",
+    srcs = ["reduce.cc"],
+    hdrs = ["reduce.h"],
+    deps = [
+        ":candidates",
+        ":external_runtime",
+        ":minimize",
+        "//formats/onnx",
+        "//formats/onnx:excerpts",
+    ],
+)
+
+np_library(
+    name = "injection",
+    srcs = [
+        "bugs.cc",
+        "injection.cc",
+    ],
+    hdrs = [
+        "bugs.h",
+        "injection.h",
+    ],
+    deps = ["//runtime"],
+)
+
+np_library(
+    name = "strength",
+    srcs = ["strength.cc"],
+    hdrs = ["strength.h"],
+    deps = [
+        ":check",
+        ":injection",
+        ":sites",
     ],
 )
 
@@ -72,5 +199,64 @@ np_test(
         "//kernels/onednn",
         "//models",
         "//rewrite:passes",
+    ],
+)
+
+np_test(
+    name = "blame_test",
+    srcs = ["blame_test.cc"],
+    runs_kernels = True,
+    deps = [
+        ":check",
+        ":injection",
+        ":live_weights",
+        "//graph:text",
+        "//kernels/onednn",
+        "//models",
+        "//rewrite:passes",
+    ],
+)
+
+np_test(
+    name = "candidates_test",
+    size = "medium",
+    srcs = ["candidates_test.cc"],
+    runs_kernels = True,
+    deps = [
+        ":candidates",
+        ":injection",
+        ":live_weights",
+        "//graph:text",
+        "//models",
+        "//rewrite:passes",
+    ],
+)
+
+np_test(
+    name = "strength_test",
+    size = "medium",
+    srcs = ["strength_test.cc"],
+    runs_kernels = True,
+    deps = [
+        ":live_weights",
+        ":strength",
+        "//graph:text",
+        "//kernels/onednn",
+        "//models",
+        "//rewrite:passes",
+    ],
+)
+
+np_test(
+    name = "reduce_test",
+    srcs = ["reduce_test.cc"],
+    runs_kernels = True,
+    deps = [
+        ":minimize",
+        ":reduce",
+        "//formats/onnx:export",
+        "//graph:text",
+        "//graph/testing:matchers",
+        "//graph/testing:property",
     ],
 )

@@ -1,115 +1,118 @@
 #include "check/check.h"
 
 #include <algorithm>
-#include <cmath>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
-#include "check/evidence.h"
-#include "graph/cost.h"
+#include "check/executor.h"
+#include "check/kernels.h"
+#include "check/outputs.h"
+#include "check/rewrites.h"
 #include "graph/error.h"
-#include "graph/random.h"
-#include "kernels/libtorch/evaluate.h"
 #include "runtime/context.h"
 
 namespace netparity {
 namespace {
 
-// Enough to pool kEnoughValues of the smallest output, as far as that is cheap.
-int RunCount(const Graph& model) {
-  constexpr double kFlopBudget = 2e10;
-  constexpr double kNodeBudget = 2e4;
-  constexpr double kMostRuns = 200;
-  int64_t smallest = kEnoughValues;
-  double work = FlopCount(model);
-  for (const auto& [name, value] : model.outputs()) {
-    const int64_t count = value.type().element_count();
-    if (count > 0 && !value.is_constant()) smallest = std::min(smallest, count);
-  }
-  // Making an input or comparing an output costs about as much as a hundred operations an element.
-  for (const Value input : model.inputs())
-    work += 100.0 * static_cast<double>(input.type().element_count());
-  for (const auto& [name, value] : model.outputs())
-    work += 100.0 * static_cast<double>(value.type().element_count());
-  const double wanted =
-      std::ceil(static_cast<double>(kEnoughValues) / static_cast<double>(smallest));
-  const double affordable =
-      std::min({kFlopBudget / (work + 1), kNodeBudget / static_cast<double>(model.nodes().size()),
-                kMostRuns});
-  return static_cast<int>(std::max(1.0, std::min(wanted, affordable)));
+// Runs the plan twice. The second run starts from the arena that the first left behind.
+NamedTensors RunTwice(Context& context, const NamedTensors& inputs, std::optional<Blame>& blame) {
+  NamedTensors lent;
+  for (const auto& [name, value] : inputs) lent.emplace(name, value.Clone());
+  NamedTensors first = context.Run(lent);
+  const NamedTensors second = context.Run(lent);
+  const auto expect_same = [&](Value value, const std::string& name, const Tensor& got,
+                               const Tensor& expected, std::string_view fault) {
+    if (blame || got == expected) return;
+    blame = {.culprit = Culprit::kExecutor,
+             .site = {value.producer().sources(), name, CompareWithin(got, expected, 0)},
+             .detail = fmt::format("{} {}", name, fault)};
+  };
+  const Graph& graph = context.plan().graph;
+  for (const Value input : graph.inputs())
+    expect_same(input, input.name(), lent.at(input.name()), inputs.at(input.name()),
+                "was changed by the run");
+  for (const auto& [name, value] : graph.outputs())
+    expect_same(value, name, second.at(name), first.at(name), "differs between two runs");
+  return first;
 }
 
-// Moves each value by a few units in its last place, which gives other rounding errors on what is
-// in effect the same input. Whole numbers are left, since they may be sizes or switches.
-Tensor Nudged(const Tensor& tensor, Random& random) {
-  if (tensor.dtype() != DType::kF32) return tensor;
-  Tensor nudged = tensor.Clone();
-  for (float& value : nudged.mutable_values<float>()) {
-    if (value != std::round(value))
-      value = static_cast<float>(value * (1 + random.Uniform(-1e-6, 1e-6)));
-  }
-  return nudged;
-}
+void CheckWhole(const Graph& model, const std::shared_ptr<const Plan>& plan,
+                const CheckOptions& options, CheckResult& result) {
+  Context context(plan);
+  std::optional<Blame> unsteady;
+  int runs = 0;
+  const Runner run = [&](const NamedTensors& inputs) {
+    return runs++ == 0 ? RunTwice(context, inputs, unsteady) : context.Run(inputs);
+  };
+  std::optional<Blame> wrong = CompareOutputs(model, run, options, result);
+  if (result.blame || (!wrong && !unsteady)) return;
 
-NamedTensors InputsOfRun(const Graph& model, InputOptions options, int run) {
-  if (run > 0) {
-    Random random(options.seed, run);
-    for (auto& [name, tensor] : options.given) tensor = Nudged(tensor, random);
+  // The first two questions saw only the first run's inputs, and only the reference's values.
+  for (int index = 0; index < result.runs && !result.blame; ++index) {
+    const NamedTensors inputs = InputsOfRun(model, options.inputs, index);
+    result.blame = WatchRun(context, inputs);
+    if (!result.blame && index > 0)
+      CheckRewrites(model, plan->graph, plan->rewrite, plan->decisions, inputs, result);
   }
-  return MakeInputs(model, options, run);
-}
-
-// A second run starts from the arena that the first left behind.
-void CheckRepeatable(Context& context, const NamedTensors& inputs, const NamedTensors& first,
-                     std::vector<std::string>& reasons) {
-  for (const auto& [name, value] : context.Run(inputs)) {
-    if (value != first.at(name))
-      reasons.push_back(fmt::format("{} differs between two runs", name));
+  if (!result.blame) result.blame = unsteady;
+  if (result.blame) return;
+  if (options.tolerance) {
+    wrong->culprit = Culprit::kRounding;
+    wrong->detail =
+        "every rewrite and kernel is right; the tolerance is tighter than float32 allows";
+    result.blame = wrong;
+  } else {
+    result.doubts.push_back(
+        fmt::format("{} is beyond its bound although every step is right, so the net amplifies "
+                    "rounding; try --weights live, or an earlier value with --output",
+                    wrong->site.value));
   }
 }
 
 }  // namespace
 
-std::string_view format_as(Verdict verdict) {
-  constexpr auto kNames =
-      std::to_array<std::string_view>({"equivalent", "inconclusive", "mismatch"});
-  return kNames.at(static_cast<size_t>(verdict));
+void CheckRewrites(const Graph& model, const Graph& rewritten, const RewriteOptions& options,
+                   const std::vector<Decision>& decisions, const NamedTensors& inputs,
+                   CheckResult& result) {
+  result.rewrites = CompareRewrites(model, rewritten, decisions, inputs);
+  const auto wrong = std::ranges::find_if(
+      result.rewrites, [](const SiteResult& site) { return !site.comparison.agrees(); });
+  if (wrong == result.rewrites.end()) return;
+  // With no pass at fault, the plan was compiled from another graph.
+  result.blame =
+      FindWrongPass(model, options, inputs).value_or(Blame{Culprit::kCandidate, "", *wrong});
+}
+
+void CheckKernels(const Plan& plan, const NamedTensors& inputs, CheckResult& result) {
+  result.kernels = CompareKernels(plan, inputs);
+  for (const auto& [step, site] : result.kernels) {
+    if (!result.blame && !site.comparison.agrees())
+      result.blame = {Culprit::kKernel, plan.schedule.steps[step].kernel.name, site};
+  }
 }
 
 CheckResult Check(const Graph& model, const std::shared_ptr<const Plan>& candidate,
                   const CheckOptions& options) {
-  CheckResult result{.runs = RunCount(model)};
-  for (const auto& [name, value] : model.outputs()) result.outputs.push_back({name, value.type()});
-  Context context(candidate);
-  Evidence evidence(model, options.tolerance);
-  for (int run = 0; run < result.runs; ++run) {
-    const NamedTensors inputs = InputsOfRun(model, options.inputs, run);
-    const NamedTensors reference = Evaluate(model, inputs);
-    const NamedTensors exact = Evaluate(model, inputs, Precision::kFloat64);
-    const NamedTensors got = context.Run(inputs);
-    if (run == 0) CheckRepeatable(context, inputs, got, result.reasons);
-    evidence.Add(exact);
-    for (OutputResult& output : result.outputs) {
-      const std::string& name = output.name;
-      if (!got.contains(name)) FailInternal("the candidate has no output {}", name);
-      output.errors.Add(got.at(name), reference.at(name), exact.at(name));
-      if (options.tolerance) {
-        output.comparison.Merge(
-            CompareAllClose(got.at(name), reference.at(name), *options.tolerance));
-      }
-    }
-  }
+  CheckResult result;
+  const NamedTensors inputs = InputsOfRun(model, options.inputs, 0);
+  options.progress("checking rewrites", 0);
+  CheckRewrites(model, candidate->graph, candidate->rewrite, candidate->decisions, inputs, result);
+  options.progress("checking kernels", 0.4);
+  CheckKernels(*candidate, inputs, result);
+  options.progress("checking outputs", 0.7);
+  result.runs = result.blame ? 1 : RunCount(model);
+  CheckWhole(model, candidate, options, result);
 
-  for (OutputResult& output : result.outputs) {
-    if (!options.tolerance) output.comparison = output.errors.Judge();
-    if (output.comparison.agrees()) continue;
-    result.reasons.push_back(
-        fmt::format("{}{}", output.name, output.comparison.worst.value_or(Element())));
+  const Coverage coverage = MeasureCoverage(*candidate);
+  if (coverage.nodes_on_backend == 0 || coverage.flop_share() == 0) {
+    result.doubts.push_back(fmt::format(
+        "nothing was computed on {}, so the reference was compared with itself; `inspect` says why",
+        candidate->backend));
   }
-  if (!result.reasons.empty()) {
-    result.verdict = Verdict::kMismatch;
-    return result;
-  }
-  result.reasons = evidence.Doubts(*candidate, result.outputs);
-  if (!result.reasons.empty()) result.verdict = Verdict::kInconclusive;
+  result.Conclude();
   return result;
 }
 

@@ -115,17 +115,46 @@ TEST(InputsTest, IndicesCoverTheSmallestTableThatTheyIndex) {
   EXPECT_EQ(std::ranges::max(inputs.at("ids").ToInts()), 6);
 }
 
-TEST(CheckTest, AToleranceReplacesTheAutomaticBound) {
-  const auto scaling = [](const std::string& factor) {
-    return ParseGraph("x = Input f32[9] k = Constant f32[] {" + factor +
-                      "} y = Binary(x, k) {kind=mul} return y");
-  };
-  const auto slightly_off = Compile(scaling("1.00005"), kOneDnn);
-  const CheckResult automatic = Check(scaling("1"), slightly_off);
-  EXPECT_EQ(automatic.verdict, Verdict::kMismatch);
-  EXPECT_THAT(automatic.reasons, ElementsAre(HasSubstr("]: got ")));
-  EXPECT_EQ(Check(scaling("1"), slightly_off, {.tolerance = Tolerance()}).verdict,
+TEST(CheckTest, AToleranceReplacesTheBoundOnOutputs) {
+  const Graph graph = Live(SimpleCnn(1));
+  const CheckResult strict = Check(graph, Compile(graph, kOneDnn), {.tolerance = Tolerance{0, 0}});
+  ASSERT_EQ(strict.verdict, Verdict::kMismatch);
+  EXPECT_EQ(strict.blame->culprit, Culprit::kRounding);
+  EXPECT_EQ(Check(graph, Compile(graph, kOneDnn), {.tolerance = Tolerance()}).verdict,
             Verdict::kEquivalent);
+}
+
+TEST(CheckTest, VanishingOutputsAreNeverEquivalent) {
+  Graph graph = SimpleMlp(1);
+  for (const Node& node : graph.nodes()) {
+    if (node.Is<Constant>() && node.output().rank() == 2)
+      graph.SetConstant(node, RandomTensor(node.output().type(), {0, 1e-5}, 1));
+  }
+  EXPECT_EQ(Check(graph, Compile(graph, kOneDnn)).verdict, Verdict::kInconclusive);
+}
+
+// Both sides of each are equal but for rounding.
+TEST(CheckTest, WhatRoundingDecidesIsNotBlamed) {
+  for (const std::string ending :
+       {"y = Compare(a, b) {kind=less}", "both = Concat(a, b) {axis=0} y = ArgMax(both) {axis=0}",
+        "q = Binary(a, b) {kind=div} y = Unary(q) {kind=floor}", "y = Binary(a, b) {kind=sub}"}) {
+    const CheckResult result = CheckText(R"(
+        x = Input f32[1,300] w = Input f32[64,300] k = Constant f32[] {3}
+        p = Linear(x, w) a = Binary(p, k) {kind=mul}
+        s = Binary(x, k) {kind=mul} b = Linear(s, w) )" +
+                                         ending + " return y");
+    EXPECT_EQ(result.verdict, Verdict::kInconclusive) << ending;
+    EXPECT_THAT(result.reasons,
+                testing::Contains(HasSubstr("the reference disagrees with itself")));
+  }
+}
+
+TEST(CheckTest, ARareNearTieLeavesTheVerdictEquivalent) {
+  const CheckResult result = CheckText(R"(
+      x = Input f32[2000,300] w = Input f32[64,300] k = Constant f32[] {3}
+      p = Linear(x, w) a = Binary(p, k) {kind=mul} y = Unary(a) {kind=floor} return y)");
+  EXPECT_EQ(result.verdict, Verdict::kEquivalent);
+  EXPECT_GT(result.outputs[0].errors.undecided_share(), 0);
 }
 
 TEST(CheckTest, SaysWhyAgreementProvesNothing) {
@@ -143,7 +172,7 @@ TEST(CheckTest, SaysWhyAgreementProvesNothing) {
   EXPECT_THAT(doubt("y = Lrn(x) {size=2}", {-2, 2}),
               ElementsAre(HasSubstr("nothing was computed on onednn")));
   EXPECT_THAT(doubt("y = Constant f32[] {1}", {-2, 2}),
-              ElementsAre(HasSubstr("no output depends on an input")));
+              testing::Contains(HasSubstr("no output depends on an input")));
   EXPECT_THAT(
       doubt("k = Constant f32[] {1e7} s = Binary(x, k) y = Binary(s, k) {kind=sub}", {-2, 2}),
       ElementsAre(HasSubstr("the reference disagrees with itself")));

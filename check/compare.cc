@@ -24,17 +24,60 @@ void RequireComparable(const Tensor& got, const Tensor& expected) {
   FailInternal("cannot compare {} with {}", got.type(), expected.type());
 }
 
-// The first integer that equals neither reference. Doubles would not tell large ones apart.
-std::optional<Element> FirstWrongInteger(const Tensor& got, const Tensor& expected,
-                                         const Tensor& alternative) {
-  const auto wide = [](const Tensor& tensor) { return tensor.ConvertedTo(DType::kI64).ToInts(); };
-  const Ints values = wide(got);
-  const Ints first = wide(expected);
-  const Ints second = wide(alternative);
-  for (int64_t i = 0; i < got.size(); ++i) {
-    if (values[i] != first[i] && values[i] != second[i]) return ElementAt(i, got, expected);
+bool IsOrdinary(double value) { return std::abs(value) < 1e30; }
+
+// For values that are not ordinary.
+bool Matches(double got, double expected) {
+  return Same(got, expected) ||
+         (std::isfinite(expected) && std::abs(got - expected) <= 1e-5 * std::abs(expected));
+}
+
+// Doubles would not tell large integers apart.
+Ints Integers(const Tensor& tensor) { return tensor.ConvertedTo(DType::kI64).ToInts(); }
+
+Comparison CompareIntegers(const Tensor& got, const Tensor& expected) {
+  const Ints values = Integers(got);
+  const Ints wanted = Integers(expected);
+  const int64_t index = std::ranges::mismatch(values, wanted).in1 - values.begin();
+  return index == got.size() ? Comparison()
+                             : Comparison{kInfinity, ElementAt(index, got, expected)};
+}
+
+// Calls `function` with the elements of a floating-point tensor, as a span of their own type.
+template <typename Function>
+void WithFloats(const Tensor& tensor, const Function& function) {
+  if (tensor.dtype() == DType::kF32) {
+    function(tensor.values<float>());
+  } else {
+    function(tensor.values<double>());
   }
-  return std::nullopt;
+}
+
+// Calls visit(index, a's element, b's element) wherever the two differ.
+template <typename Visit>
+void ForEachDifference(const Tensor& a, const Tensor& b, const Visit& visit) {
+  WithFloats(a, [&](auto first) {
+    WithFloats(b, [&](auto second) {
+      for (int64_t i = 0; i < a.size(); ++i) {
+        if (!Same(first[i], second[i])) visit(i, double{first[i]}, double{second[i]});
+      }
+    });
+  });
+}
+
+// For each element, how far the plausible results stray. Empty if there are none.
+std::vector<double> Spreads(const Tensor& exact, const Tensors& plausible) {
+  std::vector<double> spreads(plausible.empty() ? 0 : exact.size());
+  for (const Tensor& other : plausible) {
+    ForEachDifference(other, exact, [&](int64_t i, double value, double truth) {
+      if (IsOrdinary(value) && IsOrdinary(truth)) {
+        spreads[i] = std::max(spreads[i], std::abs(value - truth));
+      } else if (!Matches(value, truth)) {
+        spreads[i] = kInfinity;
+      }
+    });
+  }
+  return spreads;
 }
 
 }  // namespace
@@ -50,24 +93,51 @@ void Comparison::Merge(const Comparison& other) {
 
 Comparison CompareAllClose(const Tensor& got, const Tensor& expected, Tolerance tolerance) {
   RequireComparable(got, expected);
-  if (!IsFloat(got.dtype())) {
-    const std::optional<Element> wrong = FirstWrongInteger(got, expected, expected);
-    return {wrong ? kInfinity : 0, wrong};
-  }
-  const Tensor wide_got = got.ConvertedTo(DType::kF64);
-  const Tensor wide_expected = expected.ConvertedTo(DType::kF64);
-  const std::span a = wide_got.values<double>();
-  const std::span b = wide_expected.values<double>();
+  if (!IsFloat(got.dtype())) return CompareIntegers(got, expected);
   Comparison result;
-  for (int64_t i = 0; i < got.size(); ++i) {
-    if (Same(a[i], b[i])) continue;
-    const double usage =
-        std::isfinite(a[i]) && std::isfinite(b[i])
-            ? std::abs(a[i] - b[i]) / (tolerance.atol + (tolerance.rtol * std::abs(b[i])))
-            : kInfinity;
-    if (usage > result.usage) result = {usage, ElementAt(i, got, expected)};
-  }
+  ForEachDifference(got, expected, [&](int64_t i, double a, double b) {
+    const bool finite = std::isfinite(a) && std::isfinite(b);
+    const double error = finite ? std::abs(a - b) : 0;
+    const double bound = finite ? tolerance.atol + (tolerance.rtol * std::abs(b)) : 0;
+    const double usage = finite ? error / bound : kInfinity;
+    if (usage > result.usage) result = {usage, ElementAt(i, got, expected), error, bound};
+  });
   return result;
+}
+
+double LargestValue(const Tensor& tensor) {
+  double largest = 0;
+  if (!IsFloat(tensor.dtype())) return largest;
+  WithFloats(tensor, [&](auto values) {
+    for (const double value : values)
+      largest = std::max(largest, IsOrdinary(value) ? std::abs(value) : 0);
+  });
+  return largest;
+}
+
+double LargestDifference(const Tensor& a, const Tensor& b) {
+  double largest = 0;
+  if (!IsFloat(a.dtype())) return largest;
+  ForEachDifference(a, b, [&](int64_t /*i*/, double first, double second) {
+    if (IsOrdinary(first) && IsOrdinary(second))
+      largest = std::max(largest, std::abs(first - second));
+  });
+  return largest;
+}
+
+Comparison CompareWithin(const Tensor& got, const Tensor& expected, double bound) {
+  RequireComparable(got, expected);
+  if (!IsFloat(got.dtype())) return CompareIntegers(got, expected);
+  double largest = 0;
+  int64_t worst = 0;
+  ForEachDifference(got, expected, [&](int64_t i, double a, double b) {
+    double error = std::abs(a - b);
+    if (!IsOrdinary(a) || !IsOrdinary(b)) error = Matches(a, b) ? 0 : kInfinity;
+    if (error > largest) std::tie(largest, worst) = std::pair(error, i);
+  });
+  if (largest == 0) return {.bound = bound};
+  if (std::isinf(largest)) return {kInfinity, ElementAt(worst, got, expected)};
+  return {largest / bound, ElementAt(worst, got, expected), largest, bound};
 }
 
 std::optional<std::string> FindDifference(const NamedTensors& got, const NamedTensors& expected,
@@ -89,52 +159,81 @@ std::optional<std::string> FindDifference(const NamedTensors& got, const NamedTe
 }
 
 void PooledErrors::Norms::Add(double value) {
-  squares += static_cast<long double>(value) * value;
+  squares += value * value;
   largest = std::max(largest, std::abs(value));
 }
 
-double PooledErrors::Norms::l2() const { return static_cast<double>(std::sqrt(squares)); }
+double PooledErrors::Norms::l2() const { return std::sqrt(squares); }
 
 double PooledErrors::Relative(const Norms& error) const { return Share(error.l2(), exact_.l2()); }
 
-void PooledErrors::Add(const Tensor& candidate, const Tensor& reference, const Tensor& exact) {
-  RequireComparable(candidate, exact);
-  if (!IsFloat(exact.dtype())) {
-    if (!wrong_) wrong_ = FirstWrongInteger(candidate, exact, reference);
-    return;
-  }
-  unit_roundoff_ = candidate.dtype() == DType::kF32 ? 0x1p-23 : 0x1p-52;
-  const std::array wide = {candidate.ConvertedTo(DType::kF64), reference.ConvertedTo(DType::kF64),
-                           exact.ConvertedTo(DType::kF64)};
-  const std::span got = wide[0].values<double>();
-  const std::span rounded = wide[1].values<double>();
-  const std::span truth = wide[2].values<double>();
+double PooledErrors::undecided_share() const {
+  return Share(static_cast<double>(undecided_), static_cast<double>(count_));
+}
+
+void PooledErrors::AddIntegers(const Tensor& candidate, const Tensor& reference,
+                               const Tensor& exact, const Tensors& plausible) {
+  const Ints got = Integers(candidate);
+  const Ints truth = Integers(exact);
+  std::vector<Ints> others = {Integers(reference)};
+  std::ranges::transform(plausible, std::back_inserter(others), Integers);
   for (int64_t i = 0; i < exact.size(); ++i) {
-    // float32 overflows where float64 does not, so either reference may be matched.
-    if (!std::isfinite(got[i]) || !std::isfinite(truth[i])) {
-      const bool matches = Same(got[i], truth[i]) || Same(got[i], rounded[i]);
-      if (!matches && !wrong_) wrong_ = ElementAt(i, candidate, exact);
-      continue;
-    }
-    if (std::abs(got[i] - truth[i]) > candidate_.largest) worst_ = ElementAt(i, candidate, exact);
-    candidate_.Add(got[i] - truth[i]);
-    if (std::isfinite(rounded[i])) reference_.Add(rounded[i] - truth[i]);
-    exact_.Add(truth[i]);
-    ++count_;
+    const auto agreeing = [&](int64_t value) {
+      return std::ranges::count(others, value, [&](const Ints& other) { return other[i]; });
+    };
+    if (agreeing(truth[i]) < std::ssize(others)) ++undecided_;
+    if (got[i] != truth[i] && agreeing(got[i]) == 0 && !wrong_)
+      wrong_ = ElementAt(i, candidate, exact);
   }
 }
 
-Comparison PooledErrors::Judge() const {
+void PooledErrors::Add(const Tensor& candidate, const Tensor& reference, const Tensor& exact,
+                       const Tensors& plausible) {
+  RequireComparable(candidate, exact);
+  count_ += exact.size();
+  if (!IsFloat(exact.dtype())) {
+    AddIntegers(candidate, reference, exact, plausible);
+    return;
+  }
+  unit_roundoff_ = UnitRoundoff(candidate.dtype());
+  const std::vector<double> spreads = Spreads(exact, plausible);
+  const double widest_spread = spreads.empty() ? 0 : kChaotic * LargestValue(exact);
+  const auto add = [&](int64_t i, double got, double rounded, double truth) {
+    const double spread = spreads.empty() ? 0 : spreads[i];
+    if (spread > widest_spread) {
+      ++undecided_;
+    } else if (IsOrdinary(got) && IsOrdinary(truth)) {
+      if (std::abs(got - truth) > candidate_.largest) worst_ = ElementAt(i, candidate, exact);
+      candidate_.Add(got - truth);
+      reference_.Add(std::max(spread, IsOrdinary(rounded) ? std::abs(rounded - truth) : 0));
+      exact_.Add(truth);
+    } else if (!Matches(got, truth) && !Matches(got, rounded) && !wrong_) {
+      // float32 overflows where float64 does not, so either reference may be matched.
+      wrong_ = ElementAt(i, candidate, exact);
+    }
+  };
+  const Tensor wide = exact.ConvertedTo(DType::kF64);
+  const std::span truth = wide.values<double>();
+  WithFloats(candidate, [&](auto got) {
+    WithFloats(reference, [&](auto rounded) {
+      for (int64_t i = 0; i < exact.size(); ++i) add(i, got[i], rounded[i], truth[i]);
+    });
+  });
+}
+
+Comparison PooledErrors::Judge(double l2_factor) const {
   if (wrong_) return {kInfinity, wrong_};
   // An error in one channel can hide in L2, hence the maximum norm too. The floors serve where the
   // reference happens to be exact.
   constexpr double kMaximumNormFactor = 32;
-  const double l2_factor = count_ >= kEnoughValues ? 8 : kMaximumNormFactor;
+  if (count_ < kEnoughValues) l2_factor = kMaximumNormFactor;
   const double l2_bound = l2_factor * std::max(reference_.l2(), unit_roundoff_ * exact_.l2());
-  const double largest_bound =
+  const double bound =
       kMaximumNormFactor * std::max(reference_.largest, unit_roundoff_ * exact_.largest);
-  return {std::max(Share(candidate_.l2(), l2_bound), Share(candidate_.largest, largest_bound)),
-          worst_};
+  Comparison result = {Share(candidate_.largest, bound), worst_, candidate_.largest, bound};
+  result.Merge(
+      {Share(candidate_.l2(), l2_bound), worst_, candidate_.l2(), l2_bound, /*in_l2=*/true});
+  return result;
 }
 
 }  // namespace netparity

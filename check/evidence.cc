@@ -10,9 +10,6 @@ namespace netparity {
 namespace {
 
 constexpr double kVanishing = 1e-6;
-// The automatic bound follows the reference's own error, so beyond this it would excuse real
-// faults.
-constexpr double kChaotic = 1e-3;
 
 bool CanSaturate(Value value) {
   const Node* node = &value.producer();
@@ -26,8 +23,7 @@ bool CanSaturate(Value value) {
 }  // namespace
 
 Evidence::Evidence(const Graph& model, std::optional<Tolerance> tolerance)
-    : bound_is_automatic_(!tolerance),
-      least_visible_(tolerance ? std::max(kVanishing, tolerance->atol) : kVanishing) {
+    : least_visible_(tolerance ? std::max(kVanishing, tolerance->atol) : kVanishing) {
   for (const auto& [name, value] : model.outputs()) {
     if (!value.is_constant()) outputs_.emplace(name, Output{CanSaturate(value)});
   }
@@ -51,38 +47,17 @@ void Evidence::Add(const NamedTensors& exact) {
   }
 }
 
-std::vector<std::string> Evidence::Doubts(const Plan& candidate,
-                                          const std::vector<OutputResult>& outputs) const {
-  if (outputs_.empty()) {
-    return {"no output depends on an input; name the input with --inputs or --input-shapes"};
-  }
-  std::vector<std::string> doubts;
-  const Coverage coverage = MeasureCoverage(candidate);
-  if (coverage.nodes_on_backend == 0 || coverage.flop_share() == 0) {
-    doubts.push_back(fmt::format(
-        "nothing was computed on {}, so the reference was compared with itself; `inspect` says why",
-        candidate.backend));
-  }
+std::optional<std::string> Evidence::Doubt() const {
+  if (outputs_.empty())
+    return "no output depends on an input; name the input with --inputs or --input-shapes";
   const auto& [name, best] =
       *std::ranges::max_element(outputs_, {}, [](const auto& entry) { return entry.second.best; });
-  if (best.best != Signal::kAlive) {
-    const std::array<std::string, 3> faults = {
-        "holds no finite value", fmt::format("vanishes: no value is above {:g}", least_visible_),
-        "is saturated"};
-    doubts.push_back(
-        fmt::format("{} {}; try --weights live, other inputs, or an earlier value with --output",
-                    name, faults.at(static_cast<size_t>(best.best))));
-  }
-  for (const OutputResult& output : outputs) {
-    const double own_error = output.errors.reference_relative_error();
-    if (!bound_is_automatic_ || own_error <= kChaotic) continue;
-    doubts.push_back(
-        fmt::format("the reference disagrees with itself on {} (float32 against float64: {:.1e}); "
-                    "try --weights "
-                    "live, or smaller inputs with --val-range",
-                    output.name, own_error));
-  }
-  return doubts;
+  if (best.best == Signal::kAlive) return std::nullopt;
+  const std::array<std::string, 3> faults = {
+      "holds no finite value", fmt::format("vanishes: no value is above {:g}", least_visible_),
+      "is saturated"};
+  return fmt::format("{} {}; try --weights live, other inputs, or an earlier value with --output",
+                     name, faults.at(static_cast<size_t>(best.best)));
 }
 
 }  // namespace netparity

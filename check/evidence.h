@@ -1,4 +1,4 @@
-// Whether agreeing outputs proved anything.
+// The fourth question: could the outputs have shown a fault?
 #pragma once
 
 #include <map>
@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "check/check.h"
+#include "check/compare.h"
+#include "graph/graph.h"
 
 namespace netparity {
 
@@ -17,9 +18,8 @@ class Evidence {
   // The float64 reference's outputs for one run.
   void Add(const NamedTensors& exact);
 
-  // Each reason to distrust the agreement, with its cure.
-  std::vector<std::string> Doubts(const Plan& candidate,
-                                  const std::vector<OutputResult>& outputs) const;
+  // The reason to distrust their agreement, with its cure.
+  std::optional<std::string> Doubt() const;
 
  private:
   // Each says more than the one before.
@@ -34,7 +34,6 @@ class Evidence {
 
   // Those that depend on the inputs.
   std::map<std::string, Output> outputs_;
-  bool bound_is_automatic_;
   double least_visible_;
 };
 

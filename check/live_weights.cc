@@ -64,7 +64,7 @@ std::optional<LayerShape> AsLayer(const Node& node) {
   if (node.Is<Conv>()) return LayerShape{node.As<Conv>().has_bias, 1, by_row};
   if (node.Is<Linear>()) return LayerShape{node.As<Linear>().has_bias, last, by_row};
   if (node.Is<MatMul>()) {
-    if (!node.input(1).is_constant()) return std::nullopt;
+    if (!node.input(1).is_constant() || node.As<MatMul>().transpose_b) return std::nullopt;
     return LayerShape{false, last, [columns = weights.back()](int64_t i) { return i % columns; }};
   }
   const auto& conv = node.As<ConvTranspose>();

@@ -1,12 +1,17 @@
 #include "models/load.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <map>
+#include <ranges>
 
 #include "formats/caffe2/import.h"
 #include "formats/file.h"
 #include "formats/npy/collections.h"
 #include "formats/onnx/import.h"
 #include "graph/error.h"
+#include "graph/extract.h"
 #include "graph/text/text.h"
 #include "graph/verifier.h"
 #include "models/file_format.h"
@@ -94,7 +99,93 @@ fs::path ModelFile(const fs::path& path) {
   Fail("{}: the folder holds no model.onnx, predict_net.pb or predict_net.pbtxt", path.string());
 }
 
+std::vector<std::string> NamesOf(const Values& values) {
+  const auto names = std::views::transform(values, &Value::name);
+  return {names.begin(), names.end()};
+}
+
+std::vector<std::string> InputNamesOf(const std::string& name, const LoadOptions& options,
+                                      const std::vector<std::string>& known) {
+  if (const std::optional<fs::path> file = OnnxFileOf(name)) return onnx::InputNames(*file);
+  if (FindBuiltInModel(name) != nullptr) return {"data"};
+  if (DetectFormat(ModelFile(name)) == Format::kGraphText)
+    return NamesOf(LoadModel(name).graph.inputs());
+  std::vector<std::string> needed = caffe2::NeededBlobs(caffe2::Net::Read(ModelFile(name)));
+  const NamedTensors filled =
+      options.init ? caffe2::RunFills(caffe2::Net::Read(*options.init)) : NamedTensors();
+  std::erase_if(needed, [&](const std::string& blob) {
+    return filled.contains(blob) && std::ranges::count(known, blob) == 0;
+  });
+  return needed;
+}
+
+// For each of their names, ours. Names that both have pair up, and the rest pair up in order.
+std::map<std::string, std::string> PairNames(std::vector<std::string> theirs,
+                                             std::vector<std::string> ours) {
+  std::map<std::string, std::string> pairs;
+  for (const std::string& name : theirs) {
+    if (std::erase(ours, name) > 0) pairs.emplace(name, name);
+  }
+  std::erase_if(theirs, [&](const std::string& name) { return pairs.contains(name); });
+  for (size_t i = 0; i < theirs.size() && theirs.size() == ours.size(); ++i)
+    pairs.emplace(theirs[i], ours[i]);
+  return pairs;
+}
+
 }  // namespace
+
+std::optional<fs::path> OnnxFileOf(const std::string& name) {
+  if (FindBuiltInModel(name) != nullptr) return std::nullopt;
+  const fs::path path = ModelFile(name);
+  return DetectFormat(path) == Format::kOnnx ? std::optional(path) : std::nullopt;
+}
+
+Graph LoadCandidate(const std::string& name, const Model& model, const LoadOptions& options) {
+  LoadOptions own = {.import = {.extra_outputs = options.import.extra_outputs}};
+  if (FindBuiltInModel(name) == nullptr && DetectFormat(ModelFile(name)) == Format::kCaffe2) {
+    own.init = InitNetBeside(ModelFile(name));
+    if (!own.init) own.init = options.init;
+  }
+  NamedTensors given = model.fixed_inputs;
+  std::vector<std::string> ours = NamesOf(model.graph.inputs());
+  for (const auto& [input, value] : given) ours.push_back(input);
+  for (const Value input : model.graph.inputs())
+    given.emplace(input.name(), Tensor::Filled(input.type(), 0));
+
+  const std::vector<std::string> theirs = InputNamesOf(name, own, ours);
+  const std::map<std::string, std::string> inputs = PairNames(theirs, ours);
+  for (const std::string& input : theirs) {
+    Require(inputs.contains(input), "{}: its input {} is none of the model's: {}", name, input,
+            fmt::join(ours, ", "));
+    own.import.input_values.emplace(input, given.at(inputs.at(input)));
+  }
+  Model candidate = LoadModel(name, own);
+  for (const auto& [input, value] : candidate.fixed_inputs) {
+    if (!model.fixed_inputs.contains(inputs.at(input)))
+      FailUnsupported("{}: its shapes depend on the values of {}, and the model's do not", name,
+                      input);
+  }
+  for (const auto& [input, value] : candidate.inputs) {
+    Require(value.dtype() == given.at(inputs.at(input)).dtype(),
+            "{}: its input {} is {}, and the model's is {}", name, input, value.dtype(),
+            given.at(inputs.at(input)).dtype());
+  }
+
+  const auto output_names = [](const Graph& graph) {
+    const auto names = std::views::transform(graph.outputs(), &GraphOutput::name);
+    return std::vector<std::string>(names.begin(), names.end());
+  };
+  const std::map<std::string, std::string> outputs =
+      PairNames(output_names(candidate.graph), output_names(model.graph));
+  const auto is_same = [](const auto& pair) { return pair.first == pair.second; };
+  if (std::ranges::all_of(inputs, is_same) && std::ranges::all_of(outputs, is_same))
+    return std::move(candidate.graph);
+  std::vector<GraphOutput> renamed = candidate.graph.outputs();
+  for (GraphOutput& output : renamed) {
+    if (outputs.contains(output.name)) output.name = outputs.at(output.name);
+  }
+  return Extract(ComputedNodes(candidate.graph), renamed, inputs);
+}
 
 Model LoadModel(const std::string& name, LoadOptions options) {
   if (options.inputs) options.import.input_values.merge(ReadInputs(*options.inputs));

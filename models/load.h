@@ -22,6 +22,14 @@ struct LoadOptions {
 // folder that holds one. A built-in name wins over a file; ./name means the file.
 Model LoadModel(const std::string& name, LoadOptions options = {});
 
+// Loads another version of a model, for the same inputs. Its inputs and outputs take the model's
+// names: by name where the two agree, and otherwise by position. Of the options, only the init net
+// and the extra outputs count, and an init net beside the candidate wins.
+Graph LoadCandidate(const std::string& name, const Model& model, const LoadOptions& options = {});
+
+// The ONNX file that a model's name stands for, if it stands for one.
+std::optional<std::filesystem::path> OnnxFileOf(const std::string& name);
+
 // A folder of <name>.npy or input_N.pb, an .npz, one <name>.npy, or a Caffe2 net of fills.
 NamedTensors ReadInputs(const std::filesystem::path& path);
 

@@ -18,9 +18,10 @@ class CommandTest : public testing::Test {
  protected:
   // Runs in a scratch folder, which it learns of as it would under `bazel run`.
   int Run(const std::string& arguments) {
-    const std::string command =
-        fmt::format("BUILD_WORKING_DIRECTORY='{0}' tools/netparity {1} >'{0}/out' 2>'{0}/err'",
-                    folder.string(), arguments);
+    const std::string command = fmt::format(
+        "XML_OUTPUT_FILE='{0}/bazel.xml' BUILD_WORKING_DIRECTORY='{0}' tools/netparity {1} "
+        ">'{0}/out' 2>'{0}/err'",
+        folder.string(), arguments);
     const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
     out = ReadFile(folder / "out");
     err = ReadFile(folder / "err");
@@ -58,6 +59,56 @@ TEST_F(CommandTest, AMismatchExitsWith1AndIsNotTimed) {
   EXPECT_EQ(Run("check simple_cnn --atol 0 --rtol 0 --json r.json"), 1);
   EXPECT_EQ(Json()["verdict"], "mismatch");
   EXPECT_FALSE(Json().contains("median_ms"));
+}
+
+// A name that would be markup, or move the cursor, if it were not kept as text.
+constexpr std::string_view kNet = R"(netparity graph 1
+    {0} = Input f32[4,8]
+    a = Unary({0}) {{kind=tanh}}
+    "<b>\033[2J" = Unary(a) {{kind={1}}}
+    {2} = Unary("<b>\033[2J") {{kind=exp}}
+    return {2})";
+
+TEST_F(CommandTest, TwoFilesAreLinedUpWhateverTheirNames) {
+  WriteFile(folder / "a.txt", fmt::format(kNet, "x", "relu", "y"));
+  WriteFile(folder / "b.txt", fmt::format(kNet, "in", "relu", "out"));
+  WriteFile(folder / "it's.txt", fmt::format(kNet, "in", "abs", "out"));
+  EXPECT_EQ(Run("check a.txt b.txt"), 0) << err;
+  ASSERT_EQ(Run("check a.txt \"it's.txt\" --json r.json --html r.html"), 1) << err;
+  EXPECT_EQ(Json()["blame"]["nodes"], nlohmann::json({"<b>\033[2J"}));
+  EXPECT_THAT(out, HasSubstr(R"(repeat     netparity check a.txt 'it'\''s.txt' --json)"));
+  for (const std::string& report : {ReadFile(folder / "r.html"), ReadFile(folder / "bazel.xml")}) {
+    EXPECT_THAT(report, HasSubstr(R"(candidate at &lt;b&gt;\x1b[2J)"));
+    EXPECT_THAT(report, testing::Not(testing::AnyOf(HasSubstr("<b>"), HasSubstr("\033"))));
+  }
+
+  ASSERT_EQ(Run("reduce a.txt \"it's.txt\" -o case"), 0) << err;
+  EXPECT_THAT(out, HasSubstr("from 3 nodes to 1"));
+  EXPECT_EQ(Run("check case case/candidate.onnx --inputs case/inputs"), 1) << err;
+  ExpectError("reduce case case/candidate.onnx -o case", 2, "would overwrite");
+  ExpectError("reduce a.txt -o none", 3, "nothing to reduce");
+  EXPECT_FALSE(fs::exists(folder / "none"));
+}
+
+TEST_F(CommandTest, AnotherRuntimeIsJudgedThroughFiles) {
+  const std::string runtime =
+      fmt::format("{} run {{model}} --inputs {{inputs}} --outputs {{outputs}}",
+                  fs::absolute("tools/netparity").string());
+  EXPECT_EQ(Run("check simple_cnn --candidate-cmd '" + runtime + "'"), 0) << err;
+  EXPECT_EQ(Run("check simple_mlp --json r.json --candidate-cmd '" + runtime +
+                " --weights live --seed 5'"),
+            1)
+      << err;
+  EXPECT_EQ(Json()["blame"]["nodes"].size(), 1);
+  ExpectError("check simple_fc --candidate-cmd 'echo {outputs} is full; false'", 4, "is full");
+  ExpectError("check simple_fc --candidate-cmd true", 2, "{outputs}");
+}
+
+TEST_F(CommandTest, StrengthCountsBugs) {
+  ASSERT_EQ(Run("strength simple_cnn --json r.json"), 0) << err;
+  EXPECT_GT(Json()["injected"], 0);
+  EXPECT_EQ(Json()["caught"], Json()["injected"]);
+  EXPECT_THAT(out, HasSubstr("survivors  none"));
 }
 
 TEST_F(CommandTest, PlacingNothingIsInconclusive) {

@@ -34,21 +34,74 @@ np_library(
 )
 
 np_library(
-    name = "reports",
+    name = "progress",
+    srcs = ["progress.cc"],
+    hdrs = ["progress.h"],
+    implementation_deps = ["@netparity_cc//:indicators"],
+    deps = ["//check:result"],
+)
+
+np_library(
+    name = "environment",
+    srcs = ["environment.cc"],
+    hdrs = ["environment.h"],
+    deps = ["//kernels:backend"],
+)
+
+np_library(
+    name = "judge",
     srcs = [
-        "json_report.cc",
-        "markup_reports.cc",
+        "cases.cc",
+        "judge.cc",
+    ],
+    hdrs = [
+        "cases.h",
+        "judge.h",
+    ],
+    deps = [
+        ":job",
+        ":progress",
+        "//check:candidates",
+        "//check:reduce",
+        "//formats/onnx:export",
+    ],
+)
+
+np_library(
+    name = "findings",
+    srcs = [
+        "findings.cc",
         "summary.cc",
     ],
     hdrs = [
-        "reports.h",
+        "findings.h",
         "summary.h",
     ],
+    deps = [
+        ":environment",
+        ":judge",
+        ":terminal",
+    ],
+)
+
+np_library(
+    name = "reports",
+    srcs = [
+        "dot_report.cc",
+        "error_chart.cc",
+        "error_chart.h",
+        "escaping.cc",
+        "escaping.h",
+        "html_report.cc",
+        "json_report.cc",
+        "junit_report.cc",
+    ],
+    hdrs = ["reports.h"],
     copts = ["-O1"],
     implementation_deps = ["@netparity_cc//:json"],
     deps = [
-        ":job",
-        ":terminal",
+        ":findings",
+        "//check:strength",
     ],
 )
 

@@ -1,6 +1,7 @@
 #include "formats/file.h"
 #include "graph/error.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/findings.h"
 #include "tools/cli/reports.h"
 #include "tools/cli/summary.h"
 #include "tools/cli/terminal.h"
@@ -25,23 +26,17 @@ void PrintProfile(const std::vector<StepTiming>& profile) {
 }  // namespace
 
 ExitStatus BenchCommand(const Flags& flags) {
-  const CheckedJob bench = CheckThenTime(PrepareJob(flags), std::nullopt, flags.seconds);
-  const Job& job = bench.job;
-  PrintSummary(job);
-  PrintField("verdict", format_as(bench.result.verdict));
-  for (const std::string& reason : bench.result.reasons) PrintField("", reason);
-  std::vector<StepTiming> profile;
+  const CheckedJob bench = CheckThenTime(flags, PrepareJob(flags), flags.seconds, flags.profile);
+  PrintSummary(bench.job);
+  PrintFields(VerdictFields(bench));
   if (const std::optional<Timing>& timing = bench.timing) {
-    PrintTiming(*timing);
+    PrintField("speed", TimingText(*timing));
     PrintField(
         "", fmt::format("{} interleaved rounds; half of their ratios lie between {:.2f} and {:.2f}",
                         timing->rounds, timing->speedup_low, timing->speedup_high));
-    if (flags.profile) {
-      profile = Profile(job.plan, MakeInputs(job.model.graph, job.inputs), flags.seconds / 3);
-      PrintProfile(profile);
-    }
+    if (flags.profile) PrintProfile(bench.profile);
   }
-  if (flags.json) WriteFile(*flags.json, BenchJson(bench, profile));
+  if (flags.json) WriteFile(*flags.json, CheckJson({&bench, 1}));
   return bench.timing ? kDone : kMismatch;
 }
 

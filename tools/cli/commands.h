@@ -16,6 +16,8 @@ enum ExitStatus : std::uint8_t {
 ExitStatus CheckCommand(const Flags& flags);
 ExitStatus RunCommand(const Flags& flags);
 ExitStatus InspectCommand(const Flags& flags);
+ExitStatus ReduceCommand(const Flags& flags);
+ExitStatus StrengthCommand(const Flags& flags);
 ExitStatus BenchCommand(const Flags& flags);
 ExitStatus ListCommand(const Flags& flags);
 

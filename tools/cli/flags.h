@@ -13,6 +13,9 @@ namespace netparity::cli {
 using Words = std::vector<std::string>;
 
 struct Flags {
+  // As typed, after the program's name.
+  Words arguments;
+
   std::string model;
   std::optional<std::string> init;
   std::optional<std::string> inputs;
@@ -23,20 +26,27 @@ struct Flags {
   std::optional<std::string> weights;
   uint64_t seed = kDefaultSeed;
 
-  std::string backend = "onednn";
+  std::optional<std::string> backend;
   bool no_fallback = false;
   std::optional<Words> passes;
   Words disabled_passes;
+  bool training = false;
   std::string precision = "f32";
   std::optional<int> threads;
   std::optional<std::string> isa;
 
   std::optional<std::string> json;
-  // check
+  // check, reduce
+  std::optional<std::string> candidate;
+  std::optional<std::string> candidate_command;
+  double candidate_timeout = 60;
+  std::optional<std::string> html;
   std::optional<double> atol;
   std::optional<double> rtol;
   std::optional<std::string> junit;
-  // run
+  // strength
+  bool full = false;
+  // run, reduce, rewrite
   std::string outputs;
   // inspect
   bool explain = false;

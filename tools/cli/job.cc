@@ -7,73 +7,80 @@
 #include "models/models.h"
 
 namespace netparity::cli {
-namespace {
 
-// Checks the flags and applies those that affect the whole process, before any slow work.
 CompileOptions Configure(const Flags& flags) {
   if (flags.precision != "f32")
     FailUnsupported("--precision {}: only f32 is supported", flags.precision);
-  const Backend& backend = FindBackend(flags.backend);
+  Require(!flags.candidate || !flags.candidate_command,
+          "CANDIDATE and --candidate-cmd cannot both be given");
+  Require(!flags.candidate || flags.weights != "live",
+          "--weights live would change the model but not {}; save the live model with `rewrite "
+          "--weights live` and optimise that",
+          flags.candidate.value_or(""));
+  // Another file is judged as it is, unless a backend is asked for.
+  const std::string name =
+      flags.backend.value_or(flags.candidate ? std::string(kReferenceBackend) : "onednn");
+  const Backend& backend = FindBackend(name);
   if (flags.isa) {
-    const Support support = backend.LimitInstructionSet(*flags.isa);
+    const Support support =
+        FindBackend(flags.backend.value_or("onednn")).LimitInstructionSet(*flags.isa);
     if (!support) FailUnsupported("--isa {}: {}", *flags.isa, support.reason());
   }
   if (flags.threads) SetThreadCount(*flags.threads);
-  CompileOptions options = {.rewrite = {flags.backend, flags.passes, flags.disabled_passes},
-                            .allow_fallback = !flags.no_fallback};
+  CompileOptions options = {
+      .rewrite = {std::string(backend.name()), flags.passes, flags.disabled_passes, flags.training},
+      .allow_fallback = !flags.no_fallback};
   ChoosePasses(options.rewrite);
   return options;
 }
 
-}  // namespace
+ByName<int64_t> OnlySize(const Flags& flags) {
+  const std::vector<ByName<int64_t>> sizes = ParseDims(flags.dims);
+  Require(sizes.size() == 1, "--dim: only `check` takes several sizes");
+  return sizes[0];
+}
 
-Job PrepareJob(const Flags& flags, const ByName<int64_t>& dims, DefaultWeights default_weights) {
-  const CompileOptions compile = Configure(flags);
+Job LoadJob(const Flags& flags, const ByName<int64_t>& dims, DefaultWeights default_weights) {
   Job job{.name = flags.model,
           .dims = dims,
-          .inputs = {.ranges = ParseRanges(flags.value_ranges), .seed = flags.seed}};
-  job.model = LoadModel(flags.model, {.import = {.input_shapes = ParseShapes(flags.input_shapes),
-                                                 .dims = dims,
-                                                 .extra_outputs = flags.extra_outputs},
-                                      .init = flags.init,
-                                      .inputs = flags.inputs});
+          .inputs = {.ranges = ParseRanges(flags.value_ranges), .seed = flags.seed},
+          .candidate_name = flags.candidate ? flags.candidate : flags.candidate_command,
+          .compile = Configure(flags)};
+  const LoadOptions load = {.import = {.input_shapes = ParseShapes(flags.input_shapes),
+                                       .dims = dims,
+                                       .extra_outputs = flags.extra_outputs},
+                            .init = flags.init,
+                            .inputs = flags.inputs};
+  job.model = LoadModel(flags.model, load);
+  if (flags.candidate) job.candidate = LoadCandidate(*flags.candidate, job.model, load);
   job.inputs.given = job.model.inputs;
-  job.live_weights = flags.weights ? flags.weights == "live"
-                                   : default_weights == DefaultWeights::kLiveIfBuiltIn &&
-                                         FindBuiltInModel(flags.model) != nullptr;
+  job.live_weights = flags.weights
+                         ? flags.weights == "live"
+                         : default_weights == DefaultWeights::kLiveIfBuiltIn && !flags.candidate &&
+                               FindBuiltInModel(flags.model) != nullptr;
   Graph& graph = job.model.graph;
   for (const Value input : graph.inputs()) {
     if (!flags.inputs || job.inputs.given.contains(input.name())) continue;
     job.model.notes.push_back(fmt::format("{} has no value for the input {}, so it is generated",
                                           *flags.inputs, input.name()));
   }
-  WithContext(job.name, [&] {
-    if (job.live_weights) graph = WithLiveWeights(graph, MakeInputs(graph, job.inputs), flags.seed);
-    job.plan = Compile(graph, compile);
-  });
+  if (job.live_weights)
+    graph = WithContext(job.name, [&] {
+      return WithLiveWeights(graph, MakeInputs(graph, job.inputs), flags.seed);
+    });
   return job;
 }
 
-Job PrepareJob(const Flags& flags) {
-  const std::vector<ByName<int64_t>> sizes = ParseDims(flags.dims);
-  Require(sizes.size() == 1, "--dim: only `check` takes several sizes");
-  return PrepareJob(flags, sizes[0], DefaultWeights::kGiven);
-}
-
-CheckedJob CheckThenTime(Job job, std::optional<Tolerance> tolerance, double seconds) {
-  CheckedJob checked{.job = std::move(job)};
-  const auto& [name, dims, model, live_weights, inputs, plan] = checked.job;
-  WithContext(name, [&] {
-    checked.result = Check(model.graph, plan, {inputs, tolerance});
-    if (checked.result.verdict == Verdict::kMismatch) return;
-    checked.timing = TimeAgainstEager(model.graph, plan, MakeInputs(model.graph, inputs), seconds);
+void CompileJob(Job& job) {
+  job.plan = WithContext(job.candidate_name.value_or(job.name), [&] {
+    return Compile(job.candidate ? *job.candidate : job.model.graph, job.compile);
   });
-  return checked;
 }
 
-const CheckedJob& Worst(const std::vector<CheckedJob>& checks) {
-  return *std::ranges::max_element(checks, {},
-                                   [](const CheckedJob& c) { return c.result.verdict; });
+Job PrepareJob(const Flags& flags, DefaultWeights default_weights) {
+  Job job = LoadJob(flags, OnlySize(flags), default_weights);
+  CompileJob(job);
+  return job;
 }
 
 }  // namespace netparity::cli

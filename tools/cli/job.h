@@ -1,10 +1,15 @@
-// What every command but `list` starts with: the model loaded and compiled as the flags say.
+// What most commands start with: the model loaded and compiled as the flags say.
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <optional>
+#include <string>
 
-#include "check/check.h"
+#include "check/result.h"
 #include "check/timing.h"
+#include "formats/model.h"
+#include "runtime/plan.h"
 #include "tools/cli/flags.h"
 
 namespace netparity::cli {
@@ -15,27 +20,27 @@ struct Job {
   Model model;
   bool live_weights = false;
   InputOptions inputs;
+  // The other file or the command that the model is compared with, as the user named it.
+  std::optional<std::string> candidate_name;
+  // The other file.
+  std::optional<Graph> candidate;
+  CompileOptions compile;
+  // Of the other file if there is one, and otherwise of the model. Null for a command.
   std::shared_ptr<const Plan> plan;
 };
 
 enum class DefaultWeights : std::uint8_t { kGiven, kLiveIfBuiltIn };
 
-Job PrepareJob(const Flags& flags, const ByName<int64_t>& dims, DefaultWeights default_weights);
+// Checks the flags and applies those that affect the whole process, before any slow work.
+CompileOptions Configure(const Flags& flags);
 
 // For a command that takes one size of each dimension.
-Job PrepareJob(const Flags& flags);
+ByName<int64_t> OnlySize(const Flags& flags);
 
-// A check at one size.
-struct CheckedJob {
-  Job job;
-  CheckResult result;
-  // None unless the outputs agreed.
-  std::optional<Timing> timing;
-};
-
-// A wrong result is not timed.
-CheckedJob CheckThenTime(Job job, std::optional<Tolerance> tolerance, double seconds);
-
-const CheckedJob& Worst(const std::vector<CheckedJob>& checks);
+// Leaves the plan null.
+Job LoadJob(const Flags& flags, const ByName<int64_t>& dims, DefaultWeights default_weights);
+void CompileJob(Job& job);
+// Both, at the only size.
+Job PrepareJob(const Flags& flags, DefaultWeights default_weights = DefaultWeights::kGiven);
 
 }  // namespace netparity::cli

@@ -1,5 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include "graph/error.h"
+#include "tools/cli/environment.h"
 #include "tools/cli/reports.h"
 #include "tools/cli/summary.h"
 
@@ -19,16 +21,15 @@ Json TensorJson(const std::string& name, const TensorType& type) {
   return {{"name", name}, {"dtype", format_as(type.dtype)}, {"shape", type.shape}};
 }
 
-Json JobJson(const Job& job) {
-  const Plan& plan = *job.plan;
+Json StepJson(const Step& step) {
+  return {{"nodes", step.node->sources()},       {"op", StepOperator(step)},
+          {"backend", step.node->backend()},     {"kernel", step.kernel.name},
+          {"shape", step.outputs[0].type.shape}, {"flops", StepFlops(step)}};
+}
+
+void AddPlan(const Plan& plan, Json& json) {
   const Coverage coverage = MeasureCoverage(plan);
-  Json json = {{"schema", kSchema},
-               {"model", job.name},
-               {"dims", job.dims},
-               {"weights", job.live_weights ? "live" : "given"},
-               {"seed", job.inputs.seed},
-               {"notes", job.model.notes},
-               {"backend", plan.backend},
+  json.update({{"backend", plan.backend},
                {"isa", FindBackend(plan.backend).InstructionSet()},
                {"threads", plan.threads},
                {"rewrites", RewriteCounts(plan)},
@@ -37,55 +38,98 @@ Json JobJson(const Job& job) {
                {"reorders", coverage.reorders},
                {"arena_bytes", plan.memory.arena_bytes},
                {"scratch_bytes", plan.scratch_bytes},
-               {"inputs", Json::array()},
-               {"fallbacks", Json::array()}};
-  for (const Value input : plan.graph.inputs())
-    json["inputs"].push_back(TensorJson(input.name(), input.type()));
+               {"fallbacks", Json::array()},
+               {"steps", Json::array()}});
   for (const auto& [node, reason] : plan.fallbacks) {
     json["fallbacks"].push_back(
         {{"nodes", node->sources()}, {"op", OpSummary(node->op())}, {"reason", reason}});
   }
+  for (const Step& step : plan.schedule.steps) json["steps"].push_back(StepJson(step));
+}
+
+Json JobJson(const Job& job) {
+  Json json = {{"schema", kSchema},
+               {"processor", ProcessorName()},
+               {"model", job.name},
+               {"dims", job.dims},
+               {"weights", job.live_weights ? "live" : "given"},
+               {"seed", job.inputs.seed},
+               {"notes", job.model.notes},
+               {"inputs", Json::array()}};
+  for (const auto& [name, version] : Versions()) json["versions"][name] = version;
+  if (job.candidate_name) json["candidate"] = *job.candidate_name;
+  for (const Value input : job.model.graph.inputs())
+    json["inputs"].push_back(TensorJson(input.name(), input.type()));
+  if (job.plan) AddPlan(*job.plan, json);
   return json;
 }
 
-Json StepJson(const Step& step) {
-  return {{"nodes", step.node->sources()},       {"op", StepOperator(step)},
-          {"backend", step.node->backend()},     {"kernel", step.kernel.name},
-          {"shape", step.outputs[0].type.shape}, {"flops", StepFlops(step)}};
+// JSON has no number for NaN or infinity.
+Json Number(double value) {
+  return std::isfinite(value) ? Json(value) : Json(fmt::format("{}", value));
 }
 
-Json OutputJson(const OutputResult& output) {
-  Json json = TensorJson(output.name, output.type);
-  json["agrees"] = output.comparison.agrees();
-  json["max_abs_error"] = output.errors.largest_error();
-  json["relative_error"] = output.errors.relative_error();
-  json["reference_relative_error"] = output.errors.reference_relative_error();
-  json["bound_used"] = output.comparison.usage;
-  if (const std::optional<Element>& worst = output.comparison.worst) {
-    json["worst"] = {
-        {"position", worst->position}, {"got", worst->got}, {"expected", worst->expected}};
+Json ComparisonJson(const Comparison& comparison) {
+  Json json = {{"agrees", comparison.agrees()},
+               {"bound_used", comparison.usage},
+               {"error", comparison.error},
+               {"bound", comparison.bound},
+               {"norm", comparison.in_l2 ? "l2" : "max"}};
+  if (const std::optional<Element>& worst = comparison.worst) {
+    json["worst"] = {{"position", worst->position},
+                     {"got", Number(worst->got)},
+                     {"expected", Number(worst->expected)}};
   }
   return json;
 }
 
+Json SiteJson(const SiteResult& site) {
+  Json json = {{"nodes", site.nodes}, {"value", site.value}};
+  json.update(ComparisonJson(site.comparison));
+  return json;
+}
+
+Json OutputJson(const OutputResult& output) {
+  Json json = TensorJson(output.name, output.type);
+  json.update(ComparisonJson(output.comparison));
+  json["max_abs_error"] = output.errors.largest_error();
+  json["relative_error"] = output.errors.relative_error();
+  json["reference_relative_error"] = output.errors.reference_relative_error();
+  json["undecided"] = output.errors.undecided_share();
+  return json;
+}
+
 Json CheckedJson(const CheckedJob& check) {
-  Json json = JobJson(check.job);
-  json["verdict"] = format_as(check.result.verdict);
-  json["reasons"] = check.result.reasons;
-  json["runs"] = check.result.runs;
-  for (const OutputResult& output : check.result.outputs)
-    json["outputs"].push_back(OutputJson(output));
+  const CheckResult& result = check.result;
+  Json json = {
+      {"schema", kSchema}, {"verdict", format_as(result.verdict)}, {"reasons", result.reasons}};
+  if (const std::optional<Blame>& blame = result.blame) {
+    json["blame"] = {{"culprit", format_as(blame->culprit)},
+                     {"name", blame->name},
+                     {"detail", blame->detail},
+                     {"repeat", check.repeat}};
+    json["blame"].update(SiteJson(blame->site));
+  }
+  json.update(JobJson(check.job));
+  json["runs"] = result.runs;
+  for (const OutputResult& output : result.outputs) json["outputs"].push_back(OutputJson(output));
+  json["sites"] = Json::array();
+  for (const SiteResult& site : result.rewrites) json["sites"].push_back(SiteJson(site));
+  for (const auto& [step, site] : result.kernels)
+    json["steps"][step].update(ComparisonJson(site.comparison));
+  for (const auto& [step, median_ms] : check.profile)
+    json["steps"][step - check.job.plan->schedule.steps.data()]["median_ms"] = median_ms;
   if (const std::optional<Timing>& timing = check.timing) {
-    json["median_ms"] = timing->median_ms;
-    json["eager_median_ms"] = timing->eager_median_ms;
-    json["speedup"] = timing->speedup;
+    json.update({{"median_ms", timing->median_ms},
+                 {"eager_median_ms", timing->eager_median_ms},
+                 {"speedup", timing->speedup}});
   }
   return json;
 }
 
 }  // namespace
 
-std::string CheckJson(const std::vector<CheckedJob>& checks) {
+std::string CheckJson(std::span<const CheckedJob> checks) {
   Json json = CheckedJson(Worst(checks));
   if (checks.size() > 1) {
     for (const CheckedJob& check : checks) json["sizes"].push_back(CheckedJson(check));
@@ -93,21 +137,38 @@ std::string CheckJson(const std::vector<CheckedJob>& checks) {
   return Dump(json);
 }
 
-std::string BenchJson(const CheckedJob& bench, const std::vector<StepTiming>& profile) {
-  Json json = CheckedJson(bench);
-  for (const auto& [step, median_ms] : profile) {
-    json["steps"].emplace_back(StepJson(*step))["median_ms"] = median_ms;
-  }
+std::string InspectJson(const Job& job) {
+  Json json = JobJson(job);
+  for (const auto& [name, value] : job.plan->graph.outputs())
+    json["outputs"].push_back(TensorJson(name, value.type()));
   return Dump(json);
 }
 
-std::string InspectJson(const Job& job) {
-  Json json = JobJson(job);
-  for (const auto& [name, value] : job.plan->graph.outputs()) {
-    json["outputs"].push_back(TensorJson(name, value.type()));
+std::string StrengthJson(const Job& job, const Strength& strength) {
+  const auto count = [&](bool Injection::* flag) {
+    return std::ranges::count(strength.injections, true, flag);
+  };
+  Json json = {{"schema", kSchema},
+               {"injected", strength.injections.size()},
+               {"caught", count(&Injection::caught)},
+               {"blamed", count(&Injection::blamed)},
+               {"caught_by_allclose", count(&Injection::caught_by_allclose)},
+               {"without_effect", strength.without_effect},
+               {"survivors", Json::array()},
+               {"bugs", Json::array()}};
+  for (const Injection& bug : strength.injections) {
+    Json entry = {{"culprit", format_as(bug.culprit)},
+                  {"kind", bug.kind},
+                  {"nodes", bug.nodes},
+                  {"caught", bug.caught},
+                  {"blamed", bug.blamed},
+                  {"caught_by_allclose", bug.caught_by_allclose},
+                  {"fully_checked", bug.fully_checked}};
+    json["bugs"].push_back(entry);
+    entry["explanation"] = bug.explanation;
+    if (!bug.caught) json["survivors"].push_back(entry);
   }
-  json["steps"] = Json::array();
-  for (const Step& step : job.plan->schedule.steps) json["steps"].push_back(StepJson(step));
+  json.update(JobJson(job));
   return Dump(json);
 }
 

@@ -1,10 +1,16 @@
+#include <absl/strings/str_split.h>
+#include <fmt/ranges.h>
+#include <malloc.h>
+
 #include <CLI/CLI.hpp>
 #include <cstdlib>
 #include <filesystem>
 #include <map>
+#include <utility>
 
 #include "graph/error.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/environment.h"
 #include "tools/cli/terminal.h"
 
 namespace netparity::cli {
@@ -45,7 +51,7 @@ void AddModelFlags(CLI::App& command, Flags& flags) {
 void AddCompileFlags(CLI::App& command, Flags& flags) {
   constexpr int kMostThreads = 1024;
   command.option_defaults()->group("Compiling");
-  command.add_option("--backend", flags.backend, "See `list backends`")->capture_default_str();
+  command.add_option("--backend", flags.backend, "onednn by default; see `list backends`");
   command.add_flag("--no-fallback", flags.no_fallback,
                    "Exit 3 rather than compute on the reference");
   AddRepeated(command, "--passes", flags.passes, "Only these passes, in order")
@@ -54,6 +60,8 @@ void AddCompileFlags(CLI::App& command, Flags& flags) {
   AddRepeated(command, "--disable-pass", flags.disabled_passes, "Leave this pass out")
       ->delimiter(',')
       ->type_name("A");
+  command.add_flag("--training", flags.training,
+                   "Only place nodes, so that weights stay as they are");
   command.add_option("--precision", flags.precision, "Only f32 is supported")
       ->check(CLI::IsMember({"f32", "bf16"}));
   command.add_option("--threads", flags.threads, "By default one for each core")
@@ -62,20 +70,62 @@ void AddCompileFlags(CLI::App& command, Flags& flags) {
       ->type_name("NAME");
 }
 
+void AddJudgingFlags(CLI::App& command, Flags& flags) {
+  command
+      .add_option("--candidate-cmd", flags.candidate_command,
+                  "Judge another runtime, through folders of NAME.npy")
+      ->type_name("'CMD {model} {inputs} {outputs}'");
+  command
+      .add_option("--candidate-timeout", flags.candidate_timeout,
+                  "Seconds that the command may take")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
+  command.add_option("--atol", flags.atol,
+                     "Judge outputs by allclose with this absolute tolerance");
+  command.add_option("--rtol", flags.rtol,
+                     "Judge outputs by allclose with this relative tolerance");
+}
+
+void AddCandidate(CLI::App& command, Flags& flags) {
+  command.add_option("CANDIDATE", flags.candidate,
+                     "Another version of the model, in place of our own rewrite");
+  AddJudgingFlags(command, flags);
+}
+
 class CommandLine {
  public:
   CommandLine() {
     app_.require_subcommand(1);
+    app_.set_version_flag("--version", [] {
+      std::vector<std::string> lines;
+      for (const auto& [name, version] : Versions())
+        lines.push_back(fmt::format("{:<10} {}", name, version));
+      return fmt::format("{}", fmt::join(lines, "\n"));
+    });
     app_.footer(
         "Exit status: 0 done or equivalent, 1 mismatch, 2 bad usage or bad file, "
-        "3 unsupported or inconclusive, 4 a backend failed.");
+        "3 unsupported or inconclusive, 4 a backend or the candidate command failed.");
 
     CLI::App& check =
         AddModelCommand("check", "Compare a model's rewrite with the reference", CheckCommand);
-    check.add_option("--atol", flags_.atol, "Judge by allclose with this absolute tolerance");
-    check.add_option("--rtol", flags_.rtol, "Judge by allclose with this relative tolerance");
+    AddCandidate(check, flags_);
     AddJson(check);
     check.add_option("--junit", flags_.junit, "Write a JUnit report")->type_name("FILE");
+
+    check.add_option("--html", flags_.html, "Write a self-contained HTML report")
+        ->type_name("FILE");
+
+    CLI::App& reduce = AddModelCommand("reduce", "Shrink a failure to a small case", ReduceCommand);
+    AddCandidate(reduce, flags_);
+    reduce.add_option("-o,--out", flags_.outputs, "The folder for the case")
+        ->type_name("DIR")
+        ->required();
+
+    CLI::App& strength = AddModelCommand(
+        "strength", "Inject bugs, and count those that the check catches", StrengthCommand);
+    strength.add_flag("--full", flags_.full,
+                      "Give every bug a whole check, not only that of its site");
+    AddJson(strength);
 
     CLI::App& run = AddModelCommand("run", "Run a model and save its outputs", RunCommand);
     run.add_option("--outputs", flags_.outputs, "Write each output as DIR/NAME.npy")
@@ -104,6 +154,7 @@ class CommandLine {
   }
 
   int Run(int argc, char** argv) {
+    flags_.arguments.assign(argv + 1, argv + argc);
     try {
       app_.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
@@ -142,12 +193,23 @@ class CommandLine {
 
 int Report(std::string_view message, ErrorKind kind) {
   static_cast<void>(std::fflush(stdout));
-  PrintLine(fmt::format("netparity: {}", message), stderr);
+  // A command's own output follows the first line, and is marked so that it cannot pass for ours.
+  std::string_view prefix = "netparity: ";
+  for (const std::string_view line : absl::StrSplit(message, '\n', absl::SkipEmpty()))
+    PrintLine(fmt::format("{}{}", std::exchange(prefix, "  | "), line), stderr);
   if (kind == ErrorKind::kBadInput) return kBadUsage;
   return kind == ErrorKind::kUnsupported ? kUnsupportedOrInconclusive : kBackendFailed;
 }
 
+// The reference makes and drops tensors of many megabytes. By default each would go back to the
+// system, and a sixth of a check would be spent on page faults.
+void KeepFreedMemory() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+}
+
 int Main(int argc, char** argv) {
+  KeepFreedMemory();
   try {
     // `bazel run` starts us among the runfiles, but paths are meant from where it was called.
     if (const char* caller = std::getenv("BUILD_WORKING_DIRECTORY"))

@@ -1,19 +1,22 @@
-// Reports for programs. docs/cli.md lists their fields.
+// Reports in files. docs/cli.md lists their fields.
 #pragma once
 
-#include <optional>
+#include <span>
 #include <string>
-#include <vector>
 
-#include "tools/cli/job.h"
+#include "check/strength.h"
+#include "tools/cli/judge.h"
 
 namespace netparity::cli {
 
-std::string CheckJson(const std::vector<CheckedJob>& checks);
-std::string BenchJson(const CheckedJob& bench, const std::vector<StepTiming>& profile);
+std::string CheckJson(std::span<const CheckedJob> checks);
 std::string InspectJson(const Job& job);
+std::string StrengthJson(const Job& job, const Strength& strength);
 
-std::string CheckJunit(const std::vector<CheckedJob>& checks);
+std::string CheckJunit(std::span<const CheckedJob> checks);
+
+// One page that needs no other file, and runs no script.
+std::string CheckHtml(std::span<const CheckedJob> checks);
 
 // The graph as it runs, for Graphviz.
 std::string PlanDot(const Plan& plan);

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "graph/cost.h"
+#include "graph/error.h"
 #include "tools/cli/terminal.h"
 
 namespace netparity::cli {
@@ -39,16 +40,17 @@ std::map<std::string, int> FusionCounts(const Job& job) {
   return counts;
 }
 
-void PrintFallbacks(const Plan& plan) {
+void AddFallbacks(const Plan& plan, Fields& fields) {
   std::map<std::pair<std::string, std::string>, std::vector<const Node*>> groups;
   for (const auto& [node, reason] : plan.fallbacks)
     groups[{OpSummary(node->op()), reason}].push_back(node);
-  if (groups.empty()) PrintField("fell back", "nothing");
+  if (groups.empty()) fields.emplace_back("fell back", "nothing");
   std::string_view label = "fell back";
   for (const auto& [kind, nodes] : groups) {
-    PrintField(std::exchange(label, ""), fmt::format("{} x {} ({}{}): {}", nodes.size(), kind.first,
-                                                     SourceNames(nodes[0]->sources()),
-                                                     nodes.size() > 1 ? ", ..." : "", kind.second));
+    fields.emplace_back(std::exchange(label, ""),
+                        fmt::format("{} x {} ({}{}): {}", nodes.size(), kind.first,
+                                    SourceNames(nodes[0]->sources()),
+                                    nodes.size() > 1 ? ", ..." : "", kind.second));
   }
 }
 
@@ -70,38 +72,57 @@ std::map<std::string, int> RewriteCounts(const Plan& plan) {
   return counts;
 }
 
-void PrintSummary(const Job& job) {
+Fields SummaryFields(const Job& job) {
+  Fields fields;
   const Graph& graph = job.model.graph;
-  const Plan& plan = *job.plan;
-  PrintField("model",
-             fmt::format("{}: {}, {}, {} weights", job.name,
-                         Counted(std::ranges::count_if(graph.nodes(), &Node::is_computed), "node"),
-                         WithUnit(FlopCount(graph), "FLOP"), job.live_weights ? "live" : "given"));
+  fields.emplace_back(
+      "model",
+      fmt::format("{}: {}, {}, {} weights", job.name,
+                  Counted(std::ranges::count_if(graph.nodes(), &Node::is_computed), "node"),
+                  WithUnit(FlopCount(graph), "FLOP"), job.live_weights ? "live" : "given"));
   for (const Value input : graph.inputs()) {
     const bool given = job.inputs.given.contains(input.name());
-    PrintField(
+    fields.emplace_back(
         "input",
         fmt::format("{} {}, {}", input.name(), input.type(),
                     given ? "given" : fmt::format("generated from seed {}", job.inputs.seed)));
   }
-  for (const std::string& note : job.model.notes) PrintField("note", note);
-  PrintField("backend",
-             fmt::format("{} ({}, {})", plan.backend, FindBackend(plan.backend).InstructionSet(),
-                         Counted(plan.threads, "thread")));
-  PrintField("fused", Tally(FusionCounts(job)));
+  for (const std::string& note : job.model.notes) fields.emplace_back("note", note);
+  if (job.candidate) {
+    fields.emplace_back(
+        "candidate",
+        fmt::format(
+            "{}: {}", *job.candidate_name,
+            Counted(std::ranges::count_if(job.candidate->nodes(), &Node::is_computed), "node")));
+  } else if (job.candidate_name) {
+    fields.emplace_back("candidate", *job.candidate_name);
+  }
+  if (!job.plan) return fields;
+  const Plan& plan = *job.plan;
+  fields.emplace_back("backend", fmt::format("{} ({}, {})", plan.backend,
+                                             FindBackend(plan.backend).InstructionSet(),
+                                             Counted(plan.threads, "thread")));
+  if (job.candidate) return fields;
+  fields.emplace_back("fused", Tally(FusionCounts(job)));
   const Coverage coverage = MeasureCoverage(plan);
   // Rounded down, so that 100% means all of it.
-  PrintField("placed", fmt::format("{} of {}, {:g}% of the arithmetic; {}; arena {}",
-                                   coverage.nodes_on_backend, Counted(coverage.nodes, "node"),
-                                   std::floor(coverage.flop_share() * 1000) / 10,
-                                   Counted(coverage.reorders, "reorder"),
-                                   WithUnit(static_cast<double>(plan.memory.arena_bytes), "B")));
-  PrintFallbacks(plan);
+  fields.emplace_back(
+      "placed",
+      fmt::format("{} of {}, {:g}% of the arithmetic; {}; arena {}", coverage.nodes_on_backend,
+                  Counted(coverage.nodes, "node"), std::floor(coverage.flop_share() * 1000) / 10,
+                  Counted(coverage.reorders, "reorder"),
+                  WithUnit(static_cast<double>(plan.memory.arena_bytes), "B")));
+  AddFallbacks(plan, fields);
+  return fields;
 }
 
-void PrintTiming(const Timing& timing) {
-  PrintField("speed", fmt::format("{:.3g} ms, {:.2f} times as fast as eager LibTorch ({:.3g} ms)",
-                                  timing.median_ms, timing.speedup, timing.eager_median_ms));
+void PrintSummary(const Job& job) {
+  for (const auto& [label, value] : SummaryFields(job)) PrintField(label, value);
+}
+
+std::string TimingText(const Timing& timing) {
+  return fmt::format("{:.3g} ms, {:.2f} times as fast as eager LibTorch ({:.3g} ms)",
+                     timing.median_ms, timing.speedup, timing.eager_median_ms);
 }
 
 }  // namespace netparity::cli

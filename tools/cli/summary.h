@@ -12,7 +12,10 @@ namespace netparity::cli {
 // The model and its inputs, the backend, what was fused and what fell back.
 void PrintSummary(const Job& job);
 
-void PrintTiming(const Timing& timing);
+// The lines of PrintSummary, each a label and a value.
+using Fields = std::vector<std::pair<std::string, std::string>>;
+Fields SummaryFields(const Job& job);
+std::string TimingText(const Timing& timing);
 
 // The nodes of the user's model that a node stands for: "conv1+bn1+relu1".
 std::string SourceNames(const std::vector<std::string>& sources);

@@ -1,0 +1,25 @@
+// The third question, as far as it can be asked of any runtime: do the outputs agree?
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "check/result.h"
+
+namespace netparity {
+
+// Gives the candidate's outputs.
+using Runner = std::function<NamedTensors(const NamedTensors& inputs)>;
+
+// Enough to pool kEnoughValues of the smallest output, as far as that is cheap.
+int RunCount(const Graph& model);
+
+// Run 0 has the caller's own inputs.
+NamedTensors InputsOfRun(const Graph& model, InputOptions options, int run);
+
+// Runs the candidate `result.runs` times, and fills in the result's outputs and doubts. If an
+// output is wrong, gives that place, with the candidate as the culprit.
+std::optional<Blame> CompareOutputs(const Graph& model, const Runner& candidate,
+                                    const CheckOptions& options, CheckResult& result);
+
+}  // namespace netparity

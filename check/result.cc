@@ -1,0 +1,45 @@
+#include "check/result.h"
+
+#include <fmt/ranges.h>
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "graph/error.h"
+
+namespace netparity {
+
+std::string_view format_as(Verdict verdict) {
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"equivalent", "inconclusive", "mismatch"});
+  return kNames.at(static_cast<size_t>(verdict));
+}
+
+std::string_view format_as(Culprit culprit) {
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"pass", "kernel", "executor", "candidate", "rounding"});
+  return kNames.at(static_cast<size_t>(culprit));
+}
+
+std::string format_as(const Blame& blame) {
+  return fmt::format("{}{}{} at {}", blame.culprit, blame.name.empty() ? "" : " ", blame.name,
+                     fmt::join(blame.site.nodes, ", "));
+}
+
+void CheckResult::Conclude() {
+  if (!blame) {
+    verdict = doubts.empty() ? Verdict::kEquivalent : Verdict::kInconclusive;
+    reasons = doubts;
+    return;
+  }
+  verdict = Verdict::kMismatch;
+  reasons = {format_as(*blame)};
+  if (!blame->detail.empty()) reasons.push_back(blame->detail);
+  if (const std::optional<Element>& worst = blame->site.comparison.worst) {
+    reasons.push_back(fmt::format("{}{}", blame->site.value, *worst));
+  }
+}
+
+}  // namespace netparity

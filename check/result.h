@@ -1,0 +1,93 @@
+// What a check is asked, and what it answers.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "check/compare.h"
+#include "check/inputs.h"
+
+namespace netparity {
+
+// From best to worst.
+enum class Verdict : std::uint8_t { kEquivalent, kInconclusive, kMismatch };
+std::string_view format_as(Verdict verdict);
+
+// Told the stage that a long job has reached, and the share of the job that is done.
+using Progress = std::function<void(std::string_view stage, double done)>;
+
+struct CheckOptions {
+  InputOptions inputs;
+  // Replaces the automatic bound on the outputs with allclose against the float32 reference.
+  std::optional<Tolerance> tolerance;
+  Progress progress = [](std::string_view /*stage*/, double /*done*/) {};
+};
+
+// One value inside the net, compared.
+struct SiteResult {
+  // The nodes of the user's model that compute it.
+  std::vector<std::string> nodes;
+  std::string value;
+  Comparison comparison;
+};
+
+struct KernelResult {
+  // In the plan's schedule.
+  size_t step;
+  SiteResult site;
+};
+
+struct OutputResult {
+  std::string name;
+  TensorType type;
+  PooledErrors errors;
+  Comparison comparison;
+};
+
+enum class Culprit : std::uint8_t {
+  kPass,
+  kKernel,
+  kExecutor,
+  // Another file or another runtime, into which the check cannot look further.
+  kCandidate,
+  // Every step is right, and the caller's tolerance is tighter than float32.
+  kRounding,
+};
+std::string_view format_as(Culprit culprit);
+
+struct Blame {
+  Culprit culprit;
+  // Of the pass or the kernel.
+  std::string name;
+  // Where it shows.
+  SiteResult site;
+  // What was seen, if the comparison does not say it all.
+  std::string detail;
+};
+// "pass FuseConvBN at conv1, bn1"
+std::string format_as(const Blame& blame);
+
+struct CheckResult {
+  Verdict verdict = Verdict::kEquivalent;
+  // Why it is not equivalent and, if it is inconclusive, how to cure that.
+  std::vector<std::string> reasons;
+  // Always there on a mismatch.
+  std::optional<Blame> blame;
+  // Each site that was rewritten, or in another file each value that was lined up.
+  std::vector<SiteResult> rewrites;
+  std::vector<KernelResult> kernels;
+  std::vector<OutputResult> outputs;
+  // Why agreement would prove nothing. They decide the verdict only if all agrees.
+  std::vector<std::string> doubts;
+  // How many sets of inputs were tried.
+  int runs = 0;
+
+  // Sets the verdict and the reasons from the blame and the doubts.
+  void Conclude();
+};
+
+}  // namespace netparity

@@ -1,0 +1,31 @@
+#include <string>
+
+#include "graph/error.h"
+#include "tools/cli/escaping.h"
+#include "tools/cli/reports.h"
+#include "tools/cli/summary.h"
+
+namespace netparity::cli {
+
+std::string PlanDot(const Plan& plan) {
+  std::string dot = "digraph netparity {\n  node [shape=box, style=filled, fillcolor=white];\n";
+  const auto id = [](Value value) { return value.producer().output().id(); };
+  for (const Node& node : plan.graph.nodes()) {
+    if (node.is_constant()) continue;
+    const bool is_placed = node.backend() != kReferenceBackend;
+    dot += fmt::format("  n{} [label=\"{}\\n{}\\n{}\"{}];\n", id(node.output()),
+                       OpSummary(node.op()), Dot(SourceNames(node.sources())), node.output().type(),
+                       is_placed ? ", fillcolor=lightblue" : "");
+    for (const Value input : node.inputs()) {
+      if (!input.is_constant()) dot += fmt::format("  n{} -> n{};\n", id(input), id(node.output()));
+    }
+  }
+  size_t index = 0;
+  for (const auto& [name, value] : plan.graph.outputs()) {
+    dot += fmt::format("  out{} [label=\"{}\", shape=ellipse];\n", ++index, Dot(name));
+    if (!value.is_constant()) dot += fmt::format("  n{} -> out{};\n", id(value), index);
+  }
+  return dot + "}\n";
+}
+
+}  // namespace netparity::cli

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "tools/cli/judge.h"
+
+namespace netparity::cli {
+
+// An SVG element: each comparison's error as a share of its bound, along the depth of the model.
+std::string ErrorChart(const CheckedJob& check);
+
+}  // namespace netparity::cli

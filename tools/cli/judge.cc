@@ -1,0 +1,133 @@
+#include "tools/cli/judge.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "check/candidates.h"
+#include "check/check.h"
+#include "check/reduce.h"
+#include "formats/onnx/export.h"
+#include "formats/onnx/import.h"
+#include "graph/error.h"
+#include "graph/extract.h"
+#include "models/load.h"
+#include "tools/cli/progress.h"
+
+namespace netparity::cli {
+namespace {
+
+std::optional<Tolerance> ChosenTolerance(const Flags& flags) {
+  if (!flags.atol && !flags.rtol) return std::nullopt;
+  // One that is left out has NumPy's default.
+  const Tolerance tolerance = {flags.atol.value_or(1e-8), flags.rtol.value_or(1e-5)};
+  Require(
+      tolerance.atol >= 0 && tolerance.rtol >= 0 && std::isfinite(tolerance.atol + tolerance.rtol),
+      "--atol and --rtol must be finite and not negative");
+  return tolerance;
+}
+
+CheckResult JudgeCommand(const Flags& flags, const Job& job, const CheckOptions& options) {
+  const OnnxCopy copy(flags, job);
+  const ExternalRuntime runtime = ChosenRuntime(flags);
+  CheckResult result = CheckRunner(
+      job.model.graph,
+      [&](const NamedTensors& /*same*/) { return runtime.Run(copy.path(), copy.inputs()); },
+      options);
+  if (!result.blame) return result;
+  // Another runtime shows no inner value, so the fault is found by taking nodes away.
+  const TemporaryFolder scratch;
+  if (const auto reduction = ReduceFile(copy.path(), copy.inputs(), CheckWith(runtime, options),
+                                        scratch.path() / "model.onnx", options.progress)) {
+    const std::vector<std::string> nodes = copy.ModelNodes(reduction->nodes);
+    if (!nodes.empty()) result.blame->site.nodes = nodes;
+  }
+  result.Conclude();
+  return result;
+}
+
+std::string RepeatCommand(const Flags& flags) {
+  std::string command = "netparity";
+  for (const std::string& word : flags.arguments) command += " " + ShellQuoted(word);
+  const bool has_seed = std::ranges::any_of(
+      flags.arguments, [](const std::string& word) { return word.starts_with("--seed"); });
+  return has_seed ? command : fmt::format("{} --seed {}", command, flags.seed);
+}
+
+}  // namespace
+
+CheckOptions ChosenCheckOptions(const Flags& flags, const InputOptions& inputs) {
+  return {inputs, ChosenTolerance(flags), TerminalProgress()};
+}
+
+ExternalRuntime ChosenRuntime(const Flags& flags) {
+  const std::string& command = flags.candidate_command.value();
+  Require(command.find("{outputs}") != std::string::npos,
+          "--candidate-cmd must say where {{outputs}} goes, as in 'run.py {{model}} {{inputs}} "
+          "{{outputs}}'");
+  return {command, flags.candidate_timeout};
+}
+
+OnnxCopy::OnnxCopy(const Flags& flags, const Job& job)
+    : model_(&job.model.graph), inputs_(MakeInputs(job.model.graph, job.inputs)) {
+  const std::optional<std::filesystem::path> own = OnnxFileOf(job.name);
+  // An initializer that was named as an input is none in the file.
+  if (own && !job.live_weights && flags.extra_outputs.empty() &&
+      onnx::InputNames(*own).size() == inputs_.size() + job.model.fixed_inputs.size()) {
+    path_ = *own;
+    inputs_.insert(job.model.fixed_inputs.begin(), job.model.fixed_inputs.end());
+  } else {
+    path_ = exported_.emplace().path() / "model.onnx";
+    onnx::ExportModel(*model_, path_);
+  }
+}
+
+std::vector<std::string> OnnxCopy::ModelNodes(const std::vector<std::string>& file_nodes) const {
+  if (!exported_) return file_nodes;
+  std::map<std::string, Nodes> by_name;
+  for (const Node* node : ComputedNodes(*model_))
+    by_name[fmt::format("{}", fmt::join(node->sources(), "+"))].push_back(node);
+  Nodes nodes;
+  for (const std::string& name : file_nodes) {
+    // A node that took several to spell gave them its name, with #2, #3... behind it.
+    const auto found =
+        by_name.find(by_name.contains(name) ? name : name.substr(0, name.rfind('#')));
+    if (found != by_name.end()) nodes.push_back(found->second[0]);
+  }
+  return SourcesOf(nodes);
+}
+
+CheckResult Judge(const Flags& flags, Job& job) {
+  const CheckOptions options = ChosenCheckOptions(flags, job.inputs);
+  if (flags.candidate_command) return JudgeCommand(flags, job, options);
+  if (!job.plan) CompileJob(job);
+  return WithContext(job.name, [&] {
+    return job.candidate ? CheckGraph(job.model.graph, *job.candidate, job.plan, options)
+                         : Check(job.model.graph, job.plan, options);
+  });
+}
+
+CheckedJob CheckThenTime(const Flags& flags, Job job, double seconds, bool profile) {
+  CheckResult result = Judge(flags, job);
+  CheckedJob checked = {std::move(job), std::move(result), RepeatCommand(flags)};
+  if (checked.result.blame || checked.job.candidate_name) return checked;
+  const Graph& graph = checked.job.model.graph;
+  const NamedTensors inputs = MakeInputs(graph, checked.job.inputs);
+  checked.timing = TimeAgainstEager(graph, checked.job.plan, inputs, seconds);
+  if (profile) checked.profile = Profile(checked.job.plan, inputs, seconds / 3);
+  return checked;
+}
+
+const CheckedJob& Worst(std::span<const CheckedJob> checks) {
+  return *std::ranges::max_element(checks, {},
+                                   [](const CheckedJob& c) { return c.result.verdict; });
+}
+
+}  // namespace netparity::cli

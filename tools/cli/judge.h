@@ -1,0 +1,57 @@
+// Puts a job to the check that its flags ask for.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "check/external_runtime.h"
+#include "check/timing.h"
+#include "formats/file.h"
+#include "tools/cli/job.h"
+
+namespace netparity::cli {
+
+// With a progress bar that lasts as long as the options or a copy of them.
+CheckOptions ChosenCheckOptions(const Flags& flags, const InputOptions& inputs);
+ExternalRuntime ChosenRuntime(const Flags& flags);
+
+// The job's model as an ONNX file, for other runtimes and for reducing. It is the user's own file
+// where that holds just this model, since a fault may depend on how the file spells it.
+class OnnxCopy {
+ public:
+  OnnxCopy(const Flags& flags, const Job& job);
+
+  const std::filesystem::path& path() const { return path_; }
+  // Every input of the file.
+  const NamedTensors& inputs() const { return inputs_; }
+  // The model's nodes that these nodes of the file stand for.
+  std::vector<std::string> ModelNodes(const std::vector<std::string>& file_nodes) const;
+
+ private:
+  const Graph* model_;
+  std::optional<TemporaryFolder> exported_;
+  std::filesystem::path path_;
+  NamedTensors inputs_;
+};
+
+// Against whichever candidate the flags name. Compiles the job if that is needed.
+CheckResult Judge(const Flags& flags, Job& job);
+
+// A check at one size.
+struct CheckedJob {
+  Job job;
+  CheckResult result;
+  // The command that does it again.
+  std::string repeat;
+  // None on a mismatch, since a wrong result is not timed, and for another file or runtime.
+  std::optional<Timing> timing;
+  std::vector<StepTiming> profile;
+};
+
+CheckedJob CheckThenTime(const Flags& flags, Job job, double seconds, bool profile);
+const CheckedJob& Worst(std::span<const CheckedJob> checks);
+
+}  // namespace netparity::cli

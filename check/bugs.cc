@@ -113,6 +113,28 @@ void AddPostOpBugs(const Node& node, Bugs& bugs) {
   }
 }
 
+void AddFormulaBugs(const Node& node, Bugs& bugs) {
+  if (!node.Is<Formula>()) return;
+  const std::vector<PostOps::Step>& steps = node.As<Formula>().steps.steps;
+  for (size_t dropped = 0; dropped < steps.size(); ++dropped) {
+    const auto* unary = std::get_if<Unary>(&steps[dropped]);
+    if (unary != nullptr ? !unary->IsActivation()
+                         : steps[dropped] != PostOps::Step(Binary{BinaryKind::kAdd}))
+      continue;
+    bugs.push_back({unary != nullptr ? "dropped activation" : "dropped residual",
+                    [dropped](Builder& b, const Node& formula) {
+                      size_t index = 0;
+                      return formula.As<Formula>().Evaluate(
+                          formula.inputs(), [&](const PostOps::Step& step, const Values& operands) {
+                            if (index++ == dropped)
+                              return b.Emit(Expand{formula.output().shape()}, {operands[0]});
+                            return std::visit([&](const auto& op) { return b.Emit(op, operands); },
+                                              step);
+                          });
+                    }});
+  }
+}
+
 // Files spell a bias, a residual and a normalisation's epsilon alike, as a sum.
 void AddSumBug(const Node& node, Bugs& bugs) {
   if (node.op() != Op(Binary{BinaryKind::kAdd})) return;
@@ -151,7 +173,8 @@ std::vector<Bug> PlausibleBugs(const Node& node) {
   if (node.Is<Unary>() && node.As<Unary>().IsActivation()) bugs.push_back(Dropped("activation"));
   if (node.Is<BatchNorm>()) bugs.push_back(Dropped("batch norm"));
   if (IsOneOf<LayerNorm, GroupNorm, Lrn>(node.op())) bugs.push_back(Dropped("normalisation"));
-  for (const auto add : {AddBiasBug, AddWeightBugs, AddAttributeBugs, AddPostOpBugs, AddSumBug})
+  for (const auto add :
+       {AddBiasBug, AddWeightBugs, AddAttributeBugs, AddPostOpBugs, AddFormulaBugs, AddSumBug})
     add(node, bugs);
   return bugs;
 }

@@ -48,7 +48,7 @@ CheckResult CheckGraph(const Graph& model, const Graph& candidate,
   // A tolerance says that the candidate may approximate, so the parting serves only to blame.
   if (!options.tolerance) result.blame = parting;
   options.progress("checking outputs", 0.7);
-  result.runs = result.blame ? 1 : RunCount(model);
+  result.runs = result.blame ? 1 : RunCount(model, options);
   Context context(plan);
   std::optional<Blame> wrong = CompareOutputs(
       model, [&](const NamedTensors& given) { return context.Run(given); }, options, result);

@@ -103,7 +103,7 @@ CheckResult Check(const Graph& model, const std::shared_ptr<const Plan>& candida
   options.progress("checking kernels", 0.4);
   CheckKernels(*candidate, inputs, result);
   options.progress("checking outputs", 0.7);
-  result.runs = result.blame ? 1 : RunCount(model);
+  result.runs = result.blame ? 1 : RunCount(model, options);
   CheckWhole(model, candidate, options, result);
 
   const Coverage coverage = MeasureCoverage(*candidate);

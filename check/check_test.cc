@@ -124,6 +124,14 @@ TEST(CheckTest, AToleranceReplacesTheBoundOnOutputs) {
             Verdict::kEquivalent);
 }
 
+// Found by generated graphs: the sites then have operands that follow from each other.
+TEST(CheckTest, MergedAndRemovedNodesRaiseNoAlarm) {
+  EXPECT_EQ(CheckText(R"(
+      x = Input f32[8,8] a = Unary(x) {kind=tanh} b = Unary(x) {kind=tanh} s = Binary(a, b) y = Identity(s) return y)")
+                .verdict,
+            Verdict::kEquivalent);
+}
+
 TEST(CheckTest, VanishingOutputsAreNeverEquivalent) {
   Graph graph = SimpleMlp(1);
   for (const Node& node : graph.nodes()) {

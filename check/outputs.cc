@@ -99,10 +99,9 @@ std::string ChaosDoubt(const OutputResult& output) {
 
 }  // namespace
 
-int RunCount(const Graph& model) {
+int RunCount(const Graph& model, const CheckOptions& options) {
   constexpr double kFlopBudget = 2e10;
   constexpr double kNodeBudget = 2e4;
-  constexpr double kMostRuns = 200;
   int64_t smallest = kEnoughValues;
   double work = FlopCount(model);
   for (const auto& [name, value] : model.outputs()) {
@@ -118,7 +117,7 @@ int RunCount(const Graph& model) {
       std::ceil(static_cast<double>(kEnoughValues) / static_cast<double>(smallest));
   const double affordable =
       std::min({kFlopBudget / (work + 1), kNodeBudget / static_cast<double>(model.nodes().size()),
-                kMostRuns});
+                static_cast<double>(options.most_runs)});
   return static_cast<int>(std::max(1.0, std::min(wanted, affordable)));
 }
 

@@ -12,7 +12,7 @@ namespace netparity {
 using Runner = std::function<NamedTensors(const NamedTensors& inputs)>;
 
 // Enough to pool kEnoughValues of the smallest output, as far as that is cheap.
-int RunCount(const Graph& model);
+int RunCount(const Graph& model, const CheckOptions& options);
 
 // Run 0 has the caller's own inputs.
 NamedTensors InputsOfRun(const Graph& model, InputOptions options, int run);

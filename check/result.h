@@ -24,6 +24,8 @@ struct CheckOptions {
   InputOptions inputs;
   // Replaces the automatic bound on the outputs with allclose against the float32 reference.
   std::optional<Tolerance> tolerance;
+  // Small outputs are pooled over runs, up to this many.
+  int most_runs = 200;
   Progress progress = [](std::string_view /*stage*/, double /*done*/) {};
 };
 

@@ -36,6 +36,11 @@ class Trial {
       for (const Value input : graph->inputs()) missing_.insert(input.name());
       probes_ |= std::ranges::any_of(graph->nodes(), NormalizesByData);
     }
+    // Where a duplicate was merged, one operand follows from another, and they cannot be scaled
+    // apart.
+    probes_ &= missing_.size() == 1 ||
+               (site.nodes_before.size() == 1 && missing_.size() == before_.inputs().size());
+    if (!site.before.is_constant()) missing_.insert(result_.value);
   }
 
   const std::set<std::string>& missing() const { return missing_; }
@@ -47,11 +52,13 @@ class Trial {
 
   SiteResult Run() && {
     const NamedTensors operands = std::move(operands_);
-    result_.comparison = Compare(operands);
+    result_.comparison =
+        Compare(operands, operands.contains(result_.value) ? operands.at(result_.value)
+                                                           : ValueOf(before_, operands));
     if (probes_) {
       NamedTensors quiet;
       for (const auto& [name, value] : operands) quiet.emplace(name, Quietened(value));
-      result_.comparison.Merge(Compare(quiet));
+      result_.comparison.Merge(Compare(quiet, ValueOf(before_, quiet)));
     }
     return std::move(result_);
   }
@@ -61,8 +68,7 @@ class Trial {
     return Evaluate(graph, operands, Precision::kFloat64).at("");
   }
 
-  Comparison Compare(const NamedTensors& operands) const {
-    const Tensor expected = ValueOf(before_, operands);
+  Comparison Compare(const NamedTensors& operands, const Tensor& expected) const {
     const Tensor got = ValueOf(after_, operands);
     const Comparison first = CompareWithin(got, expected, bound_ * LargestValue(expected));
     if (first.agrees()) return first;
@@ -127,11 +133,11 @@ std::vector<SiteResult> CompareRewrites(const Graph& before, const Graph& after,
   };
   for (const Value input : before.inputs()) give(input.name(), inputs.at(input.name()));
   const NodeFunction compute = [&](const Node& node, const Tensors& operands) {
-    Tensors values = EvaluateOp(node.op(), operands);
+    Tensors values = EvaluateOp(node.op(), operands, Precision::kFloat64);
     for (const Value value : node.outputs()) give(value.name(), values[value.index()]);
     return values;
   };
-  for (Walk walk(before, inputs, Precision::kDeclared); !waiting.empty();) {
+  for (Walk walk(before, inputs, Precision::kFloat64); !waiting.empty();) {
     if (!walk.Step(compute))
       FailInternal("the rewritten graph has an input {} that the model lacks",
                    waiting.begin()->first);

@@ -34,7 +34,8 @@ double ErrorScale(const Node& node, const Tensor& result) {
     return LargestValue(result) * std::sqrt(terms) / 8;
   }
   double scale = 0;
-  if (const PostOps* post_ops = PostOpsOf(node.op())) {
+  if (const PostOps* post_ops =
+          node.Is<Formula>() ? &node.As<Formula>().steps : PostOpsOf(node.op())) {
     for (const PostOps::Step& step : post_ops->steps) {
       if (const auto* unary = std::get_if<Unary>(&step))
         scale = std::max(scale, ErrorScale(*unary));
@@ -97,7 +98,7 @@ bool IsDiscontinuous(const Node& node) {
   if (node.Is<Unary>())
     return node.As<Unary>().kind == UnaryKind::kFloor || node.As<Unary>().kind == UnaryKind::kCeil;
   return IsOneOf<ArgMax, Compare>(op) || op == Op(Binary{BinaryKind::kMod}) ||
-         op == Op(Binary{BinaryKind::kFmod});
+         op == Op(Binary{BinaryKind::kFmod}) || op == Op(Binary{BinaryKind::kGate});
 }
 
 Tensors PlausibleResults(const Node& node, const Tensors& operands, Random& random) {

@@ -56,10 +56,12 @@ Twins::Site Twins::MakeSite(Value before, Value after) const {
   return {before, after, NodesBehind({before}, is_shared), NodesBehind({after}, is_shared)};
 }
 
-std::optional<Twins::Site> Twins::SiteOf(Value after) const {
-  const auto found = twins_.find(after.name());
-  if (found == twins_.end()) return std::nullopt;
-  return MakeSite(found->second.first, after);
+Nodes Twins::NodesBefore(const Node& after) const {
+  Values results;
+  for (const Value value : after.outputs()) {
+    if (twins_.contains(value.name())) results.push_back(twins_.at(value.name()).first);
+  }
+  return NodesBehind(results, [this](Value value) { return IsShared(value); });
 }
 
 std::vector<Twins::Site> Twins::ChangedSites() const {
@@ -76,8 +78,9 @@ std::vector<Twins::Site> Twins::ChangedSites() const {
     if (output == after_->outputs().end() || output->value.type() != value.type()) {
       FailInternal("the output {} {} is gone", name, value.type());
     }
-    if (!IsSameOperand(value, output->value))
-      sites.push_back(MakeSite(value, BehindCopies(output->value)));
+    if (IsSameOperand(value, output->value)) continue;
+    Site& site = sites.emplace_back(MakeSite(value, BehindCopies(output->value)));
+    if (IsShared(site.after)) site.nodes_after.clear();
   }
   return sites;
 }

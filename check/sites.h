@@ -24,8 +24,8 @@ class Twins {
     Nodes nodes_before;
     Nodes nodes_after;
   };
-  // None if the earlier graph has no such value.
-  std::optional<Site> SiteOf(Value after) const;
+  // The nodes of the earlier graph that a node of the later one stands for.
+  Nodes NodesBefore(const Node& after) const;
   // Those whose two sides differ, in the earlier graph's order.
   std::vector<Site> ChangedSites() const;
 

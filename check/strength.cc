@@ -73,8 +73,7 @@ class Experiment {
       if (step.is_reorder) continue;
       Nodes group = {step.node};
       if (culprit == Culprit::kPass) {
-        const std::optional<Twins::Site> site = twins.SiteOf(step.node->output());
-        group = site ? site->nodes_before : Nodes();
+        group = twins.NodesBefore(*step.node);
       }
       for (const Node* node : group) {
         if (!seen.insert(node).second) continue;
@@ -146,6 +145,7 @@ class Experiment {
         BindInputs(plan_->graph, inputs_), [&](const Step& step, const std::function<void()>& run) {
           run();
           for (size_t i = 0; &step == &patched && i < step.outputs.size(); ++i) {
+            if (!results.contains(step.node->output(i).name())) continue;
             const Tensor value =
                 ToLayout(results.at(step.node->output(i).name()), step.outputs[i].layout);
             std::memcpy(context_.Memory(step.outputs[i]).mutable_data(), value.data(),

@@ -79,3 +79,58 @@ backend_test(
         "//formats/onnx",
     ],
 )
+
+backend_test(
+    name = "generated_test",
+    size = "medium",
+    srcs = ["generated_test.cc"],
+    backends = BACKENDS.keys(),
+    shard_count = 2,
+    deps = [
+        "//check",
+        "//check/generator",
+    ],
+)
+
+backend_test(
+    name = "transform_test",
+    size = "medium",
+    srcs = ["transform_test.cc"],
+    backends = ["onednn"],
+    data = glob(["testdata/**"]) + ["//models:caffe2_nets"],
+    deps = [
+        "//formats/onnx:export",
+        "//graph/testing:matchers",
+        "//kernels/nnpack",
+        "//models:load",
+        "//rewrite/netdef",
+        "//runtime:workspace",
+    ],
+)
+
+backend_test(
+    name = "nnpack_test",
+    size = "medium",
+    srcs = ["nnpack_test.cc"],
+    backends = ["nnpack"],
+    deps = [
+        "//check",
+        "//check:live_weights",
+        "//models",
+    ],
+)
+
+backend_test(
+    name = "gradient_test",
+    size = "medium",
+    srcs = ["gradient_test.cc"],
+    deps = [
+        "//check:inputs",
+        "//check:live_weights",
+        "//graph/testing:matchers",
+        "//kernels/libtorch:aten",
+        "//kernels/libtorch:autograd",
+        "//models",
+        "//runtime:training",
+    ],
+)

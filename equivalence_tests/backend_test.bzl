@@ -5,6 +5,7 @@ load("//tools/build:cc.bzl", "TEST_COPTS", "np_library", "np_test")
 # For each backend: the suite's flags, and what must be linked besides the reference.
 BACKENDS = {
     "libtorch": struct(args = ["--backend=libtorch"], deps = []),
+    "nnpack": struct(args = ["--backend=nnpack"], deps = [Label("//kernels/nnpack")]),
     "onednn": struct(args = ["--backend=onednn"], deps = [Label("//kernels/onednn")]),
     "onednn_avx2": struct(
         args = ["--backend=onednn", "--isa=avx2"],
@@ -12,7 +13,10 @@ BACKENDS = {
     ),
 }
 
-def backend_test(name, srcs, deps, backends = BACKENDS.keys(), data = [], tags = [], **kwargs):
+# Those that can run a whole model.
+COMPLETE_BACKENDS = ["libtorch", "onednn", "onednn_avx2"]
+
+def backend_test(name, srcs, deps, backends = COMPLETE_BACKENDS, data = [], tags = [], **kwargs):
     """Defines <name>_<backend> for each backend, tagged with that backend, and the suite <name>.
 
     Args:

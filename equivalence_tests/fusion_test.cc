@@ -56,7 +56,8 @@ Example PickTangle(bool non_finite) {
     };
     values.push_back(makers.at(Pick(0, makers.size() - 1))());
   }
-  return p.Finish({values.back(), any(), any()});
+  // The last is there because identities alone would leave nothing to run.
+  return p.Finish({values.back(), any(), any(), b.Apply(UnaryKind::kAbs, p.Input({1}))});
 }
 
 TEST_F(FusionTest, TangledGraphs) {
@@ -73,6 +74,28 @@ TEST_F(FusionTest, FusionsMayFollowPlacement) {
     options.rewrite.passes->insert(options.rewrite.passes->begin(), "RewriteForMKLDNN");
     ExpectEquivalent(PickTangle(/*non_finite=*/false), options);
   });
+}
+
+TEST_F(FusionTest, AConcatenationsOperandsAreWrittenIntoIt) {
+  Example example = {
+      ParseGraph("x = Input f32[4,16] a = Unary(x) {kind=tanh} b = Unary(a) {kind=exp} y = "
+                 "Concat(a, b) return y")};
+  example.inputs = MakeInputs(example.graph);
+  const auto plan = Compile(example.graph, FullyOptimized());
+  EXPECT_EQ(FindMismatch(example, plan), std::nullopt);
+  if (TestingTheReference()) return;
+  const Step& concat = plan->schedule.steps.back();
+  EXPECT_EQ(plan->memory.offsets[concat.inputs[1]->buffer],
+            plan->memory.offsets[concat.outputs[0].buffer] + 256);
+}
+
+// Found by generated graphs: oneDNN gives an infinity where the reference gives NaN.
+TEST_F(FusionTest, ABatchNormWithNoVarianceAndNoEpsilon) {
+  Example example = {ParseGraph(R"(
+      x = Input f32[4,2] v = Constant f32[2] {1, 1} zero = Constant f32[2] {0, 1}
+      y = BatchNorm(x, v, v, v, zero) {epsilon=0} return y)")};
+  example.inputs = MakeInputs(example.graph);
+  EXPECT_EQ(FindMismatch(example, Compile(example.graph, FullyOptimized())), std::nullopt);
 }
 
 TEST_F(FusionTest, UnsupportedOperatorRunsOnTheReferenceBetweenTwoOthers) {

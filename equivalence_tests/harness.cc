@@ -25,7 +25,8 @@ CompileOptions PlacedOnly() {
 
 CompileOptions FullyOptimized() {
   std::vector<std::string> passes;
-  for (const Pass* pass : DefaultPipeline()) passes.push_back(pass->name);
+  for (const Pass* pass : DefaultPipeline(TestingTheReference() ? "onednn" : Flags().backend))
+    passes.push_back(pass->name);
   return {.rewrite = {.backend = Flags().backend, .passes = passes}};
 }
 

@@ -25,6 +25,9 @@ double FlopCount(const Node& node) {
   const Value x = node.input(0);
   const double results = Size(node.output());
   if (IsOneOf<Conv, Linear>(op)) return 2 * results * RowSize(node.input(1));
+  if (node.Is<ConvWeightGradient>()) return 2 * Size(node.input(1)) * RowSize(node.output());
+  if (node.Is<Formula>())
+    return results * static_cast<double>(node.As<Formula>().steps.steps.size());
   if (node.Is<ConvTranspose>()) return 2 * Size(x) * RowSize(node.input(1));
   if (node.Is<MatMul>())
     return 2 * results *

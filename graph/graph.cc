@@ -46,15 +46,17 @@ std::string Describe(const Node& node) {
   return fmt::format("node {} ({})", fmt::join(node.sources(), "+"), OpSummary(node.op()));
 }
 
+Tensor BindInput(Value input, const NamedTensors& given) {
+  const auto found = given.find(input.name());
+  Require(found != given.end(), "no value is given for the input {}", input.name());
+  Require(found->second.type() == input.type(), "the input {} must be {}, got {}", input.name(),
+          input.type(), found->second.type());
+  return found->second;
+}
+
 Tensors BindInputs(const Graph& graph, const NamedTensors& given) {
   Tensors tensors;
-  for (const Value input : graph.inputs()) {
-    const auto found = given.find(input.name());
-    Require(found != given.end(), "no value is given for the input {}", input.name());
-    Require(found->second.type() == input.type(), "the input {} must be {}, got {}", input.name(),
-            input.type(), found->second.type());
-    tensors.push_back(found->second);
-  }
+  for (const Value input : graph.inputs()) tensors.push_back(BindInput(input, given));
   return tensors;
 }
 
@@ -174,6 +176,13 @@ void Graph::ReplaceUses(Value from, Value to) {
   }
   for (size_t i = 0; from.is_graph_output(); ++i) {
     if (outputs_[i].value == from) SetOutput(i, to);
+  }
+}
+
+void Graph::AddSources(const Node& node, const std::vector<std::string>& sources) {
+  std::vector<std::string>& own = Mutable(node).sources_;
+  for (const std::string& source : sources) {
+    if (source != own.back()) own.push_back(source);
   }
 }
 

@@ -152,6 +152,8 @@ class Graph {
   void SetConstant(const Node& node, Tensor value);
   void SetBackend(const Node& node, std::string_view backend);
   void ReplaceUses(Value from, Value to);
+  // For a node that comes to stand for others too.
+  void AddSources(const Node& node, const std::vector<std::string>& sources);
   void Rename(Value value, const std::string& name);
   void SwapNames(Value a, Value b);
 
@@ -177,6 +179,7 @@ class Graph {
 std::string Describe(const Node& node);
 
 // The tensors for the graph's inputs, in their order. Throws if one is missing or of a wrong type.
+Tensor BindInput(Value input, const NamedTensors& given);
 Tensors BindInputs(const Graph& graph, const NamedTensors& given);
 
 inline size_t Value::id() const { return producer_->results_[index_].id; }

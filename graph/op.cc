@@ -58,6 +58,8 @@ void FillDefaults(Op& op, TypeSpan operands) {
   std::visit(
       [&](auto& typed) {
         if constexpr (requires { typed.window; }) typed.window.FillDefaults(operands[0].rank() - 2);
+        if constexpr (requires { typed.pool; })
+          typed.pool.window.FillDefaults(operands[0].rank() - 2);
         if constexpr (requires { typed.extension; }) {
           if (typed.extension.empty()) typed.extension.resize(operands[0].rank() - 2);
         }

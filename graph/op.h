@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "graph/ops/elementwise.h"
+#include "graph/ops/formula.h"
 #include "graph/ops/gather.h"
+#include "graph/ops/gradients.h"
 #include "graph/ops/leaves.h"
 #include "graph/ops/linear.h"
 #include "graph/ops/movement.h"
@@ -23,12 +25,13 @@ namespace netparity {
 // clang-format off
 using Op = std::variant<
     Input, Constant,
-    Unary, Binary, Compare, Select, Cast, Dropout,
+    Unary, Binary, Compare, Select, Cast, Dropout, Formula,
     Conv, ConvTranspose, Pool, Linear, MatMul, Attention, Lstm, Gru,
     BatchNorm, BatchNormTraining, GroupNorm, LayerNorm, Lrn, Softmax,
     Reduce, ArgMax, CumSum,
     Identity, Copy, Reshape, Transpose, Concat, Slice, Expand, Pad,
-    Gather, GatherElements, GatherNd>;
+    Gather, GatherElements, GatherNd,
+    ConvWeightGradient, PoolGradient, BatchNormGradient>;
 // clang-format on
 
 template <typename... Ops>

@@ -42,11 +42,21 @@ Value SpellLayer(Builder& b, const Node& node) {
   return result;
 }
 
+Values SpellFormula(Builder& b, const Node& node) {
+  return node.As<Formula>().Evaluate(
+      node.inputs(), [&](const PostOps::Step& step, const Values& operands) {
+        const auto* unary = std::get_if<Unary>(&step);
+        return unary != nullptr ? SpellUnary(b, *unary, operands[0])
+                                : b.Emit(std::get<Binary>(step), operands);
+      });
+}
+
 bool IsFused(const Node& node) {
   if (node.Is<Unary>()) return node.As<Unary>().kind == UnaryKind::kSilu;
   if (node.Is<MatMul>()) return node.As<MatMul>() != MatMul{};
   const PostOps* post_ops = PostOpsOf(node.op());
-  return node.Is<Attention>() || (post_ops != nullptr && !post_ops->steps.empty());
+  return IsOneOf<Attention, Formula>(node.op()) ||
+         (post_ops != nullptr && !post_ops->steps.empty());
 }
 
 Value Spell(Builder& b, const Node& node) {
@@ -65,7 +75,10 @@ Graph SpellOut(const Graph& graph, const std::function<bool(const Node&)>& keep)
     const Node& node = *next++;
     const bool spells =
         node.Is<Copy>() || (node.is_computed() && IsFused(node) && !(keep && keep(node)));
-    if (spells) ReplaceNode(plain, node, [&](Builder& b) { return Values{Spell(b, node)}; });
+    if (spells)
+      ReplaceNode(plain, node, [&](Builder& b) {
+        return node.Is<Formula>() ? SpellFormula(b, node) : Values{Spell(b, node)};
+      });
   }
   return plain;
 }

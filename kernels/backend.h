@@ -73,6 +73,9 @@ struct Kernel {
   // Output 0 may be given this input's memory, if nothing else needs it. Their layouts are the
   // same.
   std::optional<size_t> may_overwrite;
+  // For each of the first inputs, a byte offset in output 0 at which the kernel would only copy it.
+  // The runtime may put the input there, and the kernel must then leave it alone.
+  std::vector<size_t> may_embed;
   // Whether finite inputs give finite outputs, overflow aside. If not, the runtime looks.
   bool keeps_finite = true;
   // Empty for a view, whose output is the memory of input 0 read in another shape.

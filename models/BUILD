@@ -32,10 +32,12 @@ np_library(
     name = "load",
     srcs = [
         "file_format.cc",
-        "file_format.h",
         "load.cc",
     ],
-    hdrs = ["load.h"],
+    hdrs = [
+        "file_format.h",
+        "load.h",
+    ],
     deps = [
         ":models",
         "//formats:file",
@@ -60,4 +62,17 @@ np_test(
         "//graph/testing:matchers",
         "//kernels/libtorch:evaluate",
     ],
+)
+
+filegroup(
+    name = "caffe2_nets",
+    testonly = True,
+    srcs = glob(["testdata/*/*.pbtxt"]),
+)
+
+np_library(
+    name = "lstm",
+    srcs = ["lstm.cc"],
+    hdrs = ["lstm.h"],
+    deps = ["//graph"],
 )

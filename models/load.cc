@@ -140,6 +140,15 @@ std::optional<fs::path> OnnxFileOf(const std::string& name) {
   return DetectFormat(path) == Format::kOnnx ? std::optional(path) : std::nullopt;
 }
 
+std::optional<caffe2::NetPair> Caffe2NetsOf(const std::string& name,
+                                            const std::optional<fs::path>& init) {
+  if (FindBuiltInModel(name) != nullptr || DetectFormat(ModelFile(name)) != Format::kCaffe2)
+    return std::nullopt;
+  const std::optional<fs::path> fills = init ? init : InitNetBeside(ModelFile(name));
+  return caffe2::NetPair{caffe2::Net::Read(ModelFile(name)),
+                         fills ? std::optional(caffe2::Net::Read(*fills)) : std::nullopt};
+}
+
 Graph LoadCandidate(const std::string& name, const Model& model, const LoadOptions& options) {
   LoadOptions own = {.import = {.extra_outputs = options.import.extra_outputs}};
   if (FindBuiltInModel(name) == nullptr && DetectFormat(ModelFile(name)) == Format::kCaffe2) {

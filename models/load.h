@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "formats/caffe2/net.h"
 #include "formats/model.h"
 
 namespace netparity {
@@ -26,6 +27,10 @@ Model LoadModel(const std::string& name, LoadOptions options = {});
 // names: by name where the two agree, and otherwise by position. Of the options, only the init net
 // and the extra outputs count, and an init net beside the candidate wins.
 Graph LoadCandidate(const std::string& name, const Model& model, const LoadOptions& options = {});
+
+// The nets that a model's name stands for, if it is a Caffe2 model.
+std::optional<caffe2::NetPair> Caffe2NetsOf(const std::string& name,
+                                            const std::optional<std::filesystem::path>& init);
 
 // The ONNX file that a model's name stands for, if it stands for one.
 std::optional<std::filesystem::path> OnnxFileOf(const std::string& name);

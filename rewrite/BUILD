@@ -30,14 +30,80 @@ np_library(
     deps = [":rule"],
 )
 
-# Each pass, with what it needs. Linking one registers it.
-PASSES = {
-    "fuse_activation": [":post_ops"],
-    "fuse_conv_bn": [
+np_library(
+    name = "affine",
+    srcs = ["affine.cc"],
+    hdrs = ["affine.h"],
+    visibility = ["//visibility:private"],
+    deps = [
         ":rule",
         "//kernels/libtorch:evaluate",
     ],
+)
+
+np_library(
+    name = "matching",
+    srcs = ["matching.cc"],
+    hdrs = ["matching.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//graph",
+        "//kernels/libtorch:evaluate",
+    ],
+)
+
+np_library(
+    name = "gates",
+    srcs = ["gates.cc"],
+    hdrs = ["gates.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":matching",
+        ":rule",
+    ],
+)
+
+# Each pass, with what it needs. Linking one registers it.
+PASSES = {
+    "add_nnpack": [
+        ":pipeline",
+        "//kernels:backend",
+    ],
+    "common_subexpression_elim": [
+        ":pipeline",
+        "//graph:text",
+    ],
+    "concat_in_place": [":rule"],
+    "dead_code_elim": [":pipeline"],
+    "fold_batch_norm": [":affine"],
+    "fold_constants": [
+        ":rule",
+        "//kernels/libtorch:evaluate",
+    ],
+    "fold_pad": [
+        ":matching",
+        ":rule",
+    ],
+    "fold_scale_shift": [":affine"],
+    "fold_transpose": [":rule"],
+    "fuse_activation": [":post_ops"],
+    "fuse_binary": [":post_ops"],
+    "fuse_conv_bn": [":affine"],
+    "fuse_elementwise": [":pipeline"],
+    "fuse_nnpack_conv_relu": [":rule"],
     "fuse_sum": [":post_ops"],
+    "recognize_attention": [
+        ":matching",
+        ":rule",
+    ],
+    "recognize_gelu": [":gates"],
+    "recognize_hard_swish": [":gates"],
+    "recognize_layer_norm": [
+        ":matching",
+        ":rule",
+    ],
+    "recognize_silu": [":gates"],
+    "remove_identity": [":rule"],
     "rewrite_for_mkldnn": [
         ":pipeline",
         "//kernels:backend",
@@ -83,7 +149,7 @@ np_library(
         deps = [
             name,
             ":pass_testing",
-        ],
+        ] + (["//kernels/nnpack"] if name == "add_nnpack" else []),
     )
     for name in PASSES
     if name != "rewrite_for_mkldnn"

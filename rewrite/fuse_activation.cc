@@ -19,6 +19,7 @@ Outcome FuseActivation(const Node& root) {
     RegisterPass({.name = "FuseActivation",
                   .description = "applies an activation inside the layer before it",
                   .stages = {50, 70},
+                  .backend = "onednn",
                   .run = ApplyEverywhere(FuseActivation)});
 
 }  // namespace

@@ -46,20 +46,20 @@ testing::AssertionResult DeclinesOn(const std::string& nodes, const std::string&
 
 TEST(FuseConvBnTest, DeclinesWhenTheConvolutionHasAnotherUse) {
   const std::string nodes = "c = Conv(x, w) y = BatchNorm(c, v, v, v, v) ";
-  EXPECT_TRUE(DeclinesOn(nodes + "return y, c", "the convolution's result is used elsewhere"));
-  EXPECT_TRUE(DeclinesOn(nodes + "z = Binary(y, c) return z",
-                         "the convolution's result is used elsewhere"));
+  EXPECT_TRUE(DeclinesOn(nodes + "return y, c", "the layer's result is used elsewhere"));
+  EXPECT_TRUE(
+      DeclinesOn(nodes + "z = Binary(y, c) return z", "the layer's result is used elsewhere"));
 }
 
 TEST(FuseConvBnTest, DeclinesAcrossAPostOp) {
   EXPECT_TRUE(DeclinesOn("c = Conv(x, w) {post_ops=[Unary]} y = BatchNorm(c, v, v, v, v) return y",
-                         "the convolution has post-ops"));
+                         "the layer has post-ops"));
 }
 
 TEST(FuseConvBnTest, DeclinesParametersThatMayChange) {
   EXPECT_TRUE(
       DeclinesOn("c = Conv(x, w, given) {has_bias=true} y = BatchNorm(c, v, v, v, v) return y",
-                 "the convolution's weights are not constant"));
+                 "the layer's weights are not constant"));
   EXPECT_TRUE(DeclinesOn("c = Conv(x, w) y = BatchNorm(c, v, v, given, v) return y",
                          "the batch norm's parameters are not constant"));
 }

@@ -10,23 +10,14 @@ namespace {
 
 Outcome FuseSum(const Node& root) {
   if (!root.Is<Binary>() || root.As<Binary>().kind != BinaryKind::kAdd) return NoMatch();
-  Outcome outcome = NoMatch();
-  for (const size_t side : {1, 0}) {
-    const Value result = root.input(side);
-    const Value addend = root.input(1 - side);
-    if (!IsLayerResult(result)) continue;
-    if (addend.shape() != result.shape()) return Declined("the sum broadcasts");
-    const auto obstacle = PostOpObstacle(result);
-    if (!obstacle) return AppendPostOp(result.producer(), root, root.As<Binary>(), {addend});
-    outcome = Declined(*obstacle);
-  }
-  return outcome;
+  return AppendBinary(root, /*commutes=*/true);
 }
 
 [[maybe_unused]] const bool kRegistered =
     RegisterPass({.name = "FuseSum",
                   .description = "adds a tensor of the same shape inside the layer before the sum",
                   .stages = {60},
+                  .backend = "onednn",
                   .run = ApplyEverywhere(FuseSum)});
 
 }  // namespace

@@ -38,8 +38,9 @@ TEST(FuseSumTest, DeclinesWhenTheLayerHasAnotherUse) {
 }
 
 TEST(FuseSumTest, DeclinesABroadcastEitherWay) {
-  EXPECT_TRUE(DeclinesOn("s = Input f32[2] y = Binary(c, s) return y", "the sum broadcasts"));
-  EXPECT_TRUE(DeclinesOn("s = Input f32[3,2,2,2] y = Binary(s, c) return y", "the sum broadcasts"));
+  EXPECT_TRUE(DeclinesOn("s = Input f32[2] y = Binary(c, s) return y", "the operands broadcast"));
+  EXPECT_TRUE(
+      DeclinesOn("s = Input f32[3,2,2,2] y = Binary(s, c) return y", "the operands broadcast"));
 }
 
 TEST(FuseSumTest, LeavesOtherArithmetic) {

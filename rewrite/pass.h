@@ -32,6 +32,8 @@ struct Decision {
 struct PassContext {
   // The backend that the graph is being rewritten for.
   std::string backend;
+  // As in RewriteOptions.
+  std::vector<std::string> late_inputs;
   // The pass adds to these. The pipeline fills in its name.
   std::vector<Decision> decisions;
 };

@@ -9,7 +9,8 @@
 
 namespace netparity::test {
 
-Graph ExpectFiresAndKeepsResults(const std::string& pass, const Example& example, int sites) {
+Graph ExpectFiresAndKeepsResults(const std::string& pass, const Example& example, int sites,
+                                 double tolerance) {
   const std::string text_before = PrintGraph(example.graph);
   Rewritten after = Rewrite(example.graph, {.passes = {{pass}}});
   Expect(std::ranges::count_if(after.decisions, &Decision::fired) == sites,
@@ -22,7 +23,7 @@ Graph ExpectFiresAndKeepsResults(const std::string& pass, const Example& example
     Expect(got.at(name).type() == expected.type(), name + " changed its type");
     for (int64_t i = 0; i < expected.size(); ++i) {
       const double error = std::abs(got.at(name).At(i) - expected.At(i));
-      const bool close = error <= 1e-11 * (1 + std::abs(expected.At(i)));
+      const bool close = error <= tolerance * (1 + std::abs(expected.At(i)));
       if (!close) Expect(false, fmt::format("element {} of {} is off by {}", i, name, error));
     }
   }
@@ -45,6 +46,19 @@ testing::AssertionResult Declines(const std::string& pass, const std::string& gr
 size_t ComputedNodeCount(const Graph& graph) {
   return std::ranges::count_if(
       graph.nodes(), [](const Node& node) { return node.is_computed() && !node.Is<Transpose>(); });
+}
+
+Value PickLayer(GraphPicker& p) {
+  const int64_t n = Pick(1, 4);
+  const int64_t groups = Pick(1, 2);
+  if (PickBool())
+    return p.b().Emit(ConvTranspose{.groups = groups},
+                      {p.Activation({2, groups * n, 3}), p.Constant({groups * n, Pick(1, 4), 2})});
+  if (PickBool())
+    return p.b().Emit(MatMul{.transpose_b = PickBool()},
+                      {p.Activation({n, n}), p.Constant({n, n})});
+  return p.b().Emit(Linear{.has_bias = true},
+                    {p.Activation({3, n}), p.Constant({5, n}), p.Constant({5})});
 }
 
 }  // namespace netparity::test

@@ -10,9 +10,10 @@
 
 namespace netparity::test {
 
-// In a property: the pass fires `sites` times, keeps the results to float64's rounding, and leaves
-// its caller's graph alone. Gives the rewritten graph.
-Graph ExpectFiresAndKeepsResults(const std::string& pass, const Example& example, int sites = 1);
+// In a property: the pass fires `sites` times, keeps the results (by default to float64's
+// rounding), and leaves its caller's graph alone. Gives the rewritten graph.
+Graph ExpectFiresAndKeepsResults(const std::string& pass, const Example& example, int sites = 1,
+                                 double tolerance = 1e-11);
 
 // Whether the pass changes nothing in the graph, and gives that reason. With an empty reason it
 // must not even take the graph for its business.
@@ -21,5 +22,8 @@ testing::AssertionResult Declines(const std::string& pass, const std::string& gr
 
 // Without the transposes that GraphPicker puts behind inputs.
 size_t ComputedNodeCount(const Graph& graph);
+
+// A transposed convolution or a matrix product, with constant weights and its channels on axis 1.
+Value PickLayer(GraphPicker& p);
 
 }  // namespace netparity::test

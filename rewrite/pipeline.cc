@@ -1,6 +1,7 @@
 #include "rewrite/pipeline.h"
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 
 #include "graph/error.h"
@@ -8,6 +9,8 @@
 
 namespace netparity {
 namespace {
+
+std::atomic<size_t> rewrite_count = 0;
 
 using Interface = std::vector<std::pair<std::string, TensorType>>;
 
@@ -64,7 +67,8 @@ std::vector<const Pass*> ChoosePasses(const RewriteOptions& options) {
   if (options.backend != kReferenceBackend) {
     for (const Pass* pass : DefaultPipeline(options.backend, options.training)) {
       const bool listed = std::ranges::find(passes, pass) != passes.end();
-      if (!options.passes || (pass->implied && !listed)) passes.push_back(pass);
+      if (!options.passes || (pass->implied && !listed && !options.only_listed))
+        passes.push_back(pass);
     }
   }
   for (const std::string& name : options.disabled_passes) {
@@ -77,12 +81,18 @@ std::vector<const Pass*> ChoosePasses(const RewriteOptions& options) {
   return passes;
 }
 
+size_t RewriteCount() { return rewrite_count; }
+
 Rewritten Rewrite(const Graph& graph, const RewriteOptions& options, const PassObserver& observer) {
   Verify(graph);
+  ++rewrite_count;
   Rewritten result{.graph = graph.Clone()};
   for (const Pass* pass : ChoosePasses(options)) {
-    PassContext context{.backend = options.backend};
+    PassContext context{.backend = options.backend, .late_inputs = options.late_inputs};
     RunPass(*pass, result.graph, context);
+    // A pass that runs again has looked at those sites again.
+    std::erase_if(result.decisions,
+                  [&](const Decision& old) { return old.pass == pass->name && !old.fired(); });
     for (Decision& decision : context.decisions) {
       decision.pass = pass->name;
       result.decisions.push_back(std::move(decision));

@@ -19,6 +19,11 @@ struct RewriteOptions {
   std::vector<std::string> disabled_passes;
   // Leaves the passes that fold or fuse weights out of the default pipeline.
   bool training = false;
+  // Whether a list of passes is all that runs, so that placement must be listed too.
+  bool only_listed = false;
+  // Inputs that come only after some outputs have gone, as gradients do. No output may come to
+  // depend on one.
+  std::vector<std::string> late_inputs;
   // These need not be registered, and run before the others.
   std::vector<Pass> first_passes;
 };
@@ -32,6 +37,9 @@ struct Rewritten {
 std::vector<const Pass*> DefaultPipeline(std::string_view backend = "onednn",
                                          bool training = false);
 std::vector<const Pass*> ChoosePasses(const RewriteOptions& options);
+
+// How many times this process has called Rewrite.
+size_t RewriteCount();
 
 using PassObserver = std::function<void(const Pass& pass, const Rewritten& after)>;
 

@@ -24,4 +24,18 @@ Outcome AppendPostOp(const Node& layer, const Node& root, PostOps::Step step, Va
                  [fused, operands](Builder& b) { return b.Emit(fused, operands); });
 }
 
+Outcome AppendBinary(const Node& root, bool commutes) {
+  Outcome outcome = NoMatch();
+  for (const size_t side : {1, 0}) {
+    const Value result = root.input(side);
+    const Value operand = root.input(1 - side);
+    if (!IsLayerResult(result) || (side == 1 && !commutes)) continue;
+    if (operand.shape() != result.shape()) return Declined("the operands broadcast");
+    const auto obstacle = PostOpObstacle(result);
+    if (!obstacle) return AppendPostOp(result.producer(), root, root.As<Binary>(), {operand});
+    outcome = Declined(*obstacle);
+  }
+  return outcome;
+}
+
 }  // namespace netparity

@@ -17,4 +17,7 @@ std::optional<std::string> PostOpObstacle(Value result);
 // Replaces `root` by the layer with `step` as its last post-op.
 Outcome AppendPostOp(const Node& layer, const Node& root, PostOps::Step step, Values operands = {});
 
+// The rule for a Binary with a layer's result on its left or, if it commutes, on either side.
+Outcome AppendBinary(const Node& root, bool commutes);
+
 }  // namespace netparity

@@ -81,3 +81,13 @@ np_test(
         "//rewrite:passes",
     ],
 )
+
+np_library(
+    name = "training",
+    srcs = ["training.cc"],
+    hdrs = ["training.h"],
+    deps = [
+        ":runtime",
+        "//rewrite/gradients",
+    ],
+)

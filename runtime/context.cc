@@ -12,11 +12,14 @@ Context::Context(std::shared_ptr<const Plan> plan)
     : plan_(std::move(plan)),
       arena_(AllocateBytes(plan_->memory.arena_bytes)),
       scratch_(AllocateBytes(plan_->scratch_bytes)),
-      data_(plan_->schedule.buffers.size(), Data::kFinite) {
+      data_(plan_->schedule.buffers.size(), Data::kFinite),
+      is_read_(data_.size()) {
   for (const Step& step : plan_->schedule.steps) {
     Buffers buffers{.scratch = scratch_.mutable_data()};
-    for (const auto& input : step.inputs)
+    for (const auto& input : step.inputs) {
       buffers.inputs.push_back(input ? Address(*input) : nullptr);
+      if (input && !step.kernel.is_view()) is_read_[input->buffer] = true;
+    }
     for (const Slot& output : step.outputs) buffers.outputs.push_back(Address(output));
     kernels_.push_back(step.kernel.is_view() ? nullptr : step.kernel.bind(buffers));
   }
@@ -35,23 +38,31 @@ NamedTensors Context::Run(const NamedTensors& inputs) {
 }
 
 const Tensors& Context::RunInPlace(const Tensors& inputs, const Observer& observer) {
-  const Schedule& schedule = plan_->schedule;
-  Require(std::ranges::equal(inputs, schedule.inputs, {}, &Tensor::type, &Slot::type),
-          "the inputs do not have the types of the graph's inputs");
+  Require(inputs.size() == plan_->schedule.inputs.size(), "the graph takes {} inputs, got {}",
+          plan_->schedule.inputs.size(), inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) Feed(i, inputs[i]);
+  RunSteps(0, kernels_.size(), observer);
+  return outputs_;
+}
+
+void Context::Feed(size_t input, const Tensor& value) {
+  const Slot& slot = plan_->schedule.inputs.at(input);
+  Require(value.type() == slot.type, "the input {} must be {}, got {}",
+          plan_->graph.inputs()[input].name(), slot.type, value.type());
+  std::memmove(Address(slot), value.data(), value.byte_size());
+  Inspect(slot);
+}
+
+void Context::RunSteps(size_t begin, size_t end, const Observer& observer) {
   SetThreadCount(plan_->threads);
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    std::memmove(Address(schedule.inputs[i]), inputs[i].data(), inputs[i].byte_size());
-    Inspect(schedule.inputs[i]);
-  }
-  for (size_t index = 0; index < kernels_.size(); ++index) {
+  for (size_t index = begin; index < end; ++index) {
     if (!kernels_[index]) continue;
     if (observer) {
-      observer(schedule.steps[index], [&] { RunStep(index); });
+      observer(plan_->schedule.steps[index], [&] { RunStep(index); });
     } else {
       RunStep(index);
     }
   }
-  return outputs_;
 }
 
 void* Context::Address(const Slot& slot) {
@@ -74,7 +85,7 @@ void Context::RunStep(size_t index) {
   }
   for (const Slot& output : step.outputs) {
     data_[output.buffer] = Data::kFinite;
-    if (!finite || !step.kernel.keeps_finite) Inspect(output);
+    if (is_read_[output.buffer] && (!finite || !step.kernel.keeps_finite)) Inspect(output);
   }
 }
 

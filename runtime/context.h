@@ -25,6 +25,17 @@ class Context {
   // next run.
   const Tensors& RunInPlace(const Tensors& inputs, const Observer& observer = nullptr);
 
+  // The parts of a run, for a plan with late inputs or one that keeps its inputs. `input` counts in
+  // the graph's order.
+  void Feed(size_t input, const Tensor& value);
+  void RunEarly(const Observer& observer = nullptr) {
+    RunSteps(0, plan_->first_late_step, observer);
+  }
+  void RunLate(const Observer& observer = nullptr) {
+    RunSteps(plan_->first_late_step, kernels_.size(), observer);
+  }
+  const Tensors& outputs() const { return outputs_; }
+
   // For an observer: the memory of a slot, in the slot's layout.
   Tensor Memory(const Slot& slot) { return Tensor::Borrowing(slot.type, Address(slot)); }
 
@@ -32,6 +43,7 @@ class Context {
 
  private:
   void* Address(const Slot& slot);
+  void RunSteps(size_t begin, size_t end, const Observer& observer);
   void RunStep(size_t index);
   void Inspect(const Slot& slot);
 
@@ -43,6 +55,8 @@ class Context {
   // For each buffer, in this run. Inputs are scanned, and after them only what might not be finite,
   // so kernels take their careful paths just where they must.
   std::vector<Data> data_;
+  // By any step. The others need no scan.
+  std::vector<bool> is_read_;
 };
 
 }  // namespace netparity

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 
 #include "kernels/backend.h"
@@ -62,51 +63,96 @@ class Allocator {
   size_t top_ = 0;
 };
 
-// The buffer that the step overwrites, if that is safe.
-std::optional<size_t> Overwritten(const MemoryNeeds& needs, const MemoryNeeds::Step& step,
-                                  const std::vector<size_t>& reads_left) {
-  if (!step.may_overwrite) return std::nullopt;
-  const size_t buffer = *step.may_overwrite;
-  // Reads count views, this step's other inputs and results too, so one left is this very one.
-  const bool is_dead_after = reads_left[buffer] == 1;
-  const bool fits = needs.sizes[buffer] == needs.sizes[step.writes.at(0)];
-  return is_dead_after && fits ? step.may_overwrite : std::nullopt;
-}
+// Buffers are allocated in blocks. A block is one buffer, its host, with those that live inside it.
+class Planner {
+ public:
+  explicit Planner(const MemoryNeeds& needs)
+      : needs_(&needs),
+        hosts_(needs.sizes.size()),
+        inner_offsets_(hosts_.size()),
+        has_guests_(hosts_.size()),
+        reads_left_(hosts_.size()),
+        starts_(hosts_.size()) {
+    std::iota(hosts_.begin(), hosts_.end(), 0);
+    std::vector<bool> written(hosts_.size());
+    for (const MemoryNeeds::Step& step : needs.steps) {
+      for (const auto& [buffer, offset] : step.may_embed) Embed(buffer, step.writes.at(0), offset);
+      for (const size_t buffer : step.writes) written[buffer] = true;
+    }
+    for (const MemoryNeeds::Step& step : needs.steps) {
+      for (const size_t buffer : step.reads) ++reads_left_[hosts_[buffer]];
+    }
+    for (const size_t buffer : needs.results) ++reads_left_[hosts_[buffer]];
+    for (size_t buffer = 0; buffer < hosts_.size(); ++buffer) {
+      if (!written[buffer]) Allocate(buffer);
+    }
+  }
+
+  MemoryPlan Run() && {
+    for (const MemoryNeeds::Step& step : needs_->steps) Place(step);
+    MemoryPlan plan = {.arena_bytes = allocator_.top()};
+    for (size_t buffer = 0; buffer < hosts_.size(); ++buffer)
+      plan.offsets.push_back(starts_[hosts_[buffer]].value() + inner_offsets_[buffer]);
+    return plan;
+  }
+
+ private:
+  bool IsAlone(size_t buffer) const { return hosts_[buffer] == buffer && !has_guests_[buffer]; }
+
+  void Embed(size_t buffer, size_t host, size_t offset) {
+    if (!IsAlone(buffer) || offset != AlignedSize(offset)) return;
+    hosts_[buffer] = host;
+    inner_offsets_[buffer] = offset;
+    has_guests_[host] = true;
+  }
+
+  size_t BlockSize(size_t host) const { return AlignedSize(needs_->sizes[host]); }
+
+  void Allocate(size_t buffer) {
+    const size_t host = hosts_[buffer];
+    if (!starts_[host]) starts_[host] = allocator_.Allocate(BlockSize(host));
+  }
+
+  bool MayOverwrite(const MemoryNeeds::Step& step) const {
+    if (!step.may_overwrite) return false;
+    const size_t old = *step.may_overwrite;
+    // Reads count views, this step's other inputs and results too, so one left is this very one.
+    const bool is_dead_after = reads_left_[hosts_[old]] == 1;
+    return is_dead_after && hosts_[old] == old && IsAlone(step.writes.at(0));
+  }
+
+  void Place(const MemoryNeeds::Step& step) {
+    const bool overwrites = MayOverwrite(step);
+    if (overwrites) starts_[step.writes[0]] = starts_[step.may_overwrite.value()];
+    // The step itself keeps what it writes alive, until all its reads are counted off.
+    for (const size_t buffer : step.writes) {
+      Allocate(buffer);
+      ++reads_left_[hosts_[buffer]];
+    }
+    for (const size_t buffer : step.reads) {
+      if (!overwrites || buffer != step.may_overwrite) Release(buffer);
+    }
+    for (const size_t buffer : step.writes) Release(buffer);
+  }
+
+  void Release(size_t buffer) {
+    const size_t host = hosts_[buffer];
+    if (--reads_left_[host] == 0) allocator_.Free(starts_[host].value(), BlockSize(host));
+  }
+
+  const MemoryNeeds* needs_;
+  // For each buffer.
+  std::vector<size_t> hosts_;
+  std::vector<size_t> inner_offsets_;
+  // For each host.
+  std::vector<bool> has_guests_;
+  std::vector<size_t> reads_left_;
+  std::vector<std::optional<size_t>> starts_;
+  Allocator allocator_;
+};
 
 }  // namespace
 
-MemoryPlan PlanMemory(const MemoryNeeds& needs) {
-  const size_t count = needs.sizes.size();
-  std::vector<size_t> reads_left(count);
-  std::vector<bool> written(count);
-  for (const MemoryNeeds::Step& step : needs.steps) {
-    for (const size_t buffer : step.reads) ++reads_left[buffer];
-    for (const size_t buffer : step.writes) written[buffer] = true;
-  }
-  for (const size_t buffer : needs.results) ++reads_left[buffer];
-
-  Allocator allocator;
-  std::vector<size_t> offsets(count);
-  const auto size = [&](size_t buffer) { return AlignedSize(needs.sizes[buffer]); };
-  const auto free_if_dead = [&](size_t buffer) {
-    if (reads_left[buffer] == 0) allocator.Free(offsets[buffer], size(buffer));
-  };
-  for (size_t buffer = 0; buffer < count; ++buffer) {
-    if (!written[buffer]) offsets[buffer] = allocator.Allocate(size(buffer));
-  }
-  for (const MemoryNeeds::Step& step : needs.steps) {
-    const std::optional<size_t> overwritten = Overwritten(needs, step, reads_left);
-    for (const size_t buffer : step.writes) {
-      const bool in_place = overwritten && buffer == step.writes[0];
-      offsets[buffer] = in_place ? offsets[*overwritten] : allocator.Allocate(size(buffer));
-    }
-    for (const size_t buffer : step.reads) {
-      --reads_left[buffer];
-      if (buffer != overwritten) free_if_dead(buffer);
-    }
-    for (const size_t buffer : step.writes) free_if_dead(buffer);
-  }
-  return {std::move(offsets), allocator.top()};
-}
+MemoryPlan PlanMemory(const MemoryNeeds& needs) { return Planner(needs).Run(); }
 
 }  // namespace netparity

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace netparity {
@@ -13,8 +14,10 @@ struct MemoryNeeds {
     std::vector<size_t> reads;
     // Each buffer is written by one step at most. The others are filled before the first step.
     std::vector<size_t> writes;
-    // One of `reads`, whose memory the first of `writes` may take.
+    // One of `reads`, of the same size, whose memory the first of `writes` may take.
     std::optional<size_t> may_overwrite;
+    // Some of `reads`, each with the offset in the first of `writes` at which it may live.
+    std::vector<std::pair<size_t, size_t>> may_embed;
   };
 
   std::vector<size_t> sizes;

@@ -24,6 +24,7 @@ MemoryNeeds PickNeeds() {
     for (int64_t reads = Pick(1, 3); reads > 0; --reads) step.reads.push_back(any());
     if (PickBool()) step.may_overwrite = step.reads[0];
     for (int64_t writes = Pick(1, 2); writes > 0; --writes) step.writes.push_back(add_buffer());
+    if (step.may_overwrite) needs.sizes[step.writes[0]] = needs.sizes[step.reads[0]];
   }
   needs.results = {any(), static_cast<size_t>(Pick(0, std::ssize(needs.sizes) - 1))};
   return needs;
@@ -73,6 +74,22 @@ TEST(MemoryPlanTest, NoLiveBufferIsOverwritten) {
     for (const MemoryNeeds::Step& step : needs.steps) simulation.Run(step);
     for (const size_t result : needs.results) simulation.Read(result);
   });
+}
+
+TEST(MemoryPlanTest, OperandsLiveInsideTheirConcatenationWhereTheyCan) {
+  // Buffer 1 is joined twice, and buffer 3 would not start on a cache line.
+  const MemoryPlan plan =
+      PlanMemory({.sizes = {64, 64, 8, 8, 144},
+                  .steps = {{{0}, {1}},
+                            {{0}, {2}},
+                            {{0}, {3}},
+                            {.reads = {1, 1, 2, 3},
+                             .writes = {4},
+                             .may_embed = {{1, 0}, {1, 64}, {2, 128}, {3, 136}}}},
+                  .results = {4}});
+  EXPECT_EQ(plan.offsets[1], plan.offsets[4]);
+  EXPECT_EQ(plan.offsets[2], plan.offsets[4] + 128);
+  EXPECT_TRUE(plan.offsets[3] < plan.offsets[4] || plan.offsets[3] >= plan.offsets[4] + 144);
 }
 
 TEST(MemoryPlanTest, AChainNeedsTwoBuffersOrOneInPlace) {

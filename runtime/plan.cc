@@ -1,9 +1,12 @@
 #include "runtime/plan.h"
 
 #include <algorithm>
+#include <ranges>
+#include <span>
 
 #include "graph/cost.h"
 #include "graph/error.h"
+#include "graph/late_values.h"
 #include "kernels/libtorch/evaluate_op.h"
 
 namespace netparity {
@@ -29,6 +32,41 @@ void RefuseArithmetic(std::vector<Fallback> fallbacks) {
                   fallbacks.size(), Describe(*fallbacks[0].node), fallbacks[0].reason);
 }
 
+// Gives their number.
+size_t PutEarlyStepsFirst(Plan& plan) {
+  Schedule& schedule = plan.schedule;
+  if (plan.rewrite.late_inputs.empty()) return schedule.steps.size();
+  const std::vector<bool> is_late = LateValues(plan.graph, plan.rewrite.late_inputs);
+  std::vector<bool> is_needed(schedule.buffers.size());
+  for (size_t i = 0; i < schedule.outputs.size(); ++i) {
+    if (!is_late[plan.graph.outputs()[i].value.id()]) is_needed[schedule.outputs[i].buffer] = true;
+  }
+  const auto is_early = [&](const Step& step) {
+    return std::ranges::any_of(step.outputs,
+                               [&](const Slot& slot) -> bool { return is_needed[slot.buffer]; });
+  };
+  for (const Step& step : std::views::reverse(schedule.steps)) {
+    for (const std::optional<Slot>& input : step.inputs) {
+      if (input && is_early(step)) is_needed[input->buffer] = true;
+    }
+  }
+  return std::ranges::stable_partition(schedule.steps, is_early).begin() - schedule.steps.begin();
+}
+
+void ListKeptBuffers(const Plan& plan, bool keeps_inputs, std::vector<size_t>& kept) {
+  const Schedule& schedule = plan.schedule;
+  for (size_t i = 0; keeps_inputs && i < schedule.inputs.size(); ++i)
+    kept.push_back(schedule.inputs[i].buffer);
+  std::vector<bool> is_late(schedule.buffers.size());
+  for (const Step& step : std::span(schedule.steps).subspan(plan.first_late_step)) {
+    if (step.kernel.is_view()) continue;
+    for (const std::optional<Slot>& input : step.inputs) {
+      if (input && !is_late[input->buffer]) kept.push_back(input->buffer);
+    }
+    for (const Slot& output : step.outputs) is_late[output.buffer] = true;
+  }
+}
+
 MemoryNeeds ListMemoryNeeds(const Schedule& schedule) {
   MemoryNeeds needs;
   for (const Buffer& buffer : schedule.buffers) needs.sizes.push_back(buffer.bytes);
@@ -39,7 +77,13 @@ MemoryNeeds ListMemoryNeeds(const Schedule& schedule) {
       const std::optional<Slot>& input = step.inputs[i];
       if (!input || schedule.buffers[input->buffer].constant) continue;
       use.reads.push_back(input->buffer);
-      if (i == step.kernel.may_overwrite) use.may_overwrite = input->buffer;
+      if (i == step.kernel.may_overwrite) {
+        if (input->type.byte_size() != step.outputs[0].type.byte_size())
+          FailInternal("{} cannot overwrite an input of another size", step.kernel.name);
+        use.may_overwrite = input->buffer;
+      }
+      if (i < step.kernel.may_embed.size())
+        use.may_embed.emplace_back(input->buffer, step.kernel.may_embed[i]);
     }
     for (const Slot& output : step.outputs) use.writes.push_back(output.buffer);
   }
@@ -61,7 +105,10 @@ std::shared_ptr<const Plan> Compile(const Graph& graph, const CompileOptions& op
   plan->fallbacks = FindFallbacks(plan->graph, backend);
   if (!options.allow_fallback) RefuseArithmetic(plan->fallbacks);
   plan->schedule = BuildSchedule(plan->graph, options.override_kernel);
-  plan->memory = PlanMemory(ListMemoryNeeds(plan->schedule));
+  plan->first_late_step = PutEarlyStepsFirst(*plan);
+  MemoryNeeds needs = ListMemoryNeeds(plan->schedule);
+  ListKeptBuffers(*plan, options.keeps_inputs, needs.results);
+  plan->memory = PlanMemory(needs);
   for (const Step& step : plan->schedule.steps) {
     plan->scratch_bytes = std::max(plan->scratch_bytes, step.kernel.scratch_bytes);
   }

@@ -21,6 +21,8 @@ struct CompileOptions {
   RewriteOptions rewrite;
   // If not, arithmetic that would run on the reference is an error. Moving data is none.
   bool allow_fallback = true;
+  // Whether the inputs outlast a run, so that a context can run again without being fed.
+  bool keeps_inputs = false;
   // For putting other kernels in the place of the backend's.
   KernelOverride override_kernel;
 };
@@ -40,6 +42,9 @@ struct Plan {
   std::vector<Decision> decisions;
   std::vector<Fallback> fallbacks;
   Schedule schedule;
+  // The steps before this one give every output that depends on no late input. What they leave for
+  // the rest outlasts those, so the rest can run again.
+  size_t first_late_step = 0;
   MemoryPlan memory;
   size_t scratch_bytes = 0;
   // Kernels are made for a number of threads: that at the time of compiling.

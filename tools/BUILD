@@ -4,6 +4,7 @@ np_binary(
     name = "netparity",
     visibility = ["//visibility:public"],
     deps = [
+        "//kernels/nnpack",
         "//kernels/onednn",
         "//rewrite:passes",
         "//tools/cli:main",

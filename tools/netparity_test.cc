@@ -111,6 +111,40 @@ TEST_F(CommandTest, StrengthCountsBugs) {
   EXPECT_THAT(out, HasSubstr("survivors  none"));
 }
 
+TEST_F(CommandTest, RewriteChecksWhatItSaves) {
+  for (const std::string out_name : {"r.onnx", "r.txt", "nets"}) {
+    ASSERT_EQ(Run("rewrite simple_cnn --passes FuseConvBN,OptimizeForMKLDNN -o " + out_name), 0)
+        << err;
+    EXPECT_THAT(
+        out, testing::AllOf(HasSubstr("1 site by FuseConvBN"), HasSubstr("verdict    equivalent")));
+    EXPECT_EQ(Run("check simple_cnn " + out_name), 0) << err;
+  }
+  EXPECT_THAT(ReadFile(folder / "nets/predict_net.pbtxt"), HasSubstr("ConvFusion"));
+  ExpectError("rewrite simple_cnn -o net.pb", 2, "takes a folder");
+}
+
+TEST_F(CommandTest, RewriteWritesNoMismatch) {
+  WriteFile(folder / "r.onnx", "the old file");
+  EXPECT_EQ(Run("rewrite simple_cnn --weights live --atol 0 --rtol 0 -o r.onnx"), 1) << err;
+  EXPECT_EQ(ReadFile(folder / "r.onnx"), "the old file");
+}
+
+TEST_F(CommandTest, APlainTransformNeedsNoWeights) {
+  WriteFile(folder / "p.pbtxt", R"(op { type: "FC" input: ["x", "w", "b"] output: "y" })");
+  ASSERT_EQ(Run("rewrite p.pbtxt --passes RewriteForMKLDNN -o nets"), 0) << err;
+  EXPECT_THAT(out, HasSubstr("not checked"));
+  EXPECT_THAT(ReadFile(folder / "nets/predict_net.pbtxt"), HasSubstr("CopyCPUToMKL"));
+  ExpectError("rewrite p.pbtxt --passes FuseConvBN -o nets", 2, "nothing gives x, w, b");
+}
+
+TEST_F(CommandTest, FuzzCountsPassesAndSavesFailures) {
+  ASSERT_EQ(Run("fuzz --count 50 --json r.json"), 0) << out << err;
+  EXPECT_GT(Json()["passes"]["FuseActivation"]["fired"], 0);
+  EXPECT_GT(Json()["passes"]["FuseSum"]["declined"], 0);
+  ASSERT_EQ(Run("fuzz --count 4 --atol 0 --rtol 0 -o cases --json r.json"), 1) << out << err;
+  EXPECT_TRUE(fs::exists(folder / Json()["failures"][0]["case"].get<std::string>() / "model.onnx"));
+}
+
 TEST_F(CommandTest, PlacingNothingIsInconclusive) {
   EXPECT_EQ(Run("check simple_mlp --disable-pass RewriteForMKLDNN --json r.json"), 3);
   EXPECT_EQ(Json()["verdict"], "inconclusive");

@@ -3,6 +3,22 @@
 namespace netparity::test {
 namespace {
 
+TEST_P(OperatorTest, Formula) {
+  ForAllOperands([](GraphPicker& p) {
+    const Shape shape = Pick(0, 9) == 9 ? Shape{3, 6000} : PickShape();
+    const Unary unary = {PickOf({UnaryKind::kRelu, UnaryKind::kSigmoid, UnaryKind::kTanh,
+                                 UnaryKind::kSilu, UnaryKind::kNeg, UnaryKind::kSqrt})};
+    const Binary binary = {PickOf({BinaryKind::kAdd, BinaryKind::kSub, BinaryKind::kMul,
+                                   BinaryKind::kDiv, BinaryKind::kGate})};
+    const Formula formula = {.steps = {{unary, binary, Binary{BinaryKind::kMul}}},
+                             .reads = {0, 3, 1, 2, 4},
+                             .results = {3, 5}};
+    return p.b().EmitAll(formula,
+                         {p.Activation(shape, -30, 30), p.Parameter(PickBroadcastable(shape)),
+                          p.Parameter(PickBroadcastable(shape))});
+  });
+}
+
 TEST_P(OperatorTest, Unary) {
   ForAllOperands(
       [](GraphPicker& p) {

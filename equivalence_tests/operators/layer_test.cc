@@ -22,6 +22,26 @@ Values EmitWithPostOps(GraphPicker& picker, PickedLayer layer) {
   return picker.b().EmitAll(layer.op, layer.inputs);
 }
 
+TEST_P(OperatorTest, Attention) {
+  ForAllOperands([](GraphPicker& p) {
+    const Shape heads = PickInts(Pick(0, 2), 1, 3);
+    const auto matrix = [&](int64_t rows, int64_t columns) {
+      Shape shape = heads;
+      shape.push_back(rows);
+      shape.push_back(columns);
+      return shape;
+    };
+    const int64_t queries = PickOf<int64_t>({1, 7, 16, 33, 70});
+    const Ints n = {PickChannels(), PickChannels(), PickChannels()};
+    const Attention op = {.has_mask = PickBool(), .nan_to_zero = PickBool()};
+    Values operands = {p.Activation(matrix(queries, n[0])), p.Activation(matrix(n[0], n[1])),
+                       p.Activation(matrix(n[1], n[2])),
+                       p.b().Filled({DType::kF32, {}}, PickOf({0.25, -0.1}))};
+    if (op.has_mask) operands.push_back(p.Parameter(PickBroadcastable(matrix(queries, n[1]))));
+    return p.b().EmitAll(op, operands);
+  });
+}
+
 TEST_P(OperatorTest, Conv) {
   ForAllOperands([](GraphPicker& p) { return EmitWithPostOps(p, PickConv(p, false)); }, 300);
 }

@@ -5,6 +5,7 @@ np_proto_library(
     name = "wire",
     src = "wire.proto",
     stem = "wire",
+    visibility = ["//rewrite/netdef:__pkg__"],
 )
 
 np_library(
@@ -24,6 +25,7 @@ np_library(
     srcs = ["arguments.cc"],
     hdrs = ["arguments.h"],
     implementation_deps = [":wire"],
+    visibility = ["//rewrite/netdef:__pkg__"],
     deps = ["//graph:tensor"],
 )
 
@@ -49,16 +51,19 @@ np_library(
     srcs = [
         "import.cc",
         "net.cc",
+        "placer.cc",
+        "placer.h",
     ],
     hdrs = [
         "import.h",
         "net.h",
     ],
     implementation_deps = [
+        ":devices",
         ":operators",
-        ":wire",
         "//formats:file",
         "//formats:node_builder",
+        "//kernels:backend",
     ],
     visibility = ["//:above_formats"],
     deps = ["//formats:model"],
@@ -72,4 +77,38 @@ np_test(
         "//graph/testing:matchers",
         "//kernels/libtorch:evaluate",
     ],
+)
+
+np_library(
+    name = "devices",
+    hdrs = ["devices.h"],
+    visibility = ["//rewrite/netdef:__pkg__"],
+    deps = [
+        ":wire",
+        "//graph:error",
+    ],
+)
+
+np_library(
+    name = "emitter",
+    srcs = ["emitter.cc"],
+    hdrs = ["emitter.h"],
+    visibility = ["//rewrite/netdef:__pkg__"],
+    deps = [
+        ":caffe2",
+        ":wire",
+        "//kernels/libtorch:evaluate",
+    ],
+)
+
+np_library(
+    name = "export",
+    srcs = ["export.cc"],
+    hdrs = ["export.h"],
+    implementation_deps = [
+        ":devices",
+        ":emitter",
+    ],
+    visibility = ["//:above_formats"],
+    deps = [":caffe2"],
 )

@@ -8,9 +8,11 @@
 #include <unordered_map>
 
 #include "formats/caffe2/operators.h"
+#include "formats/caffe2/placer.h"
 #include "formats/caffe2/wire.pb.h"
 #include "formats/node_builder.h"
 #include "graph/error.h"
+#include "graph/placement.h"
 
 namespace netparity::caffe2 {
 namespace {
@@ -44,7 +46,8 @@ class Importer {
   Importer(const Net& net, const Blobs& blobs)
       : net_(net.proto()),
         blobs_(blobs),
-        declared_(net_.external_input().begin(), net_.external_input().end()) {
+        declared_(net_.external_input().begin(), net_.external_input().end()),
+        placer_(net_) {
     RequireKnownOperators(net_);
     // Inputs claim their names first.
     for (const auto& [name, type] : blobs.inputs)
@@ -63,9 +66,12 @@ class Importer {
     for (const std::string& name : outputs) {
       const std::optional<Value> value = Find(name);
       if (!value) Fail("nothing produces the output {}", name);
+      if (std::ranges::count(net_.external_output(), name) > 0)
+        placer_.RequireFetchable(name, *value);
       graph().AddOutput(name, *value);
     }
     graph().RemoveUnusedNodes();
+    InsertCopies(graph());
     return std::move(result_);
   }
 
@@ -104,8 +110,7 @@ class Importer {
   }
 
   uint32_t Seed(const wire::OperatorDef& op, int index) const {
-    const wire::DeviceOption& device =
-        op.has_device_option() ? op.device_option() : net_.device_option();
+    const wire::DeviceOption& device = DeviceOf(op, net_);
     return device.has_random_seed() ? device.random_seed() : index + 1;
   }
 
@@ -119,6 +124,7 @@ class Importer {
     Values inputs;
     for (const std::string& input : op.input()) inputs.push_back(Read(input));
 
+    const size_t first_id = graph().value_id_limit();
     NodeBuilder builder(graph(), name);
     const Arguments args(op);
     const Values results = rule.lower({.b = builder,
@@ -126,6 +132,7 @@ class Importer {
                                        .inputs = inputs,
                                        .input_names = {op.input().begin(), op.input().end()},
                                        .output_names = {op.output().begin(), op.output().end()},
+                                       .on_nnpack = op.engine() == kNnpackEngine,
                                        .seed = Seed(op, index),
                                        .known_ints = [this](Value v) { return KnownInts(v); },
                                        .dropout_seed = [this] { return DropoutSeed(); }});
@@ -133,6 +140,7 @@ class Importer {
       latest_.insert_or_assign(op.output(i), builder.Named(results[i], op.output(i)));
       written_.insert(op.output(i));
     }
+    placer_.Place(op, inputs, first_id, graph());
   }
 
   const wire::NetDef& net_;
@@ -140,6 +148,7 @@ class Importer {
   std::set<std::string> declared_;
   std::set<std::string> written_;
   std::unordered_map<std::string, Value> latest_;
+  Placer placer_;
   UniqueNames node_names_;
   ImportedNet result_;
 };
@@ -147,7 +156,12 @@ class Importer {
 Blobs ModelBlobs(const Net& predict, const NamedTensors& parameters, const ImportOptions& options) {
   Blobs blobs{.constants = parameters, .input_values = options.input_values};
   std::vector<std::string> missing;
-  for (const std::string& name : NeededBlobs(predict)) {
+  std::vector<std::string> given_blobs = NeededBlobs(predict);
+  // A rewrite may leave an input that nothing reads any more.
+  for (const std::string& name : predict.proto().external_input()) {
+    if (options.ShapeOf(name)) given_blobs.push_back(name);
+  }
+  for (const std::string& name : given_blobs) {
     if (const std::optional<Shape> shape = options.ShapeOf(name)) {
       // A net does not declare types. NumPy's default is float64, and Caffe2's is float32.
       const auto given = options.input_values.find(name);
@@ -228,12 +242,7 @@ Model ImportModel(const Net& predict, const NamedTensors& parameters,
     RequireKnownOperators(net);
     if (!options.dims.empty())
       Fail("a Caffe2 net has no dimension {}", options.dims.begin()->first);
-    std::vector<std::string> outputs(net.external_output().begin(), net.external_output().end());
-    if (outputs.empty()) {
-      Require(!net.op().empty() && !net.op().rbegin()->output().empty(),
-              "the net computes nothing");
-      outputs.push_back(net.op().rbegin()->output(0));
-    }
+    std::vector<std::string> outputs = OutputsOf(net);
     outputs.insert(outputs.end(), options.extra_outputs.begin(), options.extra_outputs.end());
 
     const Blobs blobs = ModelBlobs(predict, parameters, options);

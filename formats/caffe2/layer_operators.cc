@@ -5,6 +5,7 @@
 #include "formats/caffe2/operators.h"
 #include "formats/formulas.h"
 #include "graph/error.h"
+#include "graph/gradient_formulas.h"
 
 namespace netparity::caffe2 {
 namespace {
@@ -25,6 +26,33 @@ Values LowerFc(const Site& site) {
   return {site.b.Emit(
       Linear{.has_bias = true},
       {rows, site.b.Reshaped(w, matrix), site.b.Reshaped(bias, {bias.type().element_count()})})};
+}
+
+Values LowerFcGradient(const Site& site) {
+  Builder& b = site.b;
+  const Value x = site.inputs[0];
+  const Value w = site.inputs[1];
+  const Value rows = FlattenToMatrix(b, x, site.args.Int("axis", 1));
+  const Value matrix = FlattenToMatrix(b, w, site.args.Int("axis_w", 1));
+  const Value dy = b.Reshaped(site.inputs[2], {rows.shape()[0], matrix.shape()[0]});
+  return {b.Reshaped(b.Emit(MatMul{.transpose_a = true}, {dy, rows}), w.shape()),
+          SumToVector(b, dy, 1), b.Reshaped(b.Emit(MatMul{}, {dy, matrix}), x.shape())};
+}
+
+Values LowerReluGradient(const Site& site) {
+  RequireShape("the gradient", site.inputs[1].type(), site.inputs[0].shape());
+  return {site.b.Apply(BinaryKind::kGate, site.inputs[1], site.inputs[0])};
+}
+
+Values LowerSpatialBnGradient(const Site& site) {
+  Builder& b = site.b;
+  // The saved inverse deviation has the epsilon in it already.
+  const Value inverse = site.inputs[4];
+  const Value variance = b.Div(b.ScalarLike(inverse, 1), b.Mul(inverse, inverse));
+  Values results = b.EmitAll(BatchNormGradient{0}, {ImageInput(site), site.inputs[1],
+                                                    site.inputs[3], variance, ImageInput(site, 2)});
+  results[0] = ImageOutput(site, results[0]);
+  return results;
 }
 
 Values LowerSpatialBn(const Site& site) {
@@ -103,6 +131,9 @@ std::span<const Operator> LayerOperators() {
   static constexpr auto kOperators = std::to_array<Operator>({
       {"FC", {3, 3}, {1, 1}, false, LowerFc},
       {"SpatialBN", {5, 5}, {1, 5}, true, LowerSpatialBn},
+      {"FCGradient", {3, 3}, {2, 3}, false, LowerFcGradient},
+      {"ReluGradient", {2, 2}, {1, 1}, true, LowerReluGradient},
+      {"SpatialBNGradient", {5, 5}, {3, 3}, false, LowerSpatialBnGradient},
       {"LRN", {1, 1}, {1, 2}, false, LowerLrn},
       {"AffineChannel", {3, 3}, {1, 1}, true, LowerAffineChannel},
       {"Dropout", {1, 1}, {1, 2}, true, LowerDropout},
@@ -110,6 +141,7 @@ std::span<const Operator> LayerOperators() {
       {"Relu", {1, 1}, {1, 1}, true, LowerUnary<UnaryKind::kRelu>},
       {"LeakyRelu", {1, 1}, {1, 1}, true, LowerLeakyRelu},
       {"Sigmoid", {1, 1}, {1, 1}, true, LowerUnary<UnaryKind::kSigmoid>},
+      {"Sqrt", {1, 1}, {1, 1}, true, LowerUnary<UnaryKind::kSqrt>},
       {"Tanh", {1, 1}, {1, 1}, true, LowerUnary<UnaryKind::kTanh>},
   });
   return kOperators;

@@ -64,12 +64,36 @@ void ParseInto(std::string_view bytes, wire::NetDef& net) {
 Net Net::Read(const std::filesystem::path& path) { return Parse(ReadFile(path), path.string()); }
 
 Net Net::Parse(std::string_view bytes, std::string origin) {
-  const auto proto = std::make_shared<wire::NetDef>();
-  WithContext(origin, [&] { ParseInto(bytes, *proto); });
+  wire::NetDef proto;
+  WithContext(origin, [&] { ParseInto(bytes, proto); });
+  return Of(std::move(proto), std::move(origin));
+}
+
+Net Net::Of(wire::NetDef proto, std::string origin) {
   Net net;
-  net.proto_ = proto;
+  net.proto_ = std::make_shared<wire::NetDef>(std::move(proto));
   net.origin_ = std::move(origin);
   return net;
+}
+
+std::string Net::Binary() const {
+  if (proto_->ByteSizeLong() > INT32_MAX)
+    FailUnsupported("{}: a Caffe2 net cannot hold over 2 GB", origin_);
+  return proto_->SerializeAsString();
+}
+
+std::string Net::Text() const {
+  pb::TextFormat::Printer printer;
+  printer.SetHideUnknownFields(true);
+  std::string text;
+  if (!printer.PrintToString(*proto_, &text)) FailInternal("{}: cannot print it", origin_);
+  return text;
+}
+
+void NetPair::Write(const std::filesystem::path& folder) const {
+  WriteFile(folder / "predict_net.pb", predict.Binary());
+  WriteFile(folder / "predict_net.pbtxt", predict.Text());
+  if (init) WriteFile(folder / "init_net.pb", init->Binary());
 }
 
 }  // namespace netparity::caffe2

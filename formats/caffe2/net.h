@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,11 @@ class Net {
   static Net Read(const std::filesystem::path& path);
   static Net Parse(std::string_view bytes, std::string origin = "net");
 
+  static Net Of(wire::NetDef proto, std::string origin = "net");
+
+  std::string Binary() const;
+  std::string Text() const;
+
   const wire::NetDef& proto() const { return *proto_; }
   // What errors call it.
   const std::string& origin() const { return origin_; }
@@ -25,6 +31,15 @@ class Net {
  private:
   std::shared_ptr<const wire::NetDef> proto_;
   std::string origin_;
+};
+
+// A model: a predict net, and perhaps the net that fills its parameters.
+struct NetPair {
+  Net predict;
+  std::optional<Net> init;
+
+  // As predict_net.pb, predict_net.pbtxt and init_net.pb.
+  void Write(const std::filesystem::path& folder) const;
 };
 
 }  // namespace netparity::caffe2

@@ -18,6 +18,7 @@ struct Site {
   Values inputs;
   std::vector<std::string> input_names;
   std::vector<std::string> output_names;
+  bool on_nnpack;
   // The operator's random_seed, or else its position from 1.
   uint32_t seed;
   // The values of an input that decides a shape.

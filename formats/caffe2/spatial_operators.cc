@@ -5,6 +5,7 @@
 
 #include "formats/caffe2/operators.h"
 #include "graph/error.h"
+#include "graph/gradient_formulas.h"
 
 namespace netparity::caffe2 {
 namespace {
@@ -95,7 +96,8 @@ Value ApplyLegacyPad(const Site& site, Value x, Geometry& geometry) {
   return x;
 }
 
-Values LowerConv(const Site& site) {
+// With a sum, the last input is the addend.
+Values LowerFusedConv(const Site& site, bool has_sum, bool has_relu) {
   const Value x = ImageInput(site);
   const Value weights = ImageInput(site, 1);
   Geometry geometry = ReadGeometry(site.args, x);
@@ -105,15 +107,75 @@ Values LowerConv(const Site& site) {
   Values inputs = site.inputs;
   inputs[0] = ApplyLegacyPad(site, x, geometry);
   inputs[1] = weights;
-  const Conv conv{.window = geometry.window,
-                  .groups = site.args.Int("group", 1),
-                  .has_bias = inputs.size() == 3};
+  Conv conv{.window = geometry.window,
+            .groups = site.args.Int("group", 1),
+            .has_bias = inputs.size() > (has_sum ? 3 : 2)};
+  if (has_sum) {
+    conv.post_ops.steps.emplace_back(Binary{BinaryKind::kAdd});
+    inputs.back() = ImageInput(site, inputs.size() - 1);
+  }
+  if (has_relu) conv.post_ops.steps.emplace_back(Unary{UnaryKind::kRelu});
   return {ImageOutput(site, site.b.Emit(conv, inputs))};
 }
 
+Values LowerConv(const Site& site) {
+  // Other engines ignore the argument.
+  const std::string activation =
+      site.on_nnpack ? site.args.String("activation", "identity") : "identity";
+  Require(activation == "identity" || activation == "Relu", "the activation {} is unknown",
+          activation);
+  return LowerFusedConv(site, /*has_sum=*/false, activation == "Relu");
+}
+
+Values LowerConvFusion(const Site& site) {
+  const int64_t type = site.args.Int("fusion_type", 0);
+  Require(1 <= type && type <= 3, "fusion_type must be 1 (relu), 2 (sum) or 3 (both), got {}",
+          type);
+  const bool has_sum = type > 1;
+  Require(!has_sum || (site.inputs.size() > 2 && site.output_names[0] == site.input_names.back()),
+          "must add in place, into its last input");
+  return LowerFusedConv(site, has_sum, /*has_relu=*/type != 2);
+}
+
+// Legacy padding may crop the image, and what it cropped has no gradient.
+Value Uncropped(Builder& b, Value gradient, Value cropped, Value image) {
+  Pad pad = {Ints(image.rank()), Ints(image.rank())};
+  for (Value x = cropped; x != image; x = x.producer().input(0)) {
+    if (!x.producer().Is<Slice>()) FailUnsupported("legacy_pad crops a constant image");
+    for (int64_t axis = 0; axis < image.rank(); ++axis)
+      pad.before[axis] += x.producer().As<Slice>().starts[axis];
+  }
+  for (int64_t axis = 0; axis < image.rank(); ++axis)
+    pad.after[axis] = image.shape()[axis] - cropped.shape()[axis] - pad.before[axis];
+  return cropped == image ? gradient : b.Emit(pad, {gradient, b.ScalarLike(gradient, 0)});
+}
+
+Values LowerConvGradient(const Site& site) {
+  const Value image = ImageInput(site);
+  const Value weights = ImageInput(site, 1);
+  const Value dy = ImageInput(site, 2);
+  Geometry geometry = ReadGeometry(site.args, image);
+  const Value x = ApplyLegacyPad(site, image, geometry);
+  const Conv conv = {geometry.window, site.args.Int("group", 1)};
+  const Value dw =
+      site.b.Emit(ConvWeightGradient{conv.window, conv.groups, geometry.kernel}, {x, dy});
+  RequireShape("the weights", weights.type(), dw.shape());
+  Values results = {ImageOutput(site, dw)};
+  if (!site.args.Flag("no_bias")) results.push_back(SumToVector(site.b, dy, 1));
+  Require(site.output_names.size() - results.size() <= 1,
+          "has {} outputs, or one more for the input", results.size());
+  if (site.output_names.size() > results.size())
+    results.push_back(ImageOutput(
+        site,
+        Uncropped(site.b, ConvInputGradient(site.b, conv, x.shape(), weights, dy), x, image)));
+  return results;
+}
+
+// The gradient's inputs are (X, Y, dY).
 template <PoolKind kKind>
 Values LowerPool(const Site& site) {
-  Value x = ImageInput(site);
+  const Value image = ImageInput(site);
+  Value x = image;
   Geometry geometry = ReadGeometry(site.args, x);
   const Window& window = geometry.window;
   Require(AllAre(window.dilations, 1), "a pool cannot be dilated");
@@ -126,7 +188,9 @@ Values LowerPool(const Site& site) {
       .kernel = geometry.kernel,
       .window = window,
       .count_padding = kKind == PoolKind::kAverage && site.args.Flag("count_include_pad")};
-  return {ImageOutput(site, site.b.Emit(pool, {x}))};
+  if (site.inputs.size() == 1) return {ImageOutput(site, site.b.Emit(pool, {x}))};
+  const Value dx = site.b.Emit(PoolGradient{pool, /*all_ties=*/true}, {x, ImageInput(site, 2)});
+  return {ImageOutput(site, Uncropped(site.b, dx, x, image))};
 }
 
 }  // namespace
@@ -134,6 +198,10 @@ Values LowerPool(const Site& site) {
 std::span<const Operator> SpatialOperators() {
   static constexpr auto kOperators = std::to_array<Operator>({
       {"Conv", {2, 3}, {1, 1}, false, LowerConv},
+      {"ConvFusion", {2, 4}, {1, 1}, true, LowerConvFusion},
+      {"ConvGradient", {3, 3}, {1, 3}, false, LowerConvGradient},
+      {"MaxPoolGradient", {3, 3}, {1, 1}, false, LowerPool<PoolKind::kMax>},
+      {"AveragePoolGradient", {3, 3}, {1, 1}, false, LowerPool<PoolKind::kAverage>},
       {"MaxPool", {1, 1}, {1, 1}, false, LowerPool<PoolKind::kMax>},
       {"AveragePool", {1, 1}, {1, 1}, false, LowerPool<PoolKind::kAverage>},
   });

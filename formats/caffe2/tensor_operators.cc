@@ -92,6 +92,26 @@ Values LowerReshape(const Site& site) {
           site.b.Literal(Tensor::Of({x.rank()}, x.shape()))};
 }
 
+// A negative bound counts from one past the end, so an end of -1 takes all the rest.
+Values LowerSlice(const Site& site) {
+  Value x = site.inputs[0];
+  const Ints starts = site.args.IntList("starts");
+  const Ints ends = site.args.IntList("ends");
+  Require(starts.size() == ends.size() && std::ssize(starts) <= x.rank(),
+          "starts {} and ends {} do not suit {}", ToString(starts), ToString(ends), x.type());
+  for (int64_t axis = 0; axis < std::ssize(starts); ++axis) {
+    const int64_t extent = x.shape()[axis];
+    const auto resolved = [&](int64_t bound) {
+      return std::min(bound < 0 ? bound + extent + 1 : bound, extent);
+    };
+    Require(0 <= resolved(starts[axis]) && resolved(starts[axis]) <= resolved(ends[axis]),
+            "the slice leaves axis {} of {}", axis, x.type());
+    x = site.b.Sliced(x, axis, resolved(starts[axis]),
+                      resolved(ends[axis]) - resolved(starts[axis]));
+  }
+  return {x};
+}
+
 Values LowerFlatten(const Site& site) {
   return {FlattenToMatrix(site.b, site.inputs[0], site.args.Int("axis", 1))};
 }
@@ -100,7 +120,7 @@ Values LowerTranspose(const Site& site) {
   return {TransposeOrReverse(site.b, site.inputs[0], site.args.IntList("axes"))};
 }
 
-Values LowerStopGradient(const Site& site) { return site.inputs; }
+Values LowerAlias(const Site& site) { return site.inputs; }
 
 Values LowerToNhwc(const Site& site) { return {ToChannelsLast(site.b, site.inputs[0])}; }
 
@@ -120,11 +140,18 @@ std::span<const Operator> TensorOperators() {
       {"Add", {2, 2}, {1, 1}, true, LowerBinary<BinaryKind::kAdd>},
       {"Sub", {2, 2}, {1, 1}, true, LowerBinary<BinaryKind::kSub>},
       {"Mul", {2, 2}, {1, 1}, true, LowerBinary<BinaryKind::kMul>},
+      {"Div", {2, 2}, {1, 1}, true, LowerBinary<BinaryKind::kDiv>},
+      {"Slice", {1, 1}, {1, 1}, false, LowerSlice},
+      {"Copy", {1, 1}, {1, 1}, false, LowerAlias},
+      {"CopyCPUToMKL", {1, 1}, {1, 1}, false, LowerAlias},
+      {"CopyMKLToCPU", {1, 1}, {1, 1}, false, LowerAlias},
+      {"CopyCPUToIDEEP", {1, 1}, {1, 1}, false, LowerAlias},
+      {"CopyIDEEPToCPU", {1, 1}, {1, 1}, false, LowerAlias},
       {"Concat", {1, kMany}, {2, 2}, false, LowerConcat},
       {"Reshape", {1, 2}, {2, 2}, true, LowerReshape},
       {"Flatten", {1, 1}, {1, 1}, false, LowerFlatten},
       {"Transpose", {1, 1}, {1, 1}, false, LowerTranspose},
-      {"StopGradient", {1, 1}, {1, 1}, true, LowerStopGradient},
+      {"StopGradient", {1, 1}, {1, 1}, true, LowerAlias},
       {"NCHW2NHWC", {1, 1}, {1, 1}, false, LowerToNhwc},
       {"NHWC2NCHW", {1, 1}, {1, 1}, false, LowerToNchw},
   });

@@ -62,11 +62,15 @@ void ExportFlooredMod(Emitter& out) {
 }
 
 void Export(Emitter& out, const Binary& op) {
-  constexpr std::array kTypes = {"Add", "Sub", "Mul", "Div", "Pow", "Max", "Min", "Mod", "Mod"};
+  constexpr std::array kTypes = {"Add", "Sub", "Mul", "Div", "Pow",
+                                 "Max", "Min", "Mod", "Mod", "Where"};
   static_assert(kTypes.size() == EnumNames(BinaryKind()).size());
   const DType dtype = out.node().output().dtype();
   if (dtype == DType::kBool) {
     out.Result(op.kind == BinaryKind::kMax ? "Or" : "And", out.Inputs());
+  } else if (op.kind == BinaryKind::kGate) {
+    const std::string zero = out.Literal(Tensor::Filled({dtype, {}}, 0));
+    out.Result("Where", {out.Part("LessOrEqual", {out.Input(1), zero}), zero, out.Input(0)});
   } else if (op.kind == BinaryKind::kMod && IsFloat(dtype)) {
     ExportFlooredMod(out);
   } else {

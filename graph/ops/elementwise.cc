@@ -29,6 +29,7 @@ Types Binary::Infer(TypeSpan operands) const {
   RequireOneDType(operands);
   Require(operands[0].dtype != DType::kBool || kind == BinaryKind::kMax || kind == BinaryKind::kMin,
           "cannot {} booleans", EnumName(kind));
+  if (kind == BinaryKind::kGate) RequireFloats(operands);
   return {{operands[0].dtype, CommonShape(operands)}};
 }
 

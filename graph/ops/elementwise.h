@@ -62,11 +62,12 @@ enum class BinaryKind : std::uint8_t {
   kMin,   // Of booleans, "and".
   kMod,   // With the sign of the divisor.
   kFmod,  // With the sign of the dividend.
+  kGate,  // b <= 0 ? 0 : a, which is the gradient of a relu.
 };
 
 constexpr auto EnumNames(BinaryKind /*unused*/) {
   return std::to_array<std::string_view>(
-      {"add", "sub", "mul", "div", "pow", "max", "min", "mod", "fmod"});
+      {"add", "sub", "mul", "div", "pow", "max", "min", "mod", "fmod", "gate"});
 }
 
 // Broadcasts as NumPy does. Integer division truncates.

@@ -28,6 +28,7 @@ size_t RequireConvOperands(TypeSpan operands, bool has_bias, const PostOps& post
   RequireImage(operands[0]);
   Require(operands[1].rank() == operands[0].rank(), "input {} and weights {} differ in rank",
           operands[0], operands[1]);
+  Require(operands[1].element_count() > 0, "the weights {} are empty", operands[1]);
   return own;
 }
 

@@ -94,6 +94,8 @@ std::string PrintLine(const Node& node, bool with_values) {
 
 }  // namespace
 
+std::string PrintOp(const Op& op) { return std::string(OpName(op)) + FieldPrinter::Print(op); }
+
 std::string PrintNode(const Node& node) { return PrintLine(node, /*with_values=*/false); }
 
 std::string PrintGraph(const Graph& graph) {

@@ -22,6 +22,9 @@ inline constexpr int kGraphTextVersion = 1;
 
 std::string PrintGraph(const Graph& graph);
 
+// The operator's name and all its attributes that are not at their defaults.
+std::string PrintOp(const Op& op);
+
 // One node's line, without a constant's values.
 std::string PrintNode(const Node& node);
 

@@ -5,10 +5,12 @@ package(default_visibility = ["//:above_kernels"])
 np_library(
     name = "evaluate",
     srcs = [
+        "aten.h",
         "elementwise.cc",
         "evaluate.cc",
         "evaluate_op.cc",
         "gather.cc",
+        "gradients.cc",
         "kernels.h",
         "linear.cc",
         "movement.cc",
@@ -45,4 +47,21 @@ np_test(
         "//graph/testing:matchers",
         "@netparity_cc//:libtorch",
     ],
+)
+
+np_library(
+    name = "aten",
+    hdrs = ["aten.h"],
+    deps = [
+        ":evaluate",
+        "@netparity_cc//:libtorch",
+    ],
+)
+
+np_library(
+    name = "autograd",
+    srcs = ["autograd.cc"],
+    hdrs = ["autograd.h"],
+    implementation_deps = [":aten"],
+    deps = [":evaluate"],
 )

@@ -3,6 +3,7 @@
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/hardswish.h>
 #include <ATen/ops/leaky_relu.h>
+#include <ATen/ops/where.h>
 
 #include "graph/error.h"
 #include "kernels/libtorch/kernels.h"
@@ -41,7 +42,7 @@ Results Run(const Unary& op, Args args) {
     case UnaryKind::kGeluTanh:
       return {at::gelu(x, "tanh")};
     case UnaryKind::kHardSigmoid:
-      return {x.mul(op.alpha).add_(op.beta).clamp_(0, 1)};
+      return {x.mul(op.alpha).add(op.beta).clamp(0, 1)};
     case UnaryKind::kHardSwish:
       return {at::hardswish(x)};
     case UnaryKind::kSilu:
@@ -88,6 +89,8 @@ Results Run(const Binary& op, Args args) {
       return {a.minimum(b)};
     case BinaryKind::kMod:
       return {a.remainder(Divisor(a, b))};
+    case BinaryKind::kGate:
+      return {at::where(b.le(0), 0, a)};
     case BinaryKind::kFmod:
       return {a.fmod(Divisor(a, b))};
   }
@@ -117,6 +120,12 @@ Results Run(const Dropout& op, Args args) {
   op.FillMask(args[1].item<int64_t>(),
               {mask.mutable_data_ptr<bool>(), static_cast<size_t>(mask.numel())});
   return {args[0].mul(mask).div(1.0 - op.ratio), mask};
+}
+
+Results Run(const Formula& op, Args args) {
+  return op.Evaluate(args.vec(), [](const PostOps::Step& step, const Results& operands) {
+    return std::visit([&](const auto& typed) { return Run(typed, operands)[0]; }, step);
+  });
 }
 
 at::Tensor ApplyPostOps(const PostOps& post_ops, at::Tensor result, Args args) {

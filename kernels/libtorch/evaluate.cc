@@ -48,9 +48,11 @@ Walk::Walk(const Graph& graph, const NamedTensors& inputs, Precision precision)
       next_(graph.nodes().begin()),
       live_(graph.value_id_limit()),
       uses_left_(graph.value_id_limit()) {
-  const Tensors bound = BindInputs(graph, inputs);
-  for (size_t i = 0; i < bound.size(); ++i) {
-    Define(graph.inputs()[i], bound[i].ConvertedTo(Widened(bound[i].dtype(), precision)));
+  for (const Value input : graph.inputs()) {
+    const TensorType wide = {Widened(input.dtype(), precision), input.shape()};
+    const auto given = inputs.find(input.name());
+    const bool is_wide = given != inputs.end() && given->second.type() == wide;
+    Define(input, is_wide ? given->second : BindInput(input, inputs).ConvertedTo(wide.dtype));
   }
 }
 

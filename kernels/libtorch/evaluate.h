@@ -10,7 +10,7 @@
 
 namespace netparity {
 
-// Frees each value after its last reader.
+// Frees each value after its last reader. In float64, the inputs may be given in float64 too.
 NamedTensors Evaluate(const Graph& graph, const NamedTensors& inputs,
                       Precision precision = Precision::kDeclared);
 

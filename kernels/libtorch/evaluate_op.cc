@@ -10,6 +10,7 @@
 #include <algorithm>
 
 #include "graph/error.h"
+#include "kernels/libtorch/aten.h"
 #include "kernels/libtorch/kernels.h"
 
 namespace netparity {
@@ -19,9 +20,17 @@ at::ScalarType ToScalarType(DType dtype) {
   return DispatchDType(dtype, []<typename T> { return c10::CppTypeToScalarType<T>::value; });
 }
 
-}  // namespace libtorch
-
-namespace {
+Results RunOp(const Op& op, Args args) {
+  return std::visit(
+      [&]<typename T>(const T& typed) -> Results {
+        if constexpr (std::is_same_v<T, Input> || std::is_same_v<T, Constant>) {
+          FailInternal("a leaf has nothing to evaluate");
+        } else {
+          return Run(typed, args);
+        }
+      },
+      op);
+}
 
 void SwitchOffVendorLibrariesOnce() {
   [[maybe_unused]] static const bool kDone = [] {
@@ -31,36 +40,25 @@ void SwitchOffVendorLibrariesOnce() {
   }();
 }
 
-// Both conversions share the memory and keep it alive.
 at::Tensor ToAten(Tensor tensor) {
   return at::from_blob(
       tensor.mutable_data(), tensor.shape(), [tensor](void* /*data*/) {},
-      at::TensorOptions(libtorch::ToScalarType(tensor.dtype())));
+      at::TensorOptions(ToScalarType(tensor.dtype())));
 }
 
-Tensor FromAten(const at::Tensor& result, const TensorType& expected) {
-  if (result.scalar_type() != libtorch::ToScalarType(expected.dtype) ||
-      result.sizes() != at::IntArrayRef(expected.shape)) {
-    FailInternal("LibTorch gave {}{} where {} was expected", c10::toString(result.scalar_type()),
-                 ToString(result.sizes().vec()), expected);
+Tensor FromAten(const at::Tensor& tensor) {
+  const at::Tensor dense = tensor.cpu().contiguous();
+  for (const DType dtype : {DType::kF32, DType::kF64, DType::kI32, DType::kI64, DType::kBool}) {
+    if (dense.scalar_type() == ToScalarType(dtype))
+      return {{dtype, dense.sizes().vec()},
+              std::shared_ptr<void>(dense.data_ptr(), [dense](void* /*data*/) {})};
   }
-  const at::Tensor dense = result.contiguous();
-  return {expected, std::shared_ptr<void>(dense.data_ptr(), [dense](void* /*data*/) {})};
+  FailInternal("LibTorch gave a tensor of {}", c10::toString(dense.scalar_type()));
 }
 
-libtorch::Results Dispatch(const Op& op, libtorch::Args args) {
-  return std::visit(
-      [&]<typename T>(const T& typed) -> libtorch::Results {
-        if constexpr (std::is_same_v<T, Input> || std::is_same_v<T, Constant>) {
-          FailInternal("a leaf has nothing to evaluate");
-        } else {
-          return libtorch::Run(typed, args);
-        }
-      },
-      op);
-}
+}  // namespace libtorch
 
-}  // namespace
+using libtorch::SwitchOffVendorLibrariesOnce;
 
 Tensors EvaluateOp(const Op& op, const Tensors& inputs, Precision precision) {
   SwitchOffVendorLibrariesOnce();
@@ -70,7 +68,7 @@ Tensors EvaluateOp(const Op& op, const Tensors& inputs, Precision precision) {
   for (const Tensor& input : inputs) {
     const DType dtype = Widened(input.dtype(), precision);
     operands.push_back({dtype, input.shape()});
-    args.push_back(ToAten(input).to(libtorch::ToScalarType(dtype)));
+    args.push_back(libtorch::ToAten(input).to(libtorch::ToScalarType(dtype)));
   }
   Types types = InferTypes(op, operands);
   for (TensorType& type : types) type.dtype = Widened(type.dtype, precision);
@@ -80,10 +78,17 @@ Tensors EvaluateOp(const Op& op, const Tensors& inputs, Precision precision) {
     return Tensors(types.begin(), types.end());
   }
   const bool node_casts = std::holds_alternative<Cast>(op);  // Its target is widened too.
-  const libtorch::Results results =
-      node_casts ? Dispatch(Cast{types[0].dtype}, args) : Dispatch(op, args);
+  libtorch::Results results;
+  try {
+    results = libtorch::RunOp(node_casts ? Cast{types[0].dtype} : op, args);
+  } catch (const c10::Error& error) {
+    FailInternal("LibTorch: {}", error.what_without_backtrace());
+  }
   Tensors outputs;
-  for (size_t i = 0; i < types.size(); ++i) outputs.push_back(FromAten(results.at(i), types[i]));
+  for (size_t i = 0; i < types.size(); ++i) {
+    const TensorType& given = outputs.emplace_back(libtorch::FromAten(results.at(i))).type();
+    if (given != types[i]) FailInternal("LibTorch gave {} where {} was expected", given, types[i]);
+  }
   return outputs;
 }
 

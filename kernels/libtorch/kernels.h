@@ -30,6 +30,7 @@ Results Run(const Compare& op, Args args);
 Results Run(const Select& op, Args args);
 Results Run(const Cast& op, Args args);
 Results Run(const Dropout& op, Args args);
+Results Run(const Formula& op, Args args);
 // The operands of the post-ops are the last of `args`.
 at::Tensor ApplyPostOps(const PostOps& post_ops, at::Tensor result, Args args);
 
@@ -69,6 +70,11 @@ Results Run(const Concat& op, Args args);
 Results Run(const Slice& op, Args args);
 Results Run(const Expand& op, Args args);
 Results Run(const Pad& op, Args args);
+
+// gradients.cc
+Results Run(const ConvWeightGradient& op, Args args);
+Results Run(const PoolGradient& op, Args args);
+Results Run(const BatchNormGradient& op, Args args);
 
 // gather.cc
 Results Run(const Gather& op, Args args);

@@ -19,7 +19,7 @@ Results Run(const Attention& op, Args args) {
   at::Tensor scores = args[0].matmul(args[1]).mul_(args[3]);
   if (op.has_mask) scores.add_(args[4]);
   at::Tensor weights = scores.softmax(-1);
-  if (op.nan_to_zero) weights.masked_fill_(weights.isnan(), 0);
+  if (op.nan_to_zero) weights = weights.masked_fill(weights.isnan(), 0);
   return {weights.matmul(args[2])};
 }
 

@@ -15,8 +15,10 @@ Results Run(const BatchNormTraining& op, Args args) {
   const at::Tensor by_channel = args[0].transpose(0, 1).flatten(1);
   const at::Tensor mean = by_channel.mean(1);
   const at::Tensor variance = by_channel.sub(mean.unsqueeze(1)).square().mean(1);
-  return {Run(BatchNorm{op.epsilon}, {args[0], args[1], args[2], mean, variance})[0], mean,
-          variance};
+  // Spelled out, because autograd cannot follow statistics into ATen's own.
+  const at::Tensor factor = args[1].div(variance.add(op.epsilon).sqrt());
+  return {args[0].movedim(1, -1).mul(factor).add(args[2].sub(mean.mul(factor))).movedim(-1, 1),
+          mean, variance};
 }
 
 // ATen's own group norm folds the mean into its shift, which loses digits on offset data.

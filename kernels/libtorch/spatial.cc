@@ -20,7 +20,8 @@ at::Tensor Padded(const at::Tensor& x, const Window& window, double value) {
 at::Tensor Convolve(const at::Tensor& x, const at::Tensor& weights,
                     const std::optional<at::Tensor>& bias, const Window& window, int64_t groups) {
   const Ints none(window.strides.size(), 0);
-  const bool symmetric = window.pads_begin == window.pads_end;
+  // ATen refuses an empty image, even one with padding around it.
+  const bool symmetric = window.pads_begin == window.pads_end && x.numel() > 0;
   return at::convolution(symmetric ? x : Padded(x, window, 0), weights, bias, window.strides,
                          symmetric ? window.pads_begin : none, window.dilations,
                          /*transposed=*/false, none, groups);

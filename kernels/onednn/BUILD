@@ -36,11 +36,14 @@ np_library(
 np_library(
     name = "onednn",
     srcs = [
+        "attention.cc",
         "backend.cc",
+        "batch_norm.cc",
         "careful_conv.cc",
         "careful_conv.h",
         "convolution.cc",
         "elementwise.cc",
+        "formula.cc",
         "gather.cc",
         "instruction_set.cc",
         "instruction_set.h",
@@ -51,19 +54,25 @@ np_library(
         "movement.cc",
         "normalization.cc",
         "pool.cc",
+        "pool_gradient.cc",
         "recurrent.cc",
         "reduction.cc",
         "typed_loops.cc",
         "winograd_conv.cc",
         "winograd_conv.h",
     ],
-    copts = ["-fvect-cost-model=dynamic"],  # Lets -O2 vectorise loops of unknown length.
+    # These let -O2 vectorise loops of unknown length, and square roots.
+    copts = [
+        "-fvect-cost-model=dynamic",
+        "-fopenmp-simd",
+        "-fno-math-errno",
+    ],
     implementation_deps = [
         ":primitive",
         ":scalar_math",
         ":strided_loop",
         "//kernels:backend",
-        "//kernels/simd:winograd",
+        "//kernels/simd",
         "@netparity_cc//:onednn",
     ],
     visibility = ["//:above_kernels"],

@@ -83,4 +83,25 @@ Kernel Prepare(const ConvTranspose& op, const Node& node, Operands operands) {
   return PrepareLayer(std::move(layer), node, operands);
 }
 
+Kernel Prepare(const ConvWeightGradient& op, const Node& node, Operands /*operands*/) {
+  const int64_t rank = node.output().rank();
+  const Layout layout = Layout::ChannelsLast(rank);
+  const Desc x = Describe(node.input(0).shape(), layout);
+  const Desc dy = Describe(node.input(1).shape(), layout);
+  const Shape weights = SplitIntoGroups(node.output().shape(), op.groups);
+  const Window& w = op.window;
+  const Ints gaps = DilationGaps(w, op.kernel);
+  constexpr auto kDirect = dnnl::algorithm::convolution_direct;
+  const dnnl::convolution_forward::primitive_desc forward(
+      Engine(), dnnl::prop_kind::forward_training, kDirect, x, DescribeAny(weights), dy, w.strides,
+      gaps, w.pads_begin, w.pads_end, Attributes());
+  return Primitive(dnnl::convolution_backward_weights::primitive_desc(
+                       Engine(), kDirect, x, DescribeAny(weights), dy, w.strides, gaps,
+                       w.pads_begin, w.pads_end, forward, Attributes()))
+      .Input(DNNL_ARG_SRC, 0)
+      .Input(DNNL_ARG_DIFF_DST, 1)
+      .ReorderedOutput(DNNL_ARG_DIFF_WEIGHTS, 0, DescribeRowMajor(weights))
+      .ToKernel({layout, layout}, {Layout::RowMajor(rank)});
+}
+
 }  // namespace netparity::onednn

@@ -55,6 +55,7 @@ Kernel Prepare(const Unary& op, const Node& node, Operands operands) {
 
 Kernel Prepare(const Binary& op, const Node& node, Operands operands) {
   const TensorType& result = node.output().type();
+  if (op.kind == BinaryKind::kGate) return Prepare(Formula{{{op}}, {0, 1}, {2}}, node, operands);
   if (result.dtype != DType::kF32 || !ToAlgorithm(op)) return PrepareBinaryLoop(op, node, operands);
   const Layout layout = ResultLayout(node, operands);
   const auto is_full = [&](size_t i) {

@@ -28,19 +28,33 @@ Kernel Prepare(const Cast& op, const Node& node, Operands operands);
 Kernel Prepare(const Conv& op, const Node& node, Operands operands);
 Support Supports(const ConvTranspose& op, const Node& node);
 Kernel Prepare(const ConvTranspose& op, const Node& node, Operands operands);
+Kernel Prepare(const ConvWeightGradient& op, const Node& node, Operands operands);
 Kernel Prepare(const Pool& op, const Node& node, Operands operands);
 
 // linear.cc
 Kernel Prepare(const Linear& op, const Node& node, Operands operands);
 Kernel Prepare(const MatMul& op, const Node& node, Operands operands);
 
+// attention.cc
+Support Supports(const Attention& op, const Node& node);
+Kernel Prepare(const Attention& op, const Node& node, Operands operands);
+
 // recurrent.cc
 Kernel Prepare(const Lstm& op, const Node& node, Operands operands);
 Kernel Prepare(const Gru& op, const Node& node, Operands operands);
 
-// normalization.cc
+// formula.cc
+Kernel Prepare(const Formula& op, const Node& node, Operands operands);
+
+// pool_gradient.cc
+Kernel Prepare(const PoolGradient& op, const Node& node, Operands operands);
+
+// batch_norm.cc
+Kernel Prepare(const BatchNormGradient& op, const Node& node, Operands operands);
 Kernel Prepare(const BatchNorm& op, const Node& node, Operands operands);
 Kernel Prepare(const BatchNormTraining& op, const Node& node, Operands operands);
+
+// normalization.cc
 Kernel Prepare(const GroupNorm& op, const Node& node, Operands operands);
 Kernel Prepare(const LayerNorm& op, const Node& node, Operands operands);
 Support Supports(const Lrn& op, const Node& node);
@@ -82,6 +96,18 @@ inline Ints DilationGaps(const Window& window, const Ints& kernel) {
   Ints gaps(kernel.size());
   for (size_t i = 0; i < gaps.size(); ++i) gaps[i] = kernel[i] > 1 ? window.dilations[i] - 1 : 0;
   return gaps;
+}
+
+// The channels-last pixel that a tap of a window reads, or -1 for padding.
+inline int64_t TappedPixel(const Window& window, const Shape& image, const Ints& pixel,
+                           const Ints& tap) {
+  int64_t index = 0;
+  for (size_t axis = 0; axis < image.size(); ++axis) {
+    const int64_t position = window.Position(axis, pixel[axis], tap[axis]);
+    if (position < 0 || position >= image[axis]) return -1;
+    index = (index * image[axis]) + position;
+  }
+  return index;
 }
 
 }  // namespace netparity::onednn

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 
 #include "kernels/onednn/kernels.h"
 #include "kernels/onednn/primitive.h"
@@ -71,6 +72,23 @@ Kernel ConcatByLoops(const Concat& op, const Node& node, Operands operands, cons
   return LoopKernel("loop:concat", std::move(layouts), {layout}, InTurn(std::move(loops)));
 }
 
+// Each operand is one run of the result, and is copied only if it is not there already.
+Kernel ConcatInPlace(const Node& node, const Layout& layout) {
+  std::vector<size_t> ends = {0};
+  for (const Value input : node.inputs()) ends.push_back(ends.back() + input.type().byte_size());
+  Kernel kernel = LoopKernel(
+      "loop:concat_in_place", std::vector<std::optional<Layout>>(node.inputs().size(), layout),
+      {layout}, [ends](const Buffers& buffers) {
+        for (size_t i = 0; i < buffers.inputs.size(); ++i) {
+          void* place = static_cast<std::byte*>(buffers.outputs[0]) + ends[i];
+          if (place != buffers.inputs[i] && ends[i + 1] > ends[i])
+            std::memcpy(place, buffers.inputs[i], ends[i + 1] - ends[i]);
+        }
+      });
+  kernel.may_embed.assign(ends.begin(), ends.end() - 1);
+  return kernel;
+}
+
 }  // namespace
 
 Kernel Prepare(const Identity& /*op*/, const Node& /*node*/, Operands operands) {
@@ -97,6 +115,9 @@ Kernel Prepare(const Concat& op, const Node& node, Operands operands) {
   const size_t largest = std::ranges::max_element(node.inputs(), {}, size) - node.inputs().begin();
   const Layout& layout = operands[largest].layout;
   const TensorType& result = node.output().type();
+  if (op.in_place &&
+      layout.Strides(result.shape)[op.axis] * result.shape[op.axis] == result.element_count())
+    return ConcatInPlace(node, layout);
   if (result.dtype != DType::kF32) return ConcatByLoops(op, node, operands, layout);
   const int64_t inner = layout.Strides(result.shape)[op.axis];
   const int64_t outer = result.element_count() / (result.shape[op.axis] * inner);

@@ -35,26 +35,6 @@ Kernel ScaledNorm(const dnnl::primitive_desc& description, const Layout& layout,
   return kernel;
 }
 
-Primitive BatchNormPrimitive(const Node& node, dnnl::prop_kind kind, float epsilon,
-                             normalization_flags flags) {
-  const Desc x = DescribeAsImage(node.input(0).type());
-  return NormPrimitive(dnnl::batch_normalization_forward::primitive_desc(
-      Engine(), kind, x, x, epsilon, flags | ScaleAndShift(), Attributes()));
-}
-
-// The reference computes x * a + b, which differs from oneDNN's formula where a is infinite.
-void CarefulBatchNorm(const TensorType& type, float epsilon, const Buffers& buffers,
-                      const float* means, const float* variances) {
-  const int64_t channels = type.shape[1];
-  const int64_t count = type.element_count();
-  for (int64_t i = 0; i < count; ++i) {
-    const int64_t c = i % channels;
-    const float factor = FloatInput(buffers, 1)[c] / std::sqrt(variances[c] + epsilon);
-    const float shift = FloatInput(buffers, 2)[c] - (means[c] * factor);
-    FloatOutput(buffers)[i] = (FloatInput(buffers, 0)[i] * factor) + shift;
-  }
-}
-
 // A row that holds NaN or +infinity, or only -infinity, is all NaN in the reference.
 void RepairSoftmax(const Shape& shape, const Buffers& buffers) {
   const int64_t length = shape[1];
@@ -72,37 +52,6 @@ void RepairSoftmax(const Shape& shape, const Buffers& buffers) {
 }
 
 }  // namespace
-
-Kernel Prepare(const BatchNorm& op, const Node& node, Operands operands) {
-  const Layout layout = Layout::ChannelsLast(node.output().rank());
-  const Layout vector = Layout::RowMajor(1);
-  Kernel kernel = BatchNormPrimitive(node, dnnl::prop_kind::forward_inference, op.epsilon,
-                                     normalization_flags::use_global_stats)
-                      .Input(DNNL_ARG_MEAN, 3)
-                      .Input(DNNL_ARG_VARIANCE, 4)
-                      .ToKernel({layout, vector, vector, vector, vector}, {layout});
-  kernel.may_overwrite = 0;
-  const std::optional<Tensor>& variance = operands[4].constant;
-  kernel.keeps_finite = variance && std::ranges::min(variance->values<float>()) + op.epsilon > 0;
-  return WithCarefulPath(
-      std::move(kernel), [op, type = node.output().type()](const Buffers& buffers) {
-        CarefulBatchNorm(type, op.epsilon, buffers, FloatInput(buffers, 3), FloatInput(buffers, 4));
-      });
-}
-
-Kernel Prepare(const BatchNormTraining& op, const Node& node, Operands /*operands*/) {
-  const Layout layout = Layout::ChannelsLast(node.output().rank());
-  const Layout vector = Layout::RowMajor(1);
-  Kernel kernel = BatchNormPrimitive(node, dnnl::prop_kind::forward_training, op.epsilon,
-                                     normalization_flags::none)
-                      .Output(DNNL_ARG_MEAN, 1)
-                      .Output(DNNL_ARG_VARIANCE, 2)
-                      .ToKernel({layout, vector, vector}, {layout, vector, vector});
-  kernel.keeps_finite = op.epsilon > 0;
-  return WithRepair(std::move(kernel), [op, type = node.output().type()](const Buffers& buffers) {
-    CarefulBatchNorm(type, op.epsilon, buffers, FloatOutput(buffers, 1), FloatOutput(buffers, 2));
-  });
-}
 
 Kernel Prepare(const GroupNorm& op, const Node& node, Operands /*operands*/) {
   const Desc x = DescribeAsImage(node.input(0).type());

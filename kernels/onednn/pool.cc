@@ -6,17 +6,6 @@
 namespace netparity::onednn {
 namespace {
 
-// The channels-last pixel that a tap of a window reads, or -1 for padding.
-int64_t TappedPixel(const Window& window, const Shape& image, const Ints& pixel, const Ints& tap) {
-  int64_t index = 0;
-  for (size_t axis = 0; axis < image.size(); ++axis) {
-    const int64_t position = window.Position(axis, pixel[axis], tap[axis]);
-    if (position < 0 || position >= image[axis]) return -1;
-    index = (index * image[axis]) + position;
-  }
-  return index;
-}
-
 // oneDNN skips NaN, and gives the lowest finite value for a window of -infinity.
 void CarefulMaxPool(const Pool& op, const Shape& in, const Shape& out, const Buffers& buffers) {
   const Shape in_image = SpatialExtents(in);

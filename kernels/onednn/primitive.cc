@@ -104,12 +104,20 @@ Primitive& Primitive::Held(int argument, dnnl::memory memory) {
 }
 
 Primitive& Primitive::ReorderedInput(int argument, size_t index, const Desc& from) {
-  const Desc to = ArgumentDesc(argument);
-  if (from == to) return Input(argument, index);
+  return Reordered(argument, /*is_output=*/false, index, from, ArgumentDesc(argument));
+}
+
+Primitive& Primitive::ReorderedOutput(int argument, size_t index, const Desc& to) {
+  return Reordered(argument, /*is_output=*/true, index, ArgumentDesc(argument), to);
+}
+
+Primitive& Primitive::Reordered(int argument, bool is_output, size_t index, const Desc& from,
+                                const Desc& to) {
+  if (from == to) return is_output ? Output(argument, index) : Input(argument, index);
   const dnnl::reorder::primitive_desc reorder(Engine(), from, Engine(), to, Attributes());
-  const size_t offset = ReserveScratch(to.get_size());
+  const size_t offset = ReserveScratch(ArgumentDesc(argument).get_size());
   ReserveScratch(reorder.scratchpad_desc().get_size());
-  conversions_.push_back({reorder, index, offset});
+  conversions_.push_back({reorder, is_output, index, offset});
   arguments_.push_back({argument, Origin::kScratch, offset});
   return *this;
 }
@@ -121,13 +129,16 @@ Desc Primitive::ArgumentDesc(int argument) const {
 std::function<void()> Primitive::Bind(const Buffers& buffers) const {
   auto* scratch = static_cast<std::byte*>(buffers.scratch);
   std::vector<Call> calls;
-  for (const auto& [reorder, input, offset] : conversions_) {
-    Call& call = calls.emplace_back(dnnl::reorder(reorder));
-    call.Add(DNNL_ARG_FROM, Wrap(reorder.src_desc(), buffers.inputs[input]));
-    call.Add(DNNL_ARG_TO, Wrap(reorder.dst_desc(), scratch + offset));
+  std::vector<Call> calls_after;
+  for (const auto& [reorder, is_output, index, offset] : conversions_) {
+    Call& call = (is_output ? calls_after : calls).emplace_back(dnnl::reorder(reorder));
+    call.Add(DNNL_ARG_FROM,
+             Wrap(reorder.src_desc(), is_output ? scratch + offset : buffers.inputs[index]));
+    call.Add(DNNL_ARG_TO,
+             Wrap(reorder.dst_desc(), is_output ? buffers.outputs[index] : scratch + offset));
+    const size_t bytes = (is_output ? reorder.src_desc() : reorder.dst_desc()).get_size();
     call.Add(DNNL_ARG_SCRATCHPAD,
-             Wrap(reorder.scratchpad_desc(),
-                  scratch + offset + AlignedSize(reorder.dst_desc().get_size())));
+             Wrap(reorder.scratchpad_desc(), scratch + offset + AlignedSize(bytes)));
   }
   Call& call = calls.emplace_back(primitive_);
   for (const auto& [id, origin, index, held] : arguments_) {
@@ -146,6 +157,7 @@ std::function<void()> Primitive::Bind(const Buffers& buffers) const {
         break;
     }
   }
+  calls.insert(calls.end(), calls_after.begin(), calls_after.end());
   // With OpenMP a primitive has finished when it returns, so there is nothing to wait for.
   return [calls = std::move(calls), stream = dnnl::stream(Engine())] {
     for (const Call& next : calls) next.Run(stream);

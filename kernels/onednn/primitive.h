@@ -40,6 +40,9 @@ class Primitive {
   // Input `index` is laid out as `from`, and is converted at every run.
   Primitive& ReorderedInput(int argument, size_t index, const Desc& from);
 
+  // Likewise output `index`, which is to be laid out as `to`.
+  Primitive& ReorderedOutput(int argument, size_t index, const Desc& to);
+
   Desc ArgumentDesc(int argument) const;
   std::string name() const { return description_.impl_info_str(); }
   size_t scratch_bytes() const { return scratch_bytes_; }
@@ -58,10 +61,13 @@ class Primitive {
   };
   struct Conversion {
     dnnl::reorder::primitive_desc description;
-    size_t input;
+    bool is_output;
+    size_t index;
     size_t offset;
   };
 
+  Primitive& Reordered(int argument, bool is_output, size_t index, const Desc& from,
+                       const Desc& to);
   size_t ReserveScratch(size_t bytes);
 
   dnnl::primitive_desc_base description_;

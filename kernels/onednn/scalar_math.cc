@@ -143,6 +143,8 @@ float Apply(const Binary& op, float a, float b) {
       return std::isnan(b) ? b : std::min(a, b);
     case BinaryKind::kMod:
       return FlooredMod(a, b);
+    case BinaryKind::kGate:
+      return b <= 0 ? 0 : a;
     case BinaryKind::kFmod:
       return std::fmod(a, b);
   }

@@ -21,6 +21,14 @@ void ParallelFor(int64_t count, int64_t cost, absl::FunctionRef<void(int64_t, in
   }
 }
 
+int ThreadLimit() { return omp_get_max_threads(); }
+
+void ParallelForEach(int64_t count, int threads, absl::FunctionRef<void(int64_t, int)> body) {
+#pragma omp parallel for num_threads(threads) if (count > 1) schedule(static) default(none) \
+    shared(count, body)
+  for (int64_t item = 0; item < count; ++item) body(item, omp_get_thread_num());
+}
+
 Ints BroadcastStrides(const Shape& shape, const Layout& layout, int64_t rank) {
   Ints strides = layout.Strides(shape);
   for (size_t axis = 0; axis < shape.size(); ++axis) {

@@ -15,6 +15,12 @@ namespace netparity::onednn {
 // repay waking the threads. The body must not throw.
 void ParallelFor(int64_t count, int64_t cost, absl::FunctionRef<void(int64_t, int64_t)> body);
 
+// The threads that a kernel prepared now will run on.
+int ThreadLimit();
+// Calls body(item, thread) for each item, on at most `threads` threads that each take a run of
+// them.
+void ParallelForEach(int64_t count, int threads, absl::FunctionRef<void(int64_t, int)> body);
+
 // The strides with which a tensor is read as if broadcast to `rank` dimensions.
 Ints BroadcastStrides(const Shape& shape, const Layout& layout, int64_t rank);
 

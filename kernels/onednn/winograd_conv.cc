@@ -51,13 +51,11 @@ std::optional<Kernel> PrepareWinograd(const Conv& op, const Node& node, Operands
   if (!weights || !problem || !simd::WinogradConv::Suits(*problem) || !HasInstructionSet("avx2")) {
     return std::nullopt;
   }
-  const bool wide = HasInstructionSet("avx512");
-  const auto conv = std::make_shared<const simd::WinogradConv>(
-      *problem, weights->values<float>(),
-      wide ? simd::VectorWidth::kAvx512 : simd::VectorWidth::kAvx2);
+  const auto conv =
+      std::make_shared<const simd::WinogradConv>(*problem, weights->values<float>(), SimdWidth());
 
   const Layout layout = Layout::ChannelsLast(4);
-  Kernel kernel{.name = wide ? "winograd:avx512" : "winograd:avx2",
+  Kernel kernel{.name = SimdKernelName("winograd"),
                 .input_layouts = {layout, std::nullopt},
                 .output_layouts = {layout},
                 .scratch_bytes = conv->scratch_bytes()};

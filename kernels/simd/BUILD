@@ -2,13 +2,18 @@ load("//tools/build:cc.bzl", "np_library")
 
 # Tested through the oneDNN backend, in //equivalence_tests.
 np_library(
-    name = "winograd",
-    srcs = [
-        "winograd.cc",
-        "winograd_phases.cc",
+    name = "simd",
+    srcs = glob(["*.cc"]) + [
+        "targets.h",
         "winograd_phases.h",
     ],
-    hdrs = ["winograd.h"],
+    hdrs = [
+        "attention.h",
+        "channelwise.h",
+        "elementwise.h",
+        "vector_width.h",
+        "winograd.h",
+    ],
     copts = [
         "-O3",
         "-fopenmp",
@@ -17,6 +22,7 @@ np_library(
         "@netparity_cc//:highway",
         "@netparity_cc//:openmp",
     ],
+    textual_hdrs = ["vectors-inl.h"],
     visibility = ["//kernels/onednn:__pkg__"],
-    deps = ["//graph:tensor"],
+    deps = ["//graph:op"],
 )

@@ -8,10 +8,9 @@
 #include <span>
 
 #include "graph/tensor.h"
+#include "kernels/simd/vector_width.h"
 
 namespace netparity::simd {
-
-enum class VectorWidth : std::uint8_t { kAvx2, kAvx512 };
 
 // Images are channels-last.
 struct ConvProblem {

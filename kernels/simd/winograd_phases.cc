@@ -4,33 +4,21 @@
 #include <array>
 #include <utility>
 
-// Highway compiles this file again for each of these targets.
-#undef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_SSE2 | HWY_EMU128 | HWY_SCALAR))
+#include "kernels/simd/targets.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/simd/winograd_phases.cc"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+// These must come after it.
+#include "kernels/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace netparity::simd::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-constexpr hn::ScalableTag<float> kTag;
-using Vector = hn::Vec<decltype(kTag)>;
-constexpr int64_t kLanes = hn::MaxLanes(kTag);
 constexpr int64_t kVectorsInPanel = kPanel / kLanes;
 
-// The product's accumulators fill the registers: 24 of AVX-512's 32, or 12 of AVX2's 16.
-constexpr int64_t kMostRows = 6;
-constexpr int64_t kMostPanels = kLanes == kPanel ? 4 : 1;
-
-template <size_t kSize>
-using Vectors = std::array<Vector, kSize>;
-
-HWY_INLINE Vector Splat(double value) { return hn::Set(kTag, static_cast<float>(value)); }
+constexpr int64_t kMostPanels = std::max<int64_t>(kTileVectors / kVectorsInPanel, 1);
 
 // Row p holds the coefficients of x (x^2 - 1/2) (x^2 - 2) without the factor of point p.
 HWY_INLINE Vectors<kTileIn> InputTransform(const Vectors<kTileIn>& d) {
@@ -141,8 +129,8 @@ constexpr auto ListBlocks(std::integer_sequence<int64_t, kIndex...> /*indices*/)
 void Multiply(const float* points, const float* weights, float* products, int64_t tiles, int64_t in,
               int64_t out) {
   constexpr auto kBlocks =
-      ListBlocks(std::make_integer_sequence<int64_t, kMostRows * kMostPanels>());
-  const int64_t passes = (tiles + kMostRows - 1) / kMostRows;
+      ListBlocks(std::make_integer_sequence<int64_t, kTileRows * kMostPanels>());
+  const int64_t passes = (tiles + kTileRows - 1) / kTileRows;
   for (int64_t k = 0; k < out; k += kMostPanels * kPanel) {
     const int64_t panels = std::min(kMostPanels, (out - k) / kPanel);
     const int64_t bytes_per_channel = panels * kPanel * sizeof(float);
@@ -197,9 +185,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace netparity::simd {
 
-const WinogradPhases& PhasesFor(VectorWidth width) {
-  return width == VectorWidth::kAvx512 ? N_AVX3::kPhases : N_AVX2::kPhases;
-}
+const WinogradPhases& PhasesFor(VectorWidth width) { return NETPARITY_FOR_WIDTH(width, kPhases); }
 
 }  // namespace netparity::simd
 #endif

@@ -114,10 +114,12 @@ np_library(
         ":job",
         ":reports",
         ":terminal",
+        "//check/generator",
         "//formats:file",
         "//formats/caffe2",
         "//formats/npy",
         "//formats/onnx",
+        "//rewrite/netdef",
     ],
 )
 

@@ -18,6 +18,8 @@ ExitStatus RunCommand(const Flags& flags);
 ExitStatus InspectCommand(const Flags& flags);
 ExitStatus ReduceCommand(const Flags& flags);
 ExitStatus StrengthCommand(const Flags& flags);
+ExitStatus FuzzCommand(const Flags& flags);
+ExitStatus RewriteCommand(const Flags& flags);
 ExitStatus BenchCommand(const Flags& flags);
 ExitStatus ListCommand(const Flags& flags);
 

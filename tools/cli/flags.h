@@ -44,9 +44,13 @@ struct Flags {
   std::optional<double> atol;
   std::optional<double> rtol;
   std::optional<std::string> junit;
+  // fuzz
+  int64_t count = 1000;
+  // rewrite
+  std::optional<std::string> format;
   // strength
   bool full = false;
-  // run, reduce, rewrite
+  // run, reduce, rewrite, fuzz
   std::string outputs;
   // inspect
   bool explain = false;

@@ -172,4 +172,22 @@ std::string StrengthJson(const Job& job, const Strength& strength) {
   return Dump(json);
 }
 
+std::string FuzzJson(uint64_t seed, const FuzzTally& tally) {
+  Json json = {{"schema", kSchema},
+               {"processor", ProcessorName()},
+               {"seed", seed},
+               {"equivalent", tally.equivalent},
+               {"inconclusive", tally.inconclusive},
+               {"unsupported", tally.unsupported},
+               {"failures", Json::array()},
+               {"passes", Json::object()}};
+  for (const auto& [name, version] : Versions()) json["versions"][name] = version;
+  for (const auto& [folder, failure] : tally.failures)
+    json["failures"].push_back(
+        {{"case", folder}, {"reasons", failure.reasons}, {"nodes", failure.nodes}});
+  for (const auto& [pass, counts] : tally.passes)
+    json["passes"][pass] = {{"fired", counts.fired}, {"declined", counts.declined}};
+  return Dump(json);
+}
+
 }  // namespace netparity::cli

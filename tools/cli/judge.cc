@@ -53,6 +53,8 @@ CheckResult JudgeCommand(const Flags& flags, const Job& job, const CheckOptions&
   return result;
 }
 
+}  // namespace
+
 std::string RepeatCommand(const Flags& flags) {
   std::string command = "netparity";
   for (const std::string& word : flags.arguments) command += " " + ShellQuoted(word);
@@ -61,10 +63,8 @@ std::string RepeatCommand(const Flags& flags) {
   return has_seed ? command : fmt::format("{} --seed {}", command, flags.seed);
 }
 
-}  // namespace
-
 CheckOptions ChosenCheckOptions(const Flags& flags, const InputOptions& inputs) {
-  return {inputs, ChosenTolerance(flags), TerminalProgress()};
+  return {.inputs = inputs, .tolerance = ChosenTolerance(flags), .progress = TerminalProgress()};
 }
 
 ExternalRuntime ChosenRuntime(const Flags& flags) {
@@ -77,7 +77,8 @@ ExternalRuntime ChosenRuntime(const Flags& flags) {
 
 OnnxCopy::OnnxCopy(const Flags& flags, const Job& job)
     : model_(&job.model.graph), inputs_(MakeInputs(job.model.graph, job.inputs)) {
-  const std::optional<std::filesystem::path> own = OnnxFileOf(job.name);
+  const std::optional<std::filesystem::path> own =
+      flags.model.empty() ? std::nullopt : OnnxFileOf(flags.model);
   // An initializer that was named as an input is none in the file.
   if (own && !job.live_weights && flags.extra_outputs.empty() &&
       onnx::InputNames(*own).size() == inputs_.size() + job.model.fixed_inputs.size()) {
@@ -104,8 +105,9 @@ std::vector<std::string> OnnxCopy::ModelNodes(const std::vector<std::string>& fi
   return SourcesOf(nodes);
 }
 
-CheckResult Judge(const Flags& flags, Job& job) {
-  const CheckOptions options = ChosenCheckOptions(flags, job.inputs);
+CheckResult Judge(const Flags& flags, Job& job, int most_runs) {
+  CheckOptions options = ChosenCheckOptions(flags, job.inputs);
+  options.most_runs = most_runs;
   if (flags.candidate_command) return JudgeCommand(flags, job, options);
   if (!job.plan) CompileJob(job);
   return WithContext(job.name, [&] {

@@ -38,7 +38,10 @@ class OnnxCopy {
 };
 
 // Against whichever candidate the flags name. Compiles the job if that is needed.
-CheckResult Judge(const Flags& flags, Job& job);
+CheckResult Judge(const Flags& flags, Job& job, int most_runs = CheckOptions().most_runs);
+
+// The command as it was typed, with its seed.
+std::string RepeatCommand(const Flags& flags);
 
 // A check at one size.
 struct CheckedJob {

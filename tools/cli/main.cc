@@ -70,6 +70,13 @@ void AddCompileFlags(CLI::App& command, Flags& flags) {
       ->type_name("NAME");
 }
 
+void AddTolerance(CLI::App& command, Flags& flags) {
+  command.add_option("--atol", flags.atol,
+                     "Judge outputs by allclose with this absolute tolerance");
+  command.add_option("--rtol", flags.rtol,
+                     "Judge outputs by allclose with this relative tolerance");
+}
+
 void AddJudgingFlags(CLI::App& command, Flags& flags) {
   command
       .add_option("--candidate-cmd", flags.candidate_command,
@@ -80,10 +87,7 @@ void AddJudgingFlags(CLI::App& command, Flags& flags) {
                   "Seconds that the command may take")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
-  command.add_option("--atol", flags.atol,
-                     "Judge outputs by allclose with this absolute tolerance");
-  command.add_option("--rtol", flags.rtol,
-                     "Judge outputs by allclose with this relative tolerance");
+  AddTolerance(command, flags);
 }
 
 void AddCandidate(CLI::App& command, Flags& flags) {
@@ -126,6 +130,31 @@ class CommandLine {
     strength.add_flag("--full", flags_.full,
                       "Give every bug a whole check, not only that of its site");
     AddJson(strength);
+
+    CLI::App& fuzz = AddCommand("fuzz", "Check generated graphs", FuzzCommand);
+    fuzz.add_option("--count", flags_.count, "How many")
+        ->check(CLI::PositiveNumber)
+        ->capture_default_str();
+    fuzz.add_option("--seed", flags_.seed, "Seeds the graphs")->capture_default_str();
+    fuzz.add_option("-o,--out", flags_.outputs,
+                    "The folder for reduced cases; fuzz_cases by default")
+        ->type_name("DIR");
+    AddJudgingFlags(fuzz, flags_);
+    AddJson(fuzz);
+    AddCompileFlags(fuzz, flags_);
+
+    CLI::App& rewrite =
+        AddModelCommand("rewrite", "Apply passes, check the result and save it", RewriteCommand);
+    rewrite
+        .add_option("-o,--out", flags_.outputs,
+                    "NAME.onnx, NAME.txt for our text form, or a folder")
+        ->type_name("OUT")
+        ->required();
+    AddTolerance(rewrite, flags_);
+    rewrite
+        .add_option("--format", flags_.format,
+                    "Of a folder; onnx for an ONNX model, and otherwise caffe2")
+        ->check(CLI::IsMember({"caffe2", "onnx"}));
 
     CLI::App& run = AddModelCommand("run", "Run a model and save its outputs", RunCommand);
     run.add_option("--outputs", flags_.outputs, "Write each output as DIR/NAME.npy")

@@ -50,13 +50,15 @@ class Trials:
         self._inputs = subject.folder / "inputs.npz"
         self._isa = ["--isa", isa] if isa else []
 
-    def _command(self, name: str, *arguments: str | Path) -> list[str | Path]:
-        return [self._netparity, name, self._model, *arguments, *self._isa]
+    def _command(
+        self, name: str, *arguments: str | Path, model: Path | None = None
+    ) -> list[str | Path]:
+        return [self._netparity, name, model or self._model, *arguments, *self._isa]
 
-    def _report(self, *arguments: str | Path) -> dict[str, Any]:
+    def _report(self, *arguments: str | Path, model: Path | None = None) -> dict[str, Any]:
         with tempfile.TemporaryDirectory() as scratch:
             report = Path(scratch) / "report.json"
-            command = self._command("check", *arguments, "--json", report)
+            command = self._command("check", *arguments, "--json", report, model=model)
             done = subprocess.run(command, capture_output=True, text=True, check=False)
             if not report.exists():
                 return {"verdict": f"exit {done.returncode}", "reasons": [done.stderr.strip()]}
@@ -107,9 +109,14 @@ class Trials:
         findings = []
         for name, optimize in [("onnxsim", _simplify), ("ONNX Runtime's", _optimize)]:
             with tempfile.TemporaryDirectory() as scratch:
-                candidate = Path(scratch) / "model.onnx"
-                optimize(self._model, candidate)
-                report = self._report(candidate, "--inputs", self._inputs)
+                model, candidate = self._model, Path(scratch) / "candidate.onnx"
+                if not self._subject.trained:
+                    model = Path(scratch) / "live.onnx"
+                    live = ["--weights", "live", "--passes", "DeadCodeElim"]
+                    command = self._command("rewrite", *live, "--inputs", self._inputs, "-o", model)
+                    subprocess.run(command, check=True, capture_output=True)
+                optimize(model, candidate)
+                report = self._report(candidate, "--inputs", self._inputs, model=model)
             verdict = report["verdict"]
             reasons = "" if verdict == "equivalent" else f" {report['reasons']}"
             findings.append(Finding(verdict == "equivalent", f"{verdict} to {name}{reasons}"))

@@ -1,0 +1,22 @@
+load("//tools/build:cc.bzl", "np_library")
+
+np_library(
+    name = "generator",
+    srcs = [
+        "draft.cc",
+        "draft.h",
+        "formula_motif.cc",
+        "generator.cc",
+        "layer_motif.cc",
+        "plumbing_motif.cc",
+    ],
+    hdrs = ["generator.h"],
+    visibility = ["//:above_check"],
+    deps = [
+        "//check:compare",
+        "//check:inputs",
+        "//graph",
+        "//graph:random",
+        "//kernels/libtorch:evaluate",
+    ],
+)

@@ -1,0 +1,54 @@
+// The whole pipeline on generated graphs, judged by the four questions.
+
+#include <fmt/ranges.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <optional>
+#include <string>
+
+#include "check/check.h"
+#include "check/generator/generator.h"
+#include "equivalence_tests/harness.h"
+#include "graph/error.h"
+#include "graph/extract.h"
+#include "graph/text/text.h"
+
+namespace netparity::test {
+namespace {
+
+class GeneratedTest : public BackendTest, public testing::WithParamInterface<int> {};
+
+// A fold whose layer is still needed, or whose weights may change, gives right values, but slowly.
+std::optional<std::string> FindAddedWork(const Graph& model, const Plan& plan) {
+  const auto count = [](const Graph& graph, bool layers_only) {
+    return std::ranges::count_if(ComputedNodes(graph), [&](const Node* node) {
+      return layers_only ? PostOpsOf(node->op()) != nullptr : !node->Is<Copy>();
+    });
+  };
+  Graph needed = model.Clone();
+  needed.RemoveUnusedNodes();
+  if (count(plan.graph, true) > count(needed, true)) return "a layer is computed twice";
+  if (count(plan.graph, false) > count(needed, false)) return "the rewrites added nodes";
+  return std::nullopt;
+}
+
+TEST_P(GeneratedTest, TheCheckFindsNoFault) {
+  ForAll(250, [] {
+    // Without this, every shard would draw the same graphs.
+    for (int skipped = 0; skipped < GetParam(); ++skipped) PickSeed();
+    const auto [graph, inputs] = GenerateGraph({Pick, PickSeed});
+    for (const Node& node : graph.nodes()) Note(PrintNode(node));
+    for (const auto& [name, value] : graph.outputs()) Note("return " + value.name());
+    const auto plan = Compile(graph, FullyOptimized());
+    ExpectNo(FindAddedWork(graph, *plan));
+    const CheckResult result = Check(graph, plan, {.inputs = {.given = inputs}, .most_runs = 1});
+    Expect(!result.blame, fmt::format("{}", fmt::join(result.reasons, "; ")));
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(, GeneratedTest, testing::Range(0, 4));
+
+}  // namespace
+}  // namespace netparity::test

@@ -1,0 +1,12 @@
+load("//tools/build:cc.bzl", "np_binary")
+
+np_binary(
+    name = "compile_time",
+    srcs = ["compile_time.cc"],
+    deps = [
+        "//kernels/onednn",
+        "//rewrite:passes",
+        "//runtime",
+        "@netparity_cc//:benchmark",
+    ],
+)

@@ -1,0 +1,24 @@
+load("//tools/build:cc.bzl", "np_library")
+
+np_library(
+    name = "common",
+    srcs = [
+        "answer_key.cc",
+        "runner.cc",
+        "scope.cc",
+    ],
+    hdrs = [
+        "answer_key.h",
+        "runner.h",
+        "scope.h",
+    ],
+    copts = ["-O1"],
+    visibility = ["//benchmarks:__subpackages__"],
+    deps = [
+        "//formats/caffe2:random_fills",
+        "//kernels/libtorch:aten",
+        "//kernels/onednn",
+        "//rewrite:passes",
+        "//runtime:training",
+    ],
+)

@@ -64,6 +64,7 @@ np_library(
         "unique_names.h",
         "verifier.h",
     ],
+    implementation_deps = ["@netparity_cc//:abseil"],
     deps = [
         ":error",
         ":op",

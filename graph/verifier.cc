@@ -1,6 +1,6 @@
 #include "graph/verifier.h"
 
-#include <unordered_set>
+#include <absl/container/flat_hash_set.h>
 
 #include "graph/error.h"
 
@@ -8,7 +8,7 @@ namespace netparity {
 namespace {
 
 // By address, because a node of another graph must not be looked into.
-using NodeSet = std::unordered_set<const Node*>;
+using NodeSet = absl::flat_hash_set<const Node*>;
 
 void VerifyNode(const Node& node, const NodeSet& earlier) {
   for (size_t i = 0; i < node.inputs().size(); ++i) {
@@ -30,9 +30,13 @@ void VerifyNode(const Node& node, const NodeSet& earlier) {
 }  // namespace
 
 void Verify(const Graph& graph) {
-  NodeSet earlier;
+  NodeSet earlier(graph.nodes().size());
   for (const Node& node : graph.nodes()) {
-    WithContext(Describe(node), [&] { VerifyNode(node, earlier); });
+    try {
+      VerifyNode(node, earlier);
+    } catch (...) {
+      RethrowWithContext(Describe(node));
+    }
     earlier.insert(&node);
   }
   Require(!graph.outputs().empty(), "the graph has no outputs");

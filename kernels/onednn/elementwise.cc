@@ -55,7 +55,8 @@ Kernel Prepare(const Unary& op, const Node& node, Operands operands) {
 
 Kernel Prepare(const Binary& op, const Node& node, Operands operands) {
   const TensorType& result = node.output().type();
-  if (op.kind == BinaryKind::kGate) return Prepare(Formula{{{op}}, {0, 1}, {2}}, node, operands);
+  const auto as_formula = [&] { return Prepare(Formula{{{op}}, {0, 1}, {2}}, node, operands); };
+  if (op.kind == BinaryKind::kGate) return as_formula();
   if (result.dtype != DType::kF32 || !ToAlgorithm(op)) return PrepareBinaryLoop(op, node, operands);
   const Layout layout = ResultLayout(node, operands);
   const auto is_full = [&](size_t i) {
@@ -77,6 +78,8 @@ Kernel Prepare(const Binary& op, const Node& node, Operands operands) {
                       .Input(DNNL_ARG_SRC_1, 1 - first)
                       .Output(DNNL_ARG_DST, 0)
                       .ToKernel(std::move(layouts), {layout});
+  // For other broadcasts oneDNN goes element by element.
+  if (kernel.name.starts_with("ref")) return as_formula();
   if (is_full(first)) kernel.may_overwrite = first;
   kernel.keeps_finite = KeepsFinite(op);
   return kernel;

@@ -72,6 +72,24 @@ Kernel ConcatByLoops(const Concat& op, const Node& node, Operands operands, cons
   return LoopKernel("loop:concat", std::move(layouts), {layout}, InTurn(std::move(loops)));
 }
 
+// Each of `rows` rows of the result is a row of each operand in turn.
+Kernel ConcatByRows(const Node& node, const Layout& layout, int64_t rows) {
+  Ints widths;
+  for (const Value input : node.inputs()) widths.push_back(input.type().element_count() / rows);
+  const int64_t total = node.output().type().element_count() / rows;
+  return LoopKernel("loop:concat", std::vector<std::optional<Layout>>(widths.size(), layout),
+                    {layout}, [=](const Buffers& buffers) {
+                      ParallelFor(rows, total, [&](int64_t begin, int64_t end) {
+                        float* to = FloatOutput(buffers) + (begin * total);
+                        for (int64_t row = begin; row < end; ++row) {
+                          for (size_t i = 0; i < widths.size(); ++i)
+                            to = std::copy_n(FloatInput(buffers, i) + (row * widths[i]), widths[i],
+                                             to);
+                        }
+                      });
+                    });
+}
+
 // Each operand is one run of the result, and is copied only if it is not there already.
 Kernel ConcatInPlace(const Node& node, const Layout& layout) {
   std::vector<size_t> ends = {0};
@@ -122,6 +140,10 @@ Kernel Prepare(const Concat& op, const Node& node, Operands operands) {
   const int64_t inner = layout.Strides(result.shape)[op.axis];
   const int64_t outer = result.element_count() / (result.shape[op.axis] * inner);
 
+  // oneDNN's copies of long runs are several times slower than the C library's.
+  constexpr int64_t kLongRun = 16;
+  if (outer > 1 && result.shape[op.axis] * inner >= kLongRun * std::ssize(operands))
+    return ConcatByRows(node, layout, outer);
   std::vector<Desc> parts;
   std::vector<size_t> inputs;
   for (size_t i = 0; i < operands.size(); ++i) {

@@ -27,8 +27,10 @@ Value UnaryGradient(Builder& b, const Unary& op, Value x, Value y, Value dy) {
       return b.Add(gate(dy, x), times(b.Sub(dy, gate(dy, x)), op.alpha));
     case kClip:
       return between(dy, x, op.alpha, op.beta);
-    case kSigmoid:
-      return b.Mul(b.Mul(dy, y), b.Sub(number(1), y));
+    case kSigmoid: {
+      const Value scaled = b.Mul(dy, y);
+      return b.Sub(scaled, b.Mul(scaled, y));
+    }
     case kTanh:
       return one_less_square(dy, y);
     case kElu:

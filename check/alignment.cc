@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -129,7 +130,9 @@ Alignment Aligner::Align(const Graph& candidate,
     const double slack = alignment.twins.contains(theirs.name()) ? 2 : 1;
     const double bound =
         slack * std::max(bounds[theirs.id()], kBound * LargestValue(outputs_.at(name)));
-    const Comparison comparison = CompareWithin(outputs.at(name), outputs_.at(name), bound);
+    const Comparison comparison = theirs.type() == value.type()
+                                      ? CompareWithin(outputs.at(name), outputs_.at(name), bound)
+                                      : Comparison{std::numeric_limits<double>::infinity()};
     if (!comparison.agrees())
       alignment.wrong_outputs.push_back({value.producer().sources(), name, comparison});
   }

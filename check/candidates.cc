@@ -16,8 +16,7 @@ namespace {
 
 bool HasOutputsOf(const Graph& candidate, const Graph& model) {
   return std::ranges::all_of(model.outputs(), [&](const GraphOutput& output) {
-    const auto theirs = std::ranges::find(candidate.outputs(), output.name, &GraphOutput::name);
-    return theirs != candidate.outputs().end() && theirs->value.type() == output.value.type();
+    return std::ranges::count(candidate.outputs(), output.name, &GraphOutput::name) > 0;
   });
 }
 
@@ -53,6 +52,7 @@ CheckResult CheckGraph(const Graph& model, const Graph& candidate,
   std::optional<Blame> wrong = CompareOutputs(
       model, [&](const NamedTensors& given) { return context.Run(given); }, options, result);
 
+  if (wrong && result.blame) result.blame->detail = wrong->detail;
   if (wrong && !result.blame) {
     for (int run = 1; run < result.runs && !parting; ++run)
       parting = FindParting(model, candidate, InputsOfRun(model, options.inputs, run), result);

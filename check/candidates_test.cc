@@ -88,6 +88,18 @@ TEST(CheckGraphTest, AnotherShapeIsAMismatch) {
             "the output y is f32[9], expected f32[1,9]");
 }
 
+TEST(CheckGraphTest, AnotherShapeIsTracedToWhereItArose) {
+  const auto net = [](const std::string& attributes) {
+    return ParseGraph("x = Input f32[1,1,8] w = Input f32[1,1,3] c = Conv(x, w) " + attributes +
+                      " y = Unary(c) other = Unary(x) return y, other");
+  };
+  EXPECT_THAT(Compare(net(""), net("{pads_end=[1]}")).blame.value().site.nodes, ElementsAre("c"));
+  EXPECT_EQ(ComputedNodes(
+                CutOutParting(net(""), net("{pads_end=[1]}"), MakeInputs(net(""))).value().model)
+                .size(),
+            2);
+}
+
 TEST(CheckGraphTest, AnUnstableSpellingIsAMismatch) {
   const CheckResult result =
       Compare(Scaling("[] {1}"), ParseGraph("x = Input f32[9] k = Constant f32[] {1e4} s = "

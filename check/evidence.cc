@@ -54,8 +54,8 @@ std::optional<std::string> Evidence::Doubt() const {
       *std::ranges::max_element(outputs_, {}, [](const auto& entry) { return entry.second.best; });
   if (best.best == Signal::kAlive) return std::nullopt;
   const std::array<std::string, 3> faults = {
-      "holds no finite value", fmt::format("vanishes: no value is above {:g}", least_visible_),
-      "is saturated"};
+      "is empty or holds no finite value",
+      fmt::format("vanishes: no value is above {:g}", least_visible_), "is saturated"};
   return fmt::format("{} {}; try --weights live, other inputs, or an earlier value with --output",
                      name, faults.at(static_cast<size_t>(best.best)));
 }

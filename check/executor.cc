@@ -100,7 +100,7 @@ class Watcher {
         return output.buffer != slot.buffer && Overlap(context_->Memory(output), memory);
       });
     };
-    const auto last = std::find_if(done_.rbegin(), done_.rend(), overwrites);
+    const auto last = std::ranges::find_if(done_.rbegin(), done_.rend(), overwrites);
     blame_ = {
         .culprit = Culprit::kExecutor,
         .site = {last == done_.rend() ? victim.sources() : SourcesOf({&victim, (*last)->node}),

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <regex>
 #include <string>
 #include <vector>
 
@@ -62,7 +63,9 @@ std::optional<Failure> FailureOf(const std::function<CheckResult()>& check) {
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kInternal) throw;
     const std::string message = error.what();
-    return Failure{message.substr(0, message.find_first_of(":\n")), {message}};
+    // A command's output may be in colour.
+    return Failure{message.substr(0, message.find_first_of(":\n")),
+                   {std::regex_replace(message, std::regex("\x1b\\[[0-9;]*m"), "")}};
   }
 }
 
@@ -124,7 +127,7 @@ float64. What was seen instead:
 
     {}
 
-To see it again, in this folder:
+To see it again, from where it was reduced:
 
     {}
 )",

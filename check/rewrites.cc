@@ -70,7 +70,7 @@ class Trial {
 
   Comparison Compare(const NamedTensors& operands, const Tensor& expected) const {
     const Tensor got = ValueOf(after_, operands);
-    const Comparison first = CompareWithin(got, expected, bound_ * LargestValue(expected));
+    Comparison first = CompareWithin(got, expected, bound_ * LargestValue(expected));
     if (first.agrees()) return first;
     // Where large values cancel, the error is a share of those and not of what is left.
     Random random(kDefaultSeed);

@@ -64,6 +64,7 @@ backend_test(
     srcs = ["golden_test.cc"],
     data = glob(["testdata/**"]),
     deps = [
+        "//check",
         "//formats/npy",
         "//models:load",
         "//runtime:workspace",

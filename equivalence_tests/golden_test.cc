@@ -2,8 +2,10 @@
 
 #include <filesystem>
 
+#include "check/check.h"
 #include "equivalence_tests/harness.h"
 #include "formats/npy/collections.h"
+#include "graph/testing/flags.h"
 #include "models/load.h"
 #include "runtime/workspace.h"
 
@@ -29,7 +31,22 @@ class GoldenTest : public BackendTest, public testing::WithParamInterface<fs::pa
   }
 };
 
+// Generated inputs may leave a case inconclusive, as NaN or a negative variance would.
+void ExpectNoFalseAlarm(const fs::path& folder) {
+  const Model model = LoadModel(folder, {.inputs = folder / "inputs"});
+  const auto plan = Compile(model.graph, FullyOptimized());
+  for (uint64_t seed = 0; seed < 20; ++seed) {
+    const CheckResult result = Check(model.graph, plan,
+                                     {.inputs = {.given = seed == 0 ? model.inputs : NamedTensors(),
+                                                 .seed = Flags().seed + seed},
+                                      .most_runs = 3});
+    EXPECT_FALSE(result.blame) << "seed " << seed << ": " << testing::PrintToString(result.reasons);
+  }
+}
+
 class Caffe2Test : public GoldenTest {};
+
+TEST_P(Caffe2Test, TheCheckRaisesNoFalseAlarm) { ExpectNoFalseAlarm(GetParam()); }
 
 TEST_P(Caffe2Test, BinaryNetFullyOptimized) {
   const Model model = LoadModel(GetParam(), {.inputs = GetParam() / "inputs"});
@@ -56,6 +73,8 @@ TEST_P(Caffe2Test, TextNetPlacedInAWorkspace) {
 }
 
 class OnnxTest : public GoldenTest {};
+
+TEST_P(OnnxTest, TheCheckRaisesNoFalseAlarm) { ExpectNoFalseAlarm(GetParam()); }
 
 TEST_P(OnnxTest, PlacedAndFullyOptimized) {
   const Model model = LoadModel(GetParam(), {.inputs = GetParam() / "inputs"});

@@ -59,9 +59,10 @@ Value Builder::AlongAxis(Value vector, int64_t axis, int64_t rank) {
 
 void ReplaceNode(Graph& graph, const Node& node, const std::function<Values(Builder&)>& build,
                  std::vector<std::string> sources) {
+  if (sources.empty()) sources = node.sources();
   const size_t first_new_id = graph.value_id_limit();
   Builder builder(graph, {.names = {node.name() + ".part"},
-                          .sources = sources.empty() ? node.sources() : std::move(sources),
+                          .sources = std::move(sources),
                           .backend = node.backend(),
                           .before = &node});
   const Values replacements = build(builder);

@@ -98,6 +98,7 @@ std::optional<Value> Graph::FindValue(std::string_view name) const {
 }
 
 const Node& Graph::Add(Op op, Values inputs, NodeOptions options) {
+  ++revision_;
   Node node;
   node.inputs_ = std::move(inputs);
   const Types operands = node.input_types();
@@ -134,6 +135,7 @@ Value Graph::AddConstant(const std::string& name, Tensor value) {
 }
 
 void Graph::AddOutput(const std::string& name, Value value) {
+  ++revision_;
   const auto existing = std::ranges::find(outputs_, name, &GraphOutput::name);
   if (existing != outputs_.end()) {
     Require(existing->value == value, "two different outputs are named {}", name);
@@ -144,6 +146,7 @@ void Graph::AddOutput(const std::string& name, Value value) {
 }
 
 void Graph::SetInput(const Node& node, size_t index, Value value) {
+  ++revision_;
   RequireSameType(node.input(index), value.type());
   RemoveReader(node.input(index), node);
   Mutable(node).inputs_[index] = value;
@@ -152,6 +155,7 @@ void Graph::SetInput(const Node& node, size_t index, Value value) {
 }
 
 void Graph::SetOutput(size_t index, Value value) {
+  ++revision_;
   Value& output = outputs_.at(index).value;
   RequireSameType(output, value.type());
   --ResultOf(output).graph_output_count;
@@ -160,11 +164,13 @@ void Graph::SetOutput(size_t index, Value value) {
 }
 
 void Graph::SetConstant(const Node& node, Tensor value) {
+  ++revision_;
   RequireSameType(node.output(), value.type());
   std::get<Constant>(Mutable(node).op_).value = std::move(value);
 }
 
 void Graph::SetBackend(const Node& node, std::string_view backend) {
+  ++revision_;
   Mutable(node).backend_ = backend;
 }
 
@@ -180,6 +186,7 @@ void Graph::ReplaceUses(Value from, Value to) {
 }
 
 void Graph::AddSources(const Node& node, const std::vector<std::string>& sources) {
+  ++revision_;
   std::vector<std::string>& own = Mutable(node).sources_;
   for (const std::string& source : sources) {
     if (source != own.back()) own.push_back(source);
@@ -187,13 +194,18 @@ void Graph::AddSources(const Node& node, const std::vector<std::string>& sources
 }
 
 void Graph::Rename(Value value, const std::string& name) {
+  ++revision_;
   ResultOf(value).name = names_.Claim(name);
 }
 
-void Graph::SwapNames(Value a, Value b) { std::swap(ResultOf(a).name, ResultOf(b).name); }
+void Graph::SwapNames(Value a, Value b) {
+  ++revision_;
+  std::swap(ResultOf(a).name, ResultOf(b).name);
+}
 
 void Graph::RemoveIfUnused(const Node& node) {
   if (!IsRemovable(node)) return;
+  ++revision_;
   std::vector<const Node*> unused = {&node};
   while (!unused.empty()) {
     const Node& next = *unused.back();

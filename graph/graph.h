@@ -136,6 +136,8 @@ class Graph {
   const Values& inputs() const { return inputs_; }
   const std::vector<GraphOutput>& outputs() const { return outputs_; }
   size_t value_id_limit() const { return next_value_id_; }
+  // Grows with every edit.
+  size_t revision() const { return revision_; }
   // Searches all nodes.
   std::optional<Value> FindValue(std::string_view name) const;
 
@@ -173,6 +175,7 @@ class Graph {
   std::vector<GraphOutput> outputs_;
   UniqueNames names_;
   size_t next_value_id_ = 0;
+  size_t revision_ = 0;
 };
 
 // How messages name a node: "node conv1 (Conv+relu)".

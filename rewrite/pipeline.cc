@@ -24,7 +24,11 @@ Interface InterfaceOf(const Graph& graph) {
 void RunPass(const Pass& pass, Graph& graph, PassContext& context) {
   try {
     const Interface before = InterfaceOf(graph);
+    const size_t revision = graph.revision();
+    const Node* first = &graph.nodes().front();
     pass.run(graph, context);
+    // Most passes find nothing to do. One that puts another graph in its place has other nodes.
+    if (graph.revision() == revision && &graph.nodes().front() == first) return;
     Verify(graph);
     Require(InterfaceOf(graph) == before, "it changed the graph's inputs or outputs");
   } catch (const Error& error) {

@@ -100,7 +100,10 @@ TEST_F(CommandTest, AnotherRuntimeIsJudgedThroughFiles) {
             1)
       << err;
   EXPECT_EQ(Json()["blame"]["nodes"].size(), 1);
-  ExpectError("check simple_fc --candidate-cmd 'echo {outputs} is full; false'", 4, "is full");
+  ExpectError("check simple_fc --json r.json --candidate-cmd 'echo {outputs} is full; false'", 4,
+              "is full");
+  EXPECT_FALSE(Json().contains("verdict"));
+  EXPECT_THAT(ReadFile(folder / "bazel.xml"), HasSubstr("exited with 1"));
   ExpectError("check simple_fc --candidate-cmd true", 2, "{outputs}");
 }
 

@@ -4,11 +4,13 @@ np_library(
     name = "common",
     srcs = [
         "answer_key.cc",
+        "cuda.cc",
         "runner.cc",
         "scope.cc",
     ],
     hdrs = [
         "answer_key.h",
+        "cuda.h",
         "runner.h",
         "scope.h",
     ],

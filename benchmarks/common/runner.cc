@@ -146,10 +146,4 @@ EagerFunction Eagerly(const Graph& graph, bool training) {
       };
 }
 
-std::optional<std::string> CudaObstacle() {
-  if (!at::detail::getCUDAHooks().isBuilt())
-    return "this LibTorch has no CUDA; build with --config=cuda";
-  return at::hasCUDA() ? std::nullopt : std::optional("there is no GPU");
-}
-
 }  // namespace netparity::bench

@@ -59,7 +59,4 @@ std::unique_ptr<Runner> MakeCompiledRunner(const Workload& workload);
 // training a batch norm updates its running statistics. Its constants too are read from the inputs.
 EagerFunction Eagerly(const Graph& graph, bool training);
 
-// Why "cuda" cannot be used, if it cannot.
-std::optional<std::string> CudaObstacle();
-
 }  // namespace netparity::bench

@@ -16,6 +16,7 @@ np_library(
     hdrs = ["registry.h"],
     copts = ["-O1"],
     deps = [
+        ":onednn_lstm",
         ":sizes",
         "//benchmarks/common",
         "//check:inputs",
@@ -67,4 +68,16 @@ np_test(
         ":report",
         "//graph/testing:matchers",
     ],
+)
+
+np_library(
+    name = "onednn_lstm",
+    srcs = ["onednn_lstm.cc"],
+    hdrs = ["onednn_lstm.h"],
+    copts = ["-O0"],
+    implementation_deps = [
+        "@netparity_cc//:autograd",
+        "@netparity_cc//:onednn",
+    ],
+    deps = ["@netparity_cc//:libtorch"],
 )

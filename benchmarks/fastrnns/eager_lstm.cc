@@ -1,5 +1,6 @@
 #include "benchmarks/fastrnns/eager_lstm.h"
 
+#include <ATen/Context.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/layer_norm.h>
@@ -14,6 +15,8 @@
 #include <utility>
 #include <vector>
 
+#include "benchmarks/fastrnns/onednn_lstm.h"
+
 namespace netparity::bench {
 namespace {
 
@@ -27,9 +30,11 @@ struct LayerResult {
 using Parameters = std::function<const at::Tensor&(const std::string& name)>;
 // `state.y` is the layer's input.
 using LayerFunction = LayerResult (*)(const LstmSpec& spec, const Parameters& parameter,
-                                      LayerResult state);
+                                      const LayerResult& state);
 
-LayerResult LoopedLayer(const LstmSpec& spec, const Parameters& parameter, LayerResult state) {
+LayerResult LoopedLayer(const LstmSpec& spec, const Parameters& parameter,
+                        const LayerResult& first) {
+  LayerResult state = first;
   const auto normalized = [&](const at::Tensor& x, const std::string& which) {
     if (spec.norm == CellNorm::kNone) return x;
     const at::Tensor& gain = parameter("gain_" + which);
@@ -53,7 +58,14 @@ LayerResult LoopedLayer(const LstmSpec& spec, const Parameters& parameter, Layer
   return {at::stack(steps), state.h, state.c};
 }
 
-LayerResult BuiltInLayer(const LstmSpec& /*spec*/, const Parameters& parameter, LayerResult state) {
+LayerResult BuiltInLayer(const LstmSpec& /*spec*/, const Parameters& parameter,
+                         const LayerResult& state) {
+  if (at::globalContext().userEnabledMkldnn() && state.y.is_cpu()) {
+    const std::vector<at::Tensor> results =
+        OneDnnLstm(state.y, state.h, state.c, parameter("w_ih"), parameter("w_hh"),
+                   parameter("b_ih").add(parameter("b_hh")));
+    return {results[0], results[1], results[2]};
+  }
   const auto [y, h, c] =
       at::lstm(state.y, {state.h.unsqueeze(0), state.c.unsqueeze(0)},
                {parameter("w_ih"), parameter("w_hh"), parameter("b_ih"), parameter("b_hh")},
@@ -62,7 +74,7 @@ LayerResult BuiltInLayer(const LstmSpec& /*spec*/, const Parameters& parameter, 
   return {y, h.squeeze(0), c.squeeze(0)};
 }
 
-LayerResult OneAtATime(const LstmSpec& spec, const Parameters& parameter, LayerResult all) {
+LayerResult OneAtATime(const LstmSpec& spec, const Parameters& parameter, const LayerResult& all) {
   std::array<std::vector<at::Tensor>, 3> parts;
   for (int64_t i = 0; i < spec.batch; ++i) {
     const auto [y, h, c] = LoopedLayer(spec, parameter,
@@ -77,7 +89,7 @@ LayerResult OneAtATime(const LstmSpec& spec, const Parameters& parameter, LayerR
 
 // LibTorch gives packed sequences to cuDNN but not to oneDNN. So they are sorted, longest first,
 // and each run of steps with one batch size is a call of its own.
-LayerResult Packed(const LstmSpec& spec, const Parameters& parameter, LayerResult all) {
+LayerResult Packed(const LstmSpec& spec, const Parameters& parameter, const LayerResult& all) {
   Ints order = Iota(spec.batch);
   std::ranges::stable_sort(order, std::greater(), [&](int64_t i) { return spec.lengths[i]; });
   const auto indices = [&](const Ints& values) {

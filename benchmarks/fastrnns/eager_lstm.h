@@ -9,7 +9,8 @@ namespace netparity::bench {
 // A loop over the cell, in plain operators.
 EagerFunction LoopedLstm(const LstmSpec& spec);
 
-// LibTorch's own LSTM, which is the vendor's where that is switched on. It has no layer norm.
+// The vendor's fused LSTM where that is switched on, and otherwise LibTorch's own. It has no layer
+// norm.
 EagerFunction BuiltInLstm(const LstmSpec& spec);
 
 // The function, followed by as many layer norms as a layer-norm LSTM has. It is only a lower bound

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "benchmarks/common/answer_key.h"
+#include "benchmarks/common/cuda.h"
 #include "benchmarks/fastrnns/flags.h"
 #include "benchmarks/fastrnns/registry.h"
 #include "benchmarks/fastrnns/report.h"

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "benchmarks/common/cuda.h"
 #include "benchmarks/operators/flags.h"
 #include "benchmarks/operators/printer.h"
 #include "benchmarks/operators/subject.h"

@@ -242,8 +242,17 @@ void Export(Emitter& out, const LayerNorm& op) {
   out.Result("LayerNormalization", out.Inputs(), {{"epsilon", op.epsilon}});
 }
 void Export(Emitter& out, const Lrn& op) {
-  out.Result("LRN", out.Inputs(),
-             {{"size", op.size}, {"alpha", op.alpha}, {"beta", op.beta}, {"bias", op.bias}});
+  const Attributes attributes = {
+      {"size", op.size}, {"alpha", op.alpha}, {"beta", op.beta}, {"bias", op.bias}};
+  const Shape& shape = out.node().output().shape();
+  if (shape.size() == 4) {
+    out.Result("LRN", out.Inputs(), attributes);
+    return;
+  }
+  // Runtimes take only images.
+  const Ints image = {shape[0], shape[1], ElementCount(shape, 2, std::ssize(shape)), 1};
+  const std::string x = out.Part("Reshape", {out.Input(0), out.Literal(image)}, {{"allowzero", 1}});
+  out.Result("Reshape", {out.Part("LRN", {x}, attributes), out.Literal(shape)}, {{"allowzero", 1}});
 }
 void Export(Emitter& out, const Softmax& op) {
   out.Result(op.log ? "LogSoftmax" : "Softmax", out.Inputs(), {{"axis", op.axis}});

@@ -45,9 +45,10 @@ std::string ReadExternalData(const TensorProto& proto, const fs::path& folder, s
   }
   // Judged as written: caches and Bazel's runfiles lay models out as links that lead anywhere.
   const fs::path relative = location;
-  const bool stays_inside = relative.is_relative() && !location.empty() &&
-                            location.find('\0') == std::string::npos &&
-                            std::find(relative.begin(), relative.end(), "..") == relative.end();
+  const bool stays_inside =
+      relative.is_relative() && !location.empty() && location.find('\0') == std::string::npos &&
+      std::ranges::count(std::vector<std::filesystem::path>(relative.begin(), relative.end()),
+                         "..") == 0;
   Require(stays_inside, "its external data {:?} is not inside the model's folder", location);
   const fs::path path = folder / relative;
   std::error_code error;

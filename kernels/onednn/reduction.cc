@@ -97,7 +97,7 @@ Kernel Prepare(const Reduce& op, const Node& node, Operands operands) {
               buffers);
         } else {
           ReduceLines(lines, 0, kind == ReduceKind::kMean ? static_cast<double>(lines.length) : 1,
-                      std::plus<double>(), buffers);
+                      std::plus<>(), buffers);
         }
       });
 }

@@ -18,14 +18,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The command that checks a case from inside its folder, compiled or run as this job is.
-std::string CaseCommand(const Flags& flags, bool has_inputs) {
-  Words words = {"netparity", "check", "model.onnx"};
+// The command that checks a case in that folder, compiled or run as this job is.
+std::string CaseCommand(const Flags& flags, const fs::path& folder, bool has_inputs) {
+  Words words = {"netparity", "check", ShellQuoted((folder / "model.onnx").string())};
   const auto add = [&](const char* flag, const auto& value) {
     words.insert(words.end(), {flag, ShellQuoted(fmt::format("{}", value))});
   };
-  if (flags.candidate) words.emplace_back("candidate.onnx");
-  if (has_inputs) add("--inputs", "inputs");
+  if (flags.candidate) words.push_back(ShellQuoted((folder / "candidate.onnx").string()));
+  if (has_inputs) add("--inputs", (folder / "inputs").string());
   if (flags.candidate_command) add("--candidate-cmd", *flags.candidate_command);
   if (flags.backend) add("--backend", *flags.backend);
   if (flags.passes) add("--passes", fmt::format("{}", fmt::join(*flags.passes, ",")));
@@ -70,7 +70,12 @@ std::optional<Reduction> ReduceModel(const Flags& flags, const Job& job,
   const OnnxCopy copy(flags, job);
   const FileCheck check = flags.candidate_command ? CheckWith(ChosenRuntime(flags), options)
                                                   : CheckWith(job.compile, options);
-  return ReduceFile(copy.path(), copy.inputs(), check, folder / "model.onnx", options.progress);
+  for (const NamedTensors& inputs : copy.input_sets()) {
+    if (auto reduction =
+            ReduceFile(copy.path(), inputs, check, folder / "model.onnx", options.progress))
+      return reduction;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -86,7 +91,7 @@ std::optional<Reduction> SaveReducedCase(const Flags& flags, const Job& job,
   WriteFolder(folder, [&](const fs::path& staging) {
     fs::copy(scratch.path(), staging);
     CompleteCase(staging, reduction->inputs, reduction->failure,
-                 CaseCommand(flags, !reduction->inputs.empty()));
+                 CaseCommand(flags, folder, !reduction->inputs.empty()));
   });
   return reduction;
 }

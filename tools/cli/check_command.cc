@@ -1,18 +1,35 @@
 #include <cstdint>
 #include <cstdlib>
+#include <functional>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "formats/file.h"
+#include "graph/error.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/findings.h"
 #include "tools/cli/reports.h"
 #include "tools/cli/terminal.h"
 
 namespace netparity::cli {
+namespace {
 
-ExitStatus CheckCommand(const Flags& flags) {
+// Only those that are asked for are made.
+using Report = std::function<std::string()>;
+
+void WriteReports(const Flags& flags, const Report& json, const Report& html, const Report& junit) {
+  if (flags.json) WriteFile(*flags.json, json());
+  if (flags.html) WriteFile(*flags.html, html());
+  if (flags.junit) WriteFile(*flags.junit, junit());
+  // Under `bazel test`, this is where the results of single cases go.
+  const char* bazel_report = std::getenv("XML_OUTPUT_FILE");
+  if (bazel_report != nullptr && *bazel_report != 0) WriteFile(bazel_report, junit());
+}
+
+std::vector<CheckedJob> CheckEachSize(const Flags& flags) {
   constexpr double kTimingSeconds = 0.2;
+  // A bad tolerance is refused before any slow work.
   ChosenCheckOptions(flags, {});
   std::vector<CheckedJob> checks;
   for (const ByName<int64_t>& dims : ParseDims(flags.dims)) {
@@ -25,13 +42,26 @@ ExitStatus CheckCommand(const Flags& flags) {
     if (check.timing) PrintField("speed", TimingText(*check.timing));
     PrintFields(VerdictFields(check));
   }
-  if (flags.json) WriteFile(*flags.json, CheckJson(checks));
-  if (flags.html) WriteFile(*flags.html, CheckHtml(checks));
-  if (flags.junit) WriteFile(*flags.junit, CheckJunit(checks));
-  // Under `bazel test`, this is where the results of single cases go.
-  if (const char* bazel_report = std::getenv("XML_OUTPUT_FILE");
-      bazel_report != nullptr && *bazel_report != 0)
-    WriteFile(bazel_report, CheckJunit(checks));
+  return checks;
+}
+
+}  // namespace
+
+ExitStatus CheckCommand(const Flags& flags) {
+  std::vector<CheckedJob> checks;
+  try {
+    checks = CheckEachSize(flags);
+  } catch (const Error& error) {
+    // An older report must not pass for this one.
+    const auto report = [&](auto make) {
+      return std::bind_front(make, flags.model, std::string(error.what()));
+    };
+    WriteReports(flags, report(ErrorJson), report(ErrorHtml), report(ErrorJunit));
+    throw;
+  }
+  WriteReports(
+      flags, [&] { return CheckJson(checks); }, [&] { return CheckHtml(checks); },
+      [&] { return CheckJunit(checks); });
 
   const Verdict verdict = Worst(checks).result.verdict;
   if (checks.size() > 1) {

@@ -106,14 +106,7 @@ std::string Section(const CheckedJob& check) {
                      FieldTable(EnvironmentFields(check.job)));
 }
 
-}  // namespace
-
-std::string CheckHtml(std::span<const CheckedJob> checks) {
-  const CheckedJob& worst = Worst(checks);
-  std::string sections = Section(worst);
-  for (const CheckedJob& check : checks) {
-    if (&check != &worst) sections += Section(check);
-  }
+std::string Page(const std::string& model, std::string_view outcome, const std::string& body) {
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -126,7 +119,24 @@ std::string CheckHtml(std::span<const CheckedJob> checks) {
 {}</body>
 </html>
 )",
-                     Xml(worst.job.name), worst.result.verdict, kStyle, sections);
+                     Xml(model), outcome, kStyle, body);
+}
+
+}  // namespace
+
+std::string CheckHtml(std::span<const CheckedJob> checks) {
+  const CheckedJob& worst = Worst(checks);
+  std::string sections = Section(worst);
+  for (const CheckedJob& check : checks) {
+    if (&check != &worst) sections += Section(check);
+  }
+  return Page(worst.job.name, format_as(worst.result.verdict), sections);
+}
+
+std::string ErrorHtml(const std::string& model, const std::string& message) {
+  return Page(model, "error",
+              fmt::format("<h1>{} <span class=\"inconclusive\">error</span></h1>\n<p>{}</p>\n",
+                          Xml(model), Xml(message)));
 }
 
 }  // namespace netparity::cli

@@ -190,4 +190,8 @@ std::string FuzzJson(uint64_t seed, const FuzzTally& tally) {
   return Dump(json);
 }
 
+std::string ErrorJson(const std::string& model, const std::string& message) {
+  return Dump({{"schema", kSchema}, {"model", model}, {"error", message}});
+}
+
 }  // namespace netparity::cli

@@ -37,15 +37,25 @@ std::optional<Tolerance> ChosenTolerance(const Flags& flags) {
 CheckResult JudgeCommand(const Flags& flags, const Job& job, const CheckOptions& options) {
   const OnnxCopy copy(flags, job);
   const ExternalRuntime runtime = ChosenRuntime(flags);
-  CheckResult result = CheckRunner(
-      job.model.graph,
-      [&](const NamedTensors& /*same*/) { return runtime.Run(copy.path(), copy.inputs()); },
-      options);
+  CheckResult result = {.verdict = Verdict::kInconclusive};
+  size_t run = 0;
+  for (; run < copy.input_sets().size(); ++run) {
+    const NamedTensors& inputs = copy.input_sets()[run];
+    CheckOptions on_these = options;
+    on_these.inputs.given = inputs;
+    CheckResult latest = CheckRunner(
+        job.model.graph,
+        [&](const NamedTensors& /*same*/) { return runtime.Run(copy.path(), inputs); }, on_these);
+    if (latest.blame || result.verdict == Verdict::kInconclusive) result = std::move(latest);
+    result.runs = static_cast<int>(run + 1);
+    if (result.blame) break;
+  }
   if (!result.blame) return result;
   // Another runtime shows no inner value, so the fault is found by taking nodes away.
   const TemporaryFolder scratch;
-  if (const auto reduction = ReduceFile(copy.path(), copy.inputs(), CheckWith(runtime, options),
-                                        scratch.path() / "model.onnx", options.progress)) {
+  if (const auto reduction =
+          ReduceFile(copy.path(), copy.input_sets()[run], CheckWith(runtime, options),
+                     scratch.path() / "model.onnx", options.progress)) {
     const std::vector<std::string> nodes = copy.ModelNodes(reduction->nodes);
     if (!nodes.empty()) result.blame->site.nodes = nodes;
   }
@@ -75,15 +85,18 @@ ExternalRuntime ChosenRuntime(const Flags& flags) {
   return {command, flags.candidate_timeout};
 }
 
-OnnxCopy::OnnxCopy(const Flags& flags, const Job& job)
-    : model_(&job.model.graph), inputs_(MakeInputs(job.model.graph, job.inputs)) {
+OnnxCopy::OnnxCopy(const Flags& flags, const Job& job) : model_(&job.model.graph) {
+  const size_t input_count = model_->inputs().size();
+  const int runs = job.inputs.given.size() < input_count ? RunCount(*model_, {.most_runs = 8}) : 1;
+  for (int run = 0; run < runs; ++run) input_sets_.push_back(MakeInputs(*model_, job.inputs, run));
   const std::optional<std::filesystem::path> own =
       flags.model.empty() ? std::nullopt : OnnxFileOf(flags.model);
   // An initializer that was named as an input is none in the file.
   if (own && !job.live_weights && flags.extra_outputs.empty() &&
-      onnx::InputNames(*own).size() == inputs_.size() + job.model.fixed_inputs.size()) {
+      onnx::InputNames(*own).size() == input_count + job.model.fixed_inputs.size()) {
     path_ = *own;
-    inputs_.insert(job.model.fixed_inputs.begin(), job.model.fixed_inputs.end());
+    for (NamedTensors& inputs : input_sets_)
+      inputs.insert(job.model.fixed_inputs.begin(), job.model.fixed_inputs.end());
   } else {
     path_ = exported_.emplace().path() / "model.onnx";
     onnx::ExportModel(*model_, path_);

@@ -25,8 +25,9 @@ class OnnxCopy {
   OnnxCopy(const Flags& flags, const Job& job);
 
   const std::filesystem::path& path() const { return path_; }
-  // Every input of the file.
-  const NamedTensors& inputs() const { return inputs_; }
+  // The sets of inputs to try, each with every input of the file. Starting another runtime is slow,
+  // so there are several only where the outputs are too small for one to say much.
+  const std::vector<NamedTensors>& input_sets() const { return input_sets_; }
   // The model's nodes that these nodes of the file stand for.
   std::vector<std::string> ModelNodes(const std::vector<std::string>& file_nodes) const;
 
@@ -34,7 +35,7 @@ class OnnxCopy {
   const Graph* model_;
   std::optional<TemporaryFolder> exported_;
   std::filesystem::path path_;
-  NamedTensors inputs_;
+  std::vector<NamedTensors> input_sets_;
 };
 
 // Against whichever candidate the flags name. Compiles the job if that is needed.

@@ -57,4 +57,15 @@ std::string CheckJunit(std::span<const CheckedJob> checks) {
   return xml + "  </testsuite>\n</testsuites>\n";
 }
 
+std::string ErrorJunit(const std::string& model, const std::string& message) {
+  return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
+<testsuites>
+  <testsuite name="netparity" tests="1" failures="0" errors="1">
+    <testcase name="{}"><error type="error" message="{}"/></testcase>
+  </testsuite>
+</testsuites>
+)",
+                     Xml(model), Xml(message));
+}
+
 }  // namespace netparity::cli

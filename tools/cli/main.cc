@@ -133,7 +133,7 @@ class CommandLine {
 
     CLI::App& fuzz = AddCommand("fuzz", "Check generated graphs", FuzzCommand);
     fuzz.add_option("--count", flags_.count, "How many")
-        ->check(CLI::PositiveNumber)
+        ->check(CLI::Range(1, 1000000000))
         ->capture_default_str();
     fuzz.add_option("--seed", flags_.seed, "Seeds the graphs")->capture_default_str();
     fuzz.add_option("-o,--out", flags_.outputs,

@@ -36,6 +36,11 @@ std::string CheckJunit(std::span<const CheckedJob> checks);
 // One page that needs no other file, and runs no script.
 std::string CheckHtml(std::span<const CheckedJob> checks);
 
+// For a check that reached no verdict.
+std::string ErrorJson(const std::string& model, const std::string& message);
+std::string ErrorJunit(const std::string& model, const std::string& message);
+std::string ErrorHtml(const std::string& model, const std::string& message);
+
 // The graph as it runs, for Graphviz.
 std::string PlanDot(const Plan& plan);
 

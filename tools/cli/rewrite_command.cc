@@ -37,9 +37,11 @@ Destination ChooseDestination(const Flags& flags) {
   const fs::path parent = fs::absolute(out).parent_path();
   Require(extension != ".pb" && extension != ".pbtxt",
           "-o {}: a Caffe2 model is two nets, so it takes a folder", flags.outputs);
+  const bool is_text = extension == ".txt" || extension == ".graph";
+  Require(!flags.format || (!is_text && (extension != ".onnx" || flags.format == "onnx")),
+          "-o {} names another format than --format {}", flags.outputs, flags.format.value_or(""));
   if (extension == ".onnx") return {Format::kOnnx, parent, out.filename()};
-  if (extension == ".txt" || extension == ".graph")
-    return {Format::kGraphText, parent, out.filename()};
+  if (is_text) return {Format::kGraphText, parent, out.filename()};
   if (flags.format ? flags.format == "onnx" : OnnxFileOf(flags.model).has_value())
     return {Format::kOnnx, out, "model.onnx"};
   Require(!fs::exists(out / "model.onnx"), "-o {}: its model.onnx would hide the Caffe2 nets",

@@ -35,9 +35,12 @@ void PrintStrength(const Strength& strength) {
   PrintLine("");
   PrintTable(rows);
   PrintLine("");
-  PrintField("method",
-             fmt::format("{} got a whole check, and the rest the check of their site",
-                         std::ranges::count(injections, true, &Injection::fully_checked)));
+  const size_t whole = std::ranges::count(injections, true, &Injection::fully_checked);
+  PrintField(
+      "method",
+      whole == injections.size()
+          ? "each got a whole check"
+          : fmt::format("{} got a whole check, and the rest the check of their site", whole));
   PrintField("left out", fmt::format("{} that change no float64 value", strength.without_effect));
   if (std::ranges::all_of(injections, &Injection::caught)) PrintField("survivors", "none");
   for (const Injection& injection : injections) {

@@ -230,8 +230,9 @@ Node::Result& Graph::ResultOf(Value value) {
 
 void Graph::RemoveReader(Value value, const Node& reader) {
   std::vector<const Node*>& readers = ResultOf(value).readers;
-  *std::ranges::find(std::views::reverse(readers), &reader) = readers.back();
-  readers.pop_back();
+  // Passes replace a shared weight's readers oldest first, and ReplaceUses takes them newest first.
+  readers.erase(readers.back() == &reader ? readers.end() - 1
+                                          : std::ranges::find(readers, &reader));
 }
 
 void Graph::RefreshConstness(const Node& node) {

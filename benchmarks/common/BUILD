@@ -15,6 +15,7 @@ np_library(
         "scope.h",
     ],
     copts = ["-O1"],
+    linkopts = ["-ldl"],
     visibility = ["//benchmarks:__subpackages__"],
     deps = [
         "//formats/caffe2:random_fills",

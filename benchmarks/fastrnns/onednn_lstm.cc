@@ -5,7 +5,7 @@
 
 #include <array>
 #include <cstdint>
-#include <dnnl.hpp>
+#include <oneapi/dnnl/dnnl.hpp>
 #include <unordered_map>
 #include <vector>
 

@@ -98,6 +98,15 @@ TEST_F(FusionTest, ABatchNormWithNoVarianceAndNoEpsilon) {
   EXPECT_EQ(FindMismatch(example, Compile(example.graph, FullyOptimized())), std::nullopt);
 }
 
+// Found by generated graphs: oneDNN would not make the primitive.
+TEST_F(FusionTest, AnAveragePoolDilatedBeyondItsImage) {
+  Example example = {
+      ParseGraph("x = Input f32[2,3,1] y = Pool(x) {kind=average, kernel=[3], dilations=[2], "
+                 "pads_begin=[2], pads_end=[2]} return y")};
+  example.inputs = MakeInputs(example.graph);
+  EXPECT_EQ(FindMismatch(example, Compile(example.graph, FullyOptimized())), std::nullopt);
+}
+
 TEST_F(FusionTest, UnsupportedOperatorRunsOnTheReferenceBetweenTwoOthers) {
   Example example = {ParseGraph(R"(
     x = Input f32[2,6,5,5]

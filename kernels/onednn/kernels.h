@@ -29,6 +29,7 @@ Kernel Prepare(const Conv& op, const Node& node, Operands operands);
 Support Supports(const ConvTranspose& op, const Node& node);
 Kernel Prepare(const ConvTranspose& op, const Node& node, Operands operands);
 Kernel Prepare(const ConvWeightGradient& op, const Node& node, Operands operands);
+Support Supports(const Pool& op, const Node& node);
 Kernel Prepare(const Pool& op, const Node& node, Operands operands);
 
 // linear.cc

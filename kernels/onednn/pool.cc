@@ -44,17 +44,39 @@ dnnl::algorithm Algorithm(const Pool& op) {
                           : dnnl::algorithm::pooling_avg_exclude_padding;
 }
 
+// Empty if oneDNN cannot do it.
+dnnl::pooling_forward::primitive_desc DescribePool(const Pool& op, const Node& node) {
+  const Shape& in = node.input(0).shape();
+  const Shape& out = node.output().shape();
+  const Layout layout = Layout::ChannelsLast(node.output().rank());
+  return {Engine(),
+          dnnl::prop_kind::forward_inference,
+          Algorithm(op),
+          Describe(in, layout),
+          Describe(out, layout),
+          op.window.strides,
+          op.kernel,
+          DilationGaps(op.window, op.kernel),
+          op.window.pads_begin,
+          ReachedPadsEnd(op, in, out),
+          Attributes(),
+          /*allow_empty=*/true};
+}
+
 }  // namespace
+
+Support Supports(const Pool& op, const Node& node) {
+  const bool is_dense = op.window.dilations == Ints(op.kernel.size(), 1);
+  if (is_dense || node.output().type().element_count() == 0 || DescribePool(op, node))
+    return Support::Yes();
+  return Support::No("oneDNN refuses a dilation that is wider than the image");
+}
 
 Kernel Prepare(const Pool& op, const Node& node, Operands /*operands*/) {
   const Shape& in = node.input(0).shape();
   const Shape& out = node.output().shape();
   const Layout layout = Layout::ChannelsLast(node.output().rank());
-  const dnnl::pooling_forward::primitive_desc description(
-      Engine(), dnnl::prop_kind::forward_inference, Algorithm(op), Describe(in, layout),
-      Describe(out, layout), op.window.strides, op.kernel, DilationGaps(op.window, op.kernel),
-      op.window.pads_begin, ReachedPadsEnd(op, in, out), Attributes());
-  Kernel kernel = Primitive(description)
+  Kernel kernel = Primitive(DescribePool(op, node))
                       .Input(DNNL_ARG_SRC, 0)
                       .Output(DNNL_ARG_DST, 0)
                       .ToKernel({layout}, {layout});

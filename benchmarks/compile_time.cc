@@ -29,7 +29,12 @@ void RewriteAndPlan(benchmark::State& state) {
   while (state.KeepRunning())
     benchmark::DoNotOptimize(Compile(graph, {.rewrite = {.backend = "onednn"}}));
 }
-BENCHMARK(RewriteAndPlan)->Arg(1000)->Arg(10000)->Unit(benchmark::kMillisecond)->UseRealTime();
+BENCHMARK(RewriteAndPlan)
+    ->Arg(1000)
+    ->Arg(10000)
+    ->Arg(100000)
+    ->Unit(benchmark::kMillisecond)
+    ->UseRealTime();
 
 }  // namespace
 }  // namespace netparity

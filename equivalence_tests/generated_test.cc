@@ -22,15 +22,18 @@ class GeneratedTest : public BackendTest, public testing::WithParamInterface<int
 
 // A fold whose layer is still needed, or whose weights may change, gives right values, but slowly.
 std::optional<std::string> FindAddedWork(const Graph& model, const Plan& plan) {
-  const auto count = [](const Graph& graph, bool layers_only) {
-    return std::ranges::count_if(ComputedNodes(graph), [&](const Node* node) {
-      return layers_only ? PostOpsOf(node->op()) != nullptr : !node->Is<Copy>();
-    });
+  const auto count = [](const Graph& graph) {
+    return std::ranges::count_if(ComputedNodes(graph),
+                                 [](const Node* node) { return PostOpsOf(node->op()) != nullptr; });
   };
   Graph needed = model.Clone();
   needed.RemoveUnusedNodes();
-  if (count(plan.graph, true) > count(needed, true)) return "a layer is computed twice";
-  if (count(plan.graph, false) > count(needed, false)) return "the rewrites added nodes";
+  if (count(plan.graph) > count(needed)) return "a layer is computed twice";
+  for (const Node* node : ComputedNodes(plan.graph)) {
+    // A copy takes the name of what NNPACK fuses.
+    if (!node->Is<Copy>() && node->backend() != "nnpack" && !model.FindValue(node->name()))
+      return node->name() + " is new, and computed at every run";
+  }
   return std::nullopt;
 }
 

@@ -24,6 +24,14 @@ Tensors InDeclaredTypes(const Node& node, Tensors results) {
   return results;
 }
 
+Tensors OnRoundedOperands(const Node& node, Tensors operands, Random& random) {
+  if (!IsDiscontinuous(node) && !IsDataMovement(node.op())) {
+    for (Tensor& operand : operands)
+      operand = Jittered(operand, UnitRoundoff(DType::kF32) / 2, 0, random);
+  }
+  return InDeclaredTypes(node, EvaluateOp(node.op(), operands, Precision::kFloat64));
+}
+
 double WeightedMean(const Tensor& tensor) {
   const Tensor wide = tensor.ConvertedTo(DType::kF64);
   double sum = 0;
@@ -102,12 +110,7 @@ Alignment Aligner::Align(const Graph& candidate,
         Tensors results =
             InDeclaredTypes(node, EvaluateOp(node.op(), operands, Precision::kFloat64));
         shadow.Step([&](const Node& /*same*/, Tensors noisy) {
-          if (!IsDiscontinuous(node) && !IsDataMovement(node.op())) {
-            for (Tensor& operand : noisy)
-              operand = Jittered(operand, UnitRoundoff(DType::kF32) / 2, 0, random);
-          }
-          Tensors shadows =
-              InDeclaredTypes(node, EvaluateOp(node.op(), noisy, Precision::kFloat64));
+          Tensors shadows = OnRoundedOperands(node, std::move(noisy), random);
           for (const Value value : node.outputs()) {
             Tensor& result = results[value.index()];
             const double bound = bounds[value.id()] =

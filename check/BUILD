@@ -74,6 +74,7 @@ np_library(
     ],
     hdrs = ["outputs.h"],
     deps = [
+        ":bf16",
         ":result",
         ":rounding",
     ],
@@ -175,7 +176,10 @@ np_library(
     name = "timing",
     srcs = ["timing.cc"],
     hdrs = ["timing.h"],
-    deps = ["//runtime"],
+    deps = [
+        "//runtime",
+        "//runtime:stopwatch",
+    ],
 )
 
 np_test(
@@ -259,4 +263,25 @@ np_test(
         "//graph/testing:matchers",
         "//graph/testing:property",
     ],
+)
+
+np_library(
+    name = "bf16",
+    srcs = ["bf16.cc"],
+    hdrs = ["bf16.h"],
+    deps = [
+        ":result",
+        "//runtime",
+    ],
+)
+
+np_library(
+    name = "memory_need",
+    srcs = ["memory_need.cc"],
+    hdrs = ["memory_need.h"],
+    implementation_deps = [
+        "//graph:limits",
+        "//kernels/libtorch:working_memory",
+    ],
+    deps = ["//graph"],
 )

@@ -38,7 +38,7 @@ double WeightedMean(const Tensor& tensor) {
   uint64_t index = 0;
   for (const double value : wide.values<double>()) {
     const double weight = ToUnitInterval(RandomWord(0, index++));
-    if (std::abs(value) < 1e30) sum += weight * value;
+    if (IsOrdinary(value)) sum += weight * value;
   }
   return sum / static_cast<double>(std::max<int64_t>(tensor.size(), 1));
 }

@@ -130,10 +130,10 @@ TEST(BlameTest, AKernelThatGoesWrongAfterItsFirstRun) {
                     };
                   }};
   };
-  EXPECT_THAT(
-      BlameOf(model, Compile(model, {.rewrite = kOneDnn.rewrite, .override_kernel = drifting}))
-          .site.nodes,
-      IsSupersetOf({"y"}));
+  EXPECT_THAT(BlameOf(model, Compile(model, {.rewrite = kOneDnn.rewrite,
+                                             .kernels = {.override_kernel = drifting}}))
+                  .site.nodes,
+              IsSupersetOf({"y"}));
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ struct PartingPair {
   Graph candidate;
   NamedTensors inputs;
 };
-// None if the graphs agree in float64, or differ in their outputs' types.
+// None if the graphs agree in float64, or the candidate lacks an output.
 std::optional<PartingPair> CutOutParting(const Graph& model, const Graph& candidate,
                                          const NamedTensors& inputs);
 

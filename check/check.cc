@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "check/bf16.h"
 #include "check/executor.h"
 #include "check/kernels.h"
 #include "check/outputs.h"
@@ -47,7 +48,13 @@ void CheckWhole(const Graph& model, const std::shared_ptr<const Plan>& plan,
   const Runner run = [&](const NamedTensors& inputs) {
     return runs++ == 0 ? RunTwice(context, inputs, unsteady) : context.Run(inputs);
   };
-  std::optional<Blame> wrong = CompareOutputs(model, run, options, result);
+  const bool rounds = RoundedStepCount(*plan) > 0;
+  const Runner rounded = [&](const NamedTensors& inputs) { return EvaluateRounded(*plan, inputs); };
+  std::optional<Blame> wrong =
+      CompareOutputs(model, run, options, result, rounds ? rounded : nullptr);
+  // A value that rounds the other way moves the outputs so far that a fault could hide behind it.
+  if (rounds && !result.blame)
+    result.blame = WatchRun(context, InputsOfRun(model, options.inputs, 0));
   if (result.blame || (!wrong && !unsteady)) return;
 
   // The first two questions saw only the first run's inputs, and only the reference's values.

@@ -24,8 +24,6 @@ void RequireComparable(const Tensor& got, const Tensor& expected) {
   FailInternal("cannot compare {} with {}", got.type(), expected.type());
 }
 
-bool IsOrdinary(double value) { return std::abs(value) < 1e30; }
-
 // For values that are not ordinary.
 bool Matches(double got, double expected) {
   return Same(got, expected) ||
@@ -132,7 +130,7 @@ Comparison CompareWithin(const Tensor& got, const Tensor& expected, double bound
   int64_t worst = 0;
   ForEachDifference(got, expected, [&](int64_t i, double a, double b) {
     double error = std::abs(a - b);
-    if (!IsOrdinary(a) || !IsOrdinary(b)) error = Matches(a, b) ? 0 : kInfinity;
+    if (!IsOrdinary(a) || !IsOrdinary(b)) error = bound > 0 && Matches(a, b) ? 0 : kInfinity;
     if (error > largest) std::tie(largest, worst) = std::pair(error, i);
   });
   if (largest == 0) return {.bound = bound};

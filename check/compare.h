@@ -1,6 +1,7 @@
 // Measures how far a result is from the reference's.
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 
@@ -46,8 +47,11 @@ Comparison CompareAllClose(const Tensor& got, const Tensor& expected, Tolerance 
 std::optional<std::string> FindDifference(const NamedTensors& got, const NamedTensors& expected,
                                           Tolerance tolerance = {});
 
-// The magnitude of the largest value. Here and below, a value beyond 1e30 is taken for a mask: it
-// is compared on its own, so that it does not drown the rest.
+// A value beyond 1e30 is taken for a mask: it is compared on its own, so that it does not drown the
+// rest.
+inline bool IsOrdinary(double value) { return std::abs(value) < 1e30; }
+
+// The magnitude of the largest ordinary value.
 double LargestValue(const Tensor& tensor);
 // Over the elements that are finite in both.
 double LargestDifference(const Tensor& a, const Tensor& b);

@@ -14,17 +14,19 @@ namespace netparity {
 namespace {
 
 // Runs the backend's own kernels for the node with the bug in it.
-Kernel WrongKernel(const Node& node, const Bug& bug) {
+Kernel WrongKernel(const Node& node, const Bug& bug, Arithmetic arithmetic) {
   std::vector<GraphOutput> outputs;
   for (const Value output : node.outputs()) outputs.push_back({output.name(), output});
   Graph wrong = Extract({&node}, outputs);
   bug.Inject(wrong, wrong.outputs()[0].value.producer());
-  const auto plan = Compile(
-      wrong, {.rewrite = {.backend = node.backend(), .passes = std::vector<std::string>()}});
+  const auto plan =
+      Compile(wrong, {.rewrite = {.backend = node.backend(), .passes = std::vector<std::string>()},
+                      .kernels = {arithmetic}});
   Kernel kernel = {.name = std::string(kInjectedBug),
                    .input_layouts = RowMajorInputs(node),
                    .output_layouts = RowMajorOutputs(node),
-                   .keeps_finite = false};
+                   .keeps_finite = false,
+                   .rounds_factors = RoundedStepCount(*plan) > 0};
   for (size_t i = 0; i < node.inputs().size(); ++i) {
     if (node.input(i).is_constant()) kernel.input_layouts[i].reset();
   }
@@ -56,8 +58,10 @@ CompileOptions WithWrongPass(CompileOptions options, const std::string& node, co
 }
 
 CompileOptions WithWrongKernel(CompileOptions options, const std::string& node, const Bug& bug) {
-  options.override_kernel = [=](const Node& offered) {
-    return offered.name() == node ? std::optional(WrongKernel(offered, bug)) : std::nullopt;
+  options.kernels.override_kernel = [=,
+                                     arithmetic = options.kernels.arithmetic](const Node& offered) {
+    return offered.name() == node ? std::optional(WrongKernel(offered, bug, arithmetic))
+                                  : std::nullopt;
   };
   return options;
 }

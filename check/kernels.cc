@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "check/bf16.h"
 #include "check/probe.h"
 #include "check/rounding.h"
 #include "graph/cost.h"
@@ -52,8 +53,8 @@ SiteResult Judge(const Step& step, const Tensors& operands, const Tensors& got,
 }  // namespace
 
 SiteResult JudgeStep(const Step& step, const Tensors& operands, const Tensors& got) {
-  return Judge(step, operands, got,
-               step.is_reorder ? operands : EvaluateOp(step.node->op(), operands));
+  const Tensors taken = AsKernelRounds(step, operands);
+  return Judge(step, taken, got, step.is_reorder ? taken : EvaluateOp(step.node->op(), taken));
 }
 
 std::vector<KernelResult> CompareKernels(const Plan& plan, const NamedTensors& inputs) {
@@ -77,7 +78,10 @@ std::vector<KernelResult> CompareKernels(const Plan& plan, const NamedTensors& i
                 judge_on({*std::ranges::find(reference, step.outputs[0].type, &Tensor::type)})};
             continue;
           }
-          results[index] = {index, Judge(step, operands, RunAlone(step, operands), reference)};
+          results[index] = {index,
+                            step.kernel.rounds_factors
+                                ? judge_on(operands)
+                                : Judge(step, operands, RunAlone(step, operands), reference)};
           if (!NormalizesByData(node) || node.input(0).is_constant()) continue;
           Tensors quiet = operands;
           quiet[0] = Quietened(quiet[0]);

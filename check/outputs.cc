@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "check/bf16.h"
 #include "check/evidence.h"
 #include "check/rounding.h"
 #include "graph/cost.h"
@@ -45,6 +46,20 @@ std::optional<std::string> Misfit(const OutputResult& output, const NamedTensors
   const TensorType& type = got.at(output.name).type();
   if (type == output.type) return std::nullopt;
   return fmt::format("the output {} is {}, expected {}", output.name, type, output.type);
+}
+
+void AddRun(const Run& run, std::optional<Tolerance> tolerance, bool rounds, OutputResult& output) {
+  const Tensor& got = run.got.at(output.name);
+  const Tensor& reference = run.reference.at(output.name);
+  const Tensor& exact = run.exact.at(output.name);
+  output.errors.Add(got, reference, exact);
+  if (tolerance) {
+    output.comparison.Merge(CompareAllClose(got, reference, *tolerance));
+  } else {
+    output.comparison = output.errors.Judge();
+  }
+  if (rounds && IsFloat(got.dtype()))
+    AddAccuracy(got, exact, output.accuracy ? *output.accuracy : output.accuracy.emplace());
 }
 
 bool IsChaotic(const PooledErrors& errors) {
@@ -130,41 +145,37 @@ NamedTensors InputsOfRun(const Graph& model, InputOptions options, int run) {
 }
 
 std::optional<Blame> CompareOutputs(const Graph& model, const Runner& candidate,
-                                    const CheckOptions& options, CheckResult& result) {
+                                    const CheckOptions& options, CheckResult& result,
+                                    const Runner& rounded) {
   std::vector<OutputResult>& outputs = result.outputs;
   for (const auto& [name, value] : model.outputs()) outputs.push_back({name, value.type()});
   Evidence evidence(model, options.tolerance);
   std::vector<Run> runs;
   for (int index = 0; index < result.runs; ++index) {
     const NamedTensors inputs = InputsOfRun(model, options.inputs, index);
-    const auto& [got, reference, exact] = runs.emplace_back(
-        candidate(inputs), Evaluate(model, inputs), Evaluate(model, inputs, Precision::kFloat64));
-    evidence.Add(exact);
+    const Run& run =
+        runs.emplace_back(candidate(inputs), rounded ? rounded(inputs) : Evaluate(model, inputs),
+                          Evaluate(model, inputs, Precision::kFloat64));
+    evidence.Add(run.exact);
     for (OutputResult& output : outputs) {
-      if (const std::optional<std::string> misfit = Misfit(output, got)) {
+      if (const std::optional<std::string> misfit = Misfit(output, run.got)) {
         output.comparison.usage = std::numeric_limits<double>::infinity();
         Blame blame = BlameOutput(model, output, *misfit);
         outputs = {OutputResult(output)};
         return blame;
       }
-      const std::string& name = output.name;
-      output.errors.Add(got.at(name), reference.at(name), exact.at(name));
-      if (options.tolerance) {
-        output.comparison.Merge(
-            CompareAllClose(got.at(name), reference.at(name), *options.tolerance));
-      } else {
-        output.comparison = output.errors.Judge();
-      }
+      AddRun(run, options.tolerance, rounded != nullptr, output);
     }
   }
-
+  // Rounding to bfloat16 makes every net look chaotic, so there each step of the run is watched.
+  const bool minds_chaos = !options.tolerance && !rounded;
   const auto is_wrong = [](const OutputResult& output) { return !output.comparison.agrees(); };
-  if (!options.tolerance && !result.blame && std::ranges::any_of(outputs, NeedsSecondOpinion)) {
+  if (minds_chaos && !result.blame && std::ranges::any_of(outputs, NeedsSecondOpinion)) {
     AskSecondOpinion(model, runs, options.inputs, outputs);
   }
   if (const std::optional<std::string> doubt = evidence.Doubt()) result.doubts.push_back(*doubt);
   for (const OutputResult& output : outputs) {
-    if (!options.tolerance && IsChaotic(output.errors)) result.doubts.push_back(ChaosDoubt(output));
+    if (minds_chaos && IsChaotic(output.errors)) result.doubts.push_back(ChaosDoubt(output));
   }
   const auto wrong = std::ranges::find_if(outputs, is_wrong);
   return wrong == outputs.end() ? std::nullopt : std::optional(BlameOutput(model, *wrong));

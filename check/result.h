@@ -43,11 +43,28 @@ struct KernelResult {
   SiteResult site;
 };
 
+// What bfloat16 costs an output, against the float64 reference. The verdict does not rest on it.
+struct Accuracy {
+  double products = 0;
+  double own_squares = 0;
+  double exact_squares = 0;
+  // Along the last axis.
+  int64_t rows = 0;
+  int64_t rows_with_same_top = 0;
+
+  double cosine() const {
+    const double norms = std::sqrt(own_squares * exact_squares);
+    return norms > 0 ? products / norms : static_cast<double>(own_squares == exact_squares);
+  }
+};
+
 struct OutputResult {
   std::string name;
   TensorType type;
   PooledErrors errors;
   Comparison comparison;
+  // Only where kernels round to bfloat16.
+  std::optional<Accuracy> accuracy;
 };
 
 enum class Culprit : std::uint8_t {

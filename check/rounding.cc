@@ -45,9 +45,7 @@ double ErrorScale(const Node& node, const Tensor& result) {
 }
 
 // A value that float32 holds exactly, such as an input or a count, has suffered no rounding.
-bool IsRounded(double value) {
-  return std::abs(value) < 1e30 && static_cast<float>(value) != value;
-}
+bool IsRounded(double value) { return IsOrdinary(value) && static_cast<float>(value) != value; }
 
 template <typename Move>
 Tensor MoveRounded(const Tensor& tensor, const Move& move) {
@@ -86,7 +84,7 @@ Tensor Jittered(const Tensor& tensor, double relative, double absolute, Random& 
   Tensor jittered =
       tensor.dtype() == DType::kF64 ? tensor.Clone() : tensor.ConvertedTo(DType::kF64);
   for (double& value : jittered.mutable_values<double>()) {
-    if (std::abs(value) < 1e30)
+    if (IsOrdinary(value))
       value += random.Uniform(-1, 1) * ((relative * std::abs(value)) + absolute);
   }
   return jittered;

@@ -131,7 +131,8 @@ class Experiment {
       wrong = Evaluate(rewritten.graph, values_);
     } else {
       const CompileOptions placed = {
-          .rewrite = {.backend = plan_->backend, .passes = std::vector<std::string>()}};
+          .rewrite = {.backend = plan_->backend, .passes = std::vector<std::string>()},
+          .kernels = compile_.kernels};
       const auto plan = Compile(site, WithBug(placed, Culprit::kKernel, target));
       CheckKernels(*plan, values_, result);
       wrong = Context(plan).Run(values_);

@@ -31,6 +31,8 @@ backend_test(
     name = "model_test",
     size = "large",
     srcs = ["model_test.cc"],
+    shard_count = 3,
+    tags = ["cpu:2"],
     deps = [
         "//check:inputs",
         "//check:live_weights",
@@ -134,4 +136,58 @@ backend_test(
         "//models",
         "//runtime:training",
     ],
+)
+
+np_library(
+    name = "layers",
+    testonly = True,
+    srcs = ["layers.cc"],
+    hdrs = ["layers.h"],
+    copts = TEST_COPTS,
+    deps = [
+        "//graph/testing:graph_picker",
+        "//graph/testing:property",
+        "//kernels/libtorch:evaluate",
+    ],
+)
+
+backend_test(
+    name = "kernel_test",
+    size = "medium",
+    srcs = ["kernel_test.cc"],
+    backends = [
+        "onednn",
+        "onednn_avx2",
+    ],
+    deps = [
+        ":layers",
+        "//graph:text",
+    ],
+)
+
+backend_test(
+    name = "bf16_test",
+    size = "medium",
+    srcs = ["bf16_test.cc"],
+    backends = [
+        "onednn",
+        "onednn_avx2",
+    ],
+    tags = ["bf16"],
+    deps = [
+        ":layers",
+        "//check",
+        "//check:injection",
+        "//check:live_weights",
+        "//graph:text",
+        "//graph/testing:matchers",
+        "//models",
+    ],
+)
+
+filegroup(
+    name = "cases",
+    testonly = True,
+    srcs = glob(["testdata/**"]),
+    visibility = ["//tools:__subpackages__"],
 )

@@ -6,6 +6,7 @@ np_library(
     name = "file",
     srcs = ["file.cc"],
     hdrs = ["file.h"],
+    implementation_deps = ["//graph:limits"],
     visibility = ["//:above_formats"],
     deps = ["//graph:error"],
 )
@@ -35,6 +36,7 @@ np_library(
         "formulas.h",
         "node_builder.h",
     ],
+    implementation_deps = ["//graph:limits"],
     deps = [
         ":model",
         "//graph",
@@ -58,4 +60,12 @@ np_test(
         ":model",
         "//graph/testing:matchers",
     ],
+)
+
+np_library(
+    name = "lookalikes",
+    srcs = ["lookalikes.cc"],
+    hdrs = ["lookalikes.h"],
+    implementation_deps = [":file"],
+    visibility = ["//:above_formats"],
 )

@@ -1,5 +1,7 @@
 #include "formats/file.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +14,7 @@
 #include <vector>
 
 #include "graph/error.h"
+#include "graph/limits.h"
 
 namespace netparity {
 namespace {
@@ -29,7 +32,10 @@ bool WriteAll(const fs::path& path, std::string_view content) {
   const File file(std::fopen(path.c_str(), "wb"));
   return file != nullptr &&
          std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
-         std::fflush(file.get()) == 0;
+         std::fflush(file.get()) == 0 &&
+         // Some file systems tell of a full disk only now. A pipe or a terminal has nothing to wait
+         // for.
+         (fsync(fileno(file.get())) == 0 || errno == EINVAL);
 }
 
 }  // namespace
@@ -42,9 +48,16 @@ std::string ReadFile(const fs::path& path, size_t limit, size_t offset) {
   std::string content;
   std::error_code not_regular;
   const size_t size = fs::file_size(path, not_regular);
-  if (!not_regular) content.reserve(std::min(size, limit));
+  const auto require_room = [&](size_t bytes) {
+    RequireRoom(static_cast<double>(bytes), path.string());
+  };
+  if (!not_regular) {
+    require_room(std::min(size, limit));
+    content.reserve(std::min(size, limit));
+  }
   std::array<char, 65536> block{};
   while (content.size() < limit && std::feof(file.get()) == 0) {
+    if (not_regular) require_room(2 * content.size());  // A pipe may never end.
     const size_t wanted = std::min(block.size(), limit - content.size());
     content.append(block.data(), std::fread(block.data(), 1, wanted, file.get()));
     if (std::ferror(file.get()) != 0) Fail("{}: {}", path.string(), LastError());
@@ -98,6 +111,17 @@ TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
 }
+
+FolderLock::FolderLock(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  descriptor_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor_ < 0) Fail("cannot open {}: {}", folder.string(), LastError());
+  // Some network file systems have no locks. One writer's additions may then be lost, but no more.
+  flock(descriptor_, LOCK_EX);
+}
+
+FolderLock::~FolderLock() { close(descriptor_); }
 
 void WriteFolder(const fs::path& folder, const std::function<void(const fs::path&)>& fill) {
   const TemporaryFolder staging(folder);

@@ -38,6 +38,19 @@ class TemporaryFolder {
   std::filesystem::path path_;
 };
 
+// While it lives, no other process holds one for the same folder, which is made if need be. A file
+// that is replaced by renaming cannot be locked itself.
+class FolderLock {
+ public:
+  explicit FolderLock(const std::filesystem::path& folder);
+  ~FolderLock();
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+
+ private:
+  int descriptor_;
+};
+
 // Has `fill` write a folder's files elsewhere, and only then moves each entry into the folder, in
 // place of any of the same name. Other entries stay.
 void WriteFolder(const std::filesystem::path& folder,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "graph/error.h"
+#include "graph/limits.h"
 #include "kernels/libtorch/evaluate_op.h"
 
 namespace netparity {
@@ -14,6 +15,7 @@ NodeBuilder::NodeBuilder(Graph& graph, const std::string& source)
       first_value_id_(graph.value_id_limit()) {}
 
 Values NodeBuilder::EmitAll(Op op, Values inputs) {
+  RequireOperatorCount(graph().nodes().size() / 4);
   if (inputs.empty() || !std::ranges::all_of(inputs, ConstantValue)) {
     return Builder::EmitAll(std::move(op), std::move(inputs));
   }

@@ -25,6 +25,7 @@ np_library(
         "tensor_type.h",
     ],
     copts = ["-O3"],  # Vectorises the loops over elements.
+    implementation_deps = [":limits"],
     deps = [":error"],
 )
 
@@ -32,6 +33,7 @@ np_library(
     name = "op",
     srcs = ["op.cc"] + glob(["ops/*.cc"]),
     hdrs = ["op.h"] + glob(["ops/*.h"]),
+    implementation_deps = [":limits"],
     deps = [
         ":error",
         ":random",
@@ -80,6 +82,7 @@ np_library(
         "text/scanner.h",
     ],
     hdrs = ["text/text.h"],
+    implementation_deps = [":limits"],
     deps = [
         ":graph",
         "@netparity_cc//:abseil",
@@ -105,4 +108,16 @@ np_test(
         "//graph/testing:matchers",
         "//graph/testing:property",
     ],
+)
+
+np_library(
+    name = "limits",
+    srcs = ["limits.cc"],
+    hdrs = ["limits.h"],
+    implementation_deps = [":error"],
+)
+
+np_library(
+    name = "edit_distance",
+    hdrs = ["edit_distance.h"],
 )

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "graph/error.h"
+#include "graph/limits.h"
 
 namespace netparity {
 namespace {
@@ -48,7 +49,12 @@ std::vector<Op> AllOps() {
 Types InferTypes(const Op& op, TypeSpan operands) {
   return WithContext(OpName(op), [&] {
     Types results = std::visit([&](const auto& typed) { return typed.Infer(operands); }, op);
-    for (const TensorType& result : results) ElementCount(result.shape);  // Rejects absurd shapes.
+    for (const TensorType& result : results) {
+      if (result.rank() > kMostRank)
+        FailUnsupported("its result has {} dimensions, and the limit is {}", result.rank(),
+                        kMostRank);
+      ElementCount(result.shape);  // Rejects absurd shapes.
+    }
     return results;
   });
 }

@@ -5,11 +5,22 @@
 #include <new>
 
 #include "graph/error.h"
+#include "graph/limits.h"
 
 namespace netparity {
 namespace {
 
 constexpr std::align_val_t kAlignment{64};
+
+std::shared_ptr<void> Allocate(int64_t bytes) {
+  RequireRoom(static_cast<double>(bytes), "a tensor");
+  void* memory = ::operator new(bytes, kAlignment);
+  CountMemory(bytes);
+  return {memory, [bytes](void* data) {
+            ::operator delete(data, kAlignment);
+            CountMemory(-bytes);
+          }};
+}
 
 // Tests the exponent bits without a branch, so that the loop vectorises.
 [[gnu::target_clones("avx2", "default")]] bool AllFinite32(const void* data, int64_t count) {
@@ -29,8 +40,7 @@ constexpr std::align_val_t kAlignment{64};
 Tensor::Tensor(TensorType type)
     : type_(std::move(type)),
       size_(type_.element_count()),
-      data_(::operator new(byte_size(), kAlignment),
-            [](void* data) { ::operator delete(data, kAlignment); }) {}
+      data_(Allocate(static_cast<int64_t>(byte_size()))) {}
 
 Tensor Tensor::Filled(TensorType type, double value) {
   Tensor tensor(std::move(type));

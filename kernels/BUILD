@@ -15,6 +15,7 @@ np_library(
     hdrs = ["backend.h"],
     deps = [
         ":layout",
+        ":memory",
         "//graph",
     ],
 )
@@ -26,4 +27,12 @@ np_test(
         ":layout",
         "//graph/testing:property",
     ],
+)
+
+np_library(
+    name = "memory",
+    srcs = ["memory.cc"],
+    hdrs = ["memory.h"],
+    implementation_deps = ["//graph:limits"],
+    deps = ["//graph:tensor"],
 )

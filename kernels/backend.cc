@@ -29,6 +29,20 @@ std::vector<Layout> RowMajorOutputs(const Node& node) {
   return layouts;
 }
 
+std::vector<KernelChoice> Backend::Choices(const Node& node, std::span<const Operand> operands,
+                                           Arithmetic /*arithmetic*/) const {
+  return {{std::string(name()), [this, &node, operands] { return Prepare(node, operands); }}};
+}
+
+Support Backend::LimitInstructionSet(std::string_view /*name*/) const {
+  return Support::No(fmt::format("{} chooses its own instruction set", name()));
+}
+
+Kernel Backend::PrepareReorder(const TensorType& /*type*/, const Layout& from,
+                               const Layout& to) const {
+  FailInternal("{} cannot reorder {} to {}", name(), from, to);
+}
+
 bool RegisterBackend(std::unique_ptr<Backend> backend) {
   const std::string_view name = backend->name();
   if (Registry().contains(name)) FailInternal("two backends are named {}", name);

@@ -16,6 +16,7 @@
 
 #include "graph/graph.h"
 #include "kernels/layout.h"
+#include "kernels/memory.h"
 
 namespace netparity {
 
@@ -33,13 +34,9 @@ class Support {
   std::string reason_;
 };
 
-// Buffers start on cache lines.
-constexpr size_t AlignedSize(size_t bytes) { return (bytes + 63) / 64 * 64; }
-
-// Uninitialised memory for buffers.
-inline Tensor AllocateBytes(size_t bytes) {
-  return Tensor(TensorType{DType::kBool, {static_cast<int64_t>(bytes)}});
-}
+// With kBf16 a kernel may round the factors of its products to bfloat16. Sums, and the values that
+// pass between kernels, stay float32.
+enum class Arithmetic : std::uint8_t { kF32, kBf16 };
 
 // What is known of a node's input when it is prepared.
 struct Operand {
@@ -78,10 +75,19 @@ struct Kernel {
   std::vector<size_t> may_embed;
   // Whether finite inputs give finite outputs, overflow aside. If not, the runtime looks.
   bool keeps_finite = true;
+  // Whether it rounds inputs 0 and 1 to bfloat16. The check then does the same to the reference's.
+  bool rounds_factors = false;
   // Empty for a view, whose output is the memory of input 0 read in another shape.
   std::function<BoundKernel(const Buffers&)> bind;
 
   bool is_view() const { return bind == nullptr; }
+};
+
+// One of several ways to compute a node.
+struct KernelChoice {
+  // Tuning files hold it.
+  std::string name;
+  std::function<Kernel()> prepare;
 };
 
 std::vector<std::optional<Layout>> RowMajorInputs(const Node& node);
@@ -96,18 +102,21 @@ class Backend {
   virtual std::string Description() const = 0;
 
   // The widest instruction set that its kernels use.
-  virtual std::string InstructionSet() const = 0;
+  virtual std::string InstructionSet() const { return "any"; }
   // Caps that for the whole process; call it before anything is prepared. No if the processor lacks
   // the instruction set. Throws if the name is unknown.
-  virtual Support LimitInstructionSet(std::string_view name) const = 0;
+  virtual Support LimitInstructionSet(std::string_view name) const;
 
   virtual Support Supports(const Node& node) const = 0;
   // Only for a supported node with at least one element among its results. The node outlives the
   // kernel.
   virtual Kernel Prepare(const Node& node, std::span<const Operand> operands) const = 0;
-  // Only for layouts that its own kernels gave or asked for.
-  virtual Kernel PrepareReorder(const TensorType& type, const Layout& from,
-                                const Layout& to) const = 0;
+  // Every way that it has for such a node, by default only Prepare. A fixed rule puts the likeliest
+  // to be fastest first. They may point into the arguments.
+  virtual std::vector<KernelChoice> Choices(const Node& node, std::span<const Operand> operands,
+                                            Arithmetic arithmetic) const;
+  // Only for layouts that its own kernels gave or asked for, so never if all are row-major.
+  virtual Kernel PrepareReorder(const TensorType& type, const Layout& from, const Layout& to) const;
 };
 
 bool RegisterBackend(std::unique_ptr<Backend> backend);

@@ -38,6 +38,7 @@ np_library(
         "file_format.h",
         "load.h",
     ],
+    implementation_deps = ["//formats:lookalikes"],
     deps = [
         ":models",
         "//formats:file",
@@ -75,4 +76,14 @@ np_library(
     srcs = ["lstm.cc"],
     hdrs = ["lstm.h"],
     deps = ["//graph"],
+)
+
+np_test(
+    name = "load_test",
+    srcs = ["load_test.cc"],
+    deps = [
+        ":load",
+        "//graph:limits",
+        "//graph/testing:matchers",
+    ],
 )

@@ -1,10 +1,13 @@
 #include "models/load.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <set>
 
 #include "formats/caffe2/import.h"
 #include "formats/file.h"
@@ -69,32 +72,59 @@ Model LoadText(const std::string& text, const ImportOptions& options) {
   return FromGraph(ParseGraph(WithoutByteOrderMark(text)), options);
 }
 
+// The file of that name, or else one whose name differs only in case.
+std::optional<fs::path> FindIn(const fs::path& folder, const std::string& name) {
+  if (Exists(folder / name)) return folder / name;
+  std::error_code error;
+  std::set<fs::path> found;
+  for (const fs::path& entry : fs::directory_iterator(folder.empty() ? "." : folder, error)) {
+    if (absl::EqualsIgnoreCase(entry.filename().string(), name))
+      found.insert(folder / entry.filename());
+  }
+  return found.empty() ? std::nullopt : std::optional(*found.begin());
+}
+
 std::optional<fs::path> InitNetBeside(const fs::path& predict) {
   constexpr std::string_view kPredict = "predict_net";
-  std::string name = predict.filename().string();
-  const size_t at = name.rfind(kPredict);
+  const std::string name = predict.filename().string();
+  const size_t at = absl::AsciiStrToLower(name).rfind(kPredict);
   if (at == std::string::npos) return std::nullopt;
-  fs::path init = predict.parent_path() / name.replace(at, kPredict.size(), "init_net");
-  for (const fs::path& extension : {predict.extension(), fs::path(".pb"), fs::path(".pbtxt")}) {
-    if (Exists(init.replace_extension(extension))) return init;
+  // The first model zoo called it exec_net.
+  for (const char* word : {"init_net", "exec_net"}) {
+    fs::path init = std::string(name).replace(at, kPredict.size(), word);
+    for (const fs::path& extension : {predict.extension(), fs::path(".pb"), fs::path(".pbtxt")}) {
+      if (auto found = FindIn(predict.parent_path(), init.replace_extension(extension)))
+        return found;
+    }
   }
   return std::nullopt;
 }
 
 Model LoadCaffe2(const fs::path& path, const LoadOptions& options) {
   const caffe2::Net predict = caffe2::Net::Read(path);
-  const std::optional<fs::path> init = options.init ? options.init : InitNetBeside(path);
-  const NamedTensors parameters =
-      init ? caffe2::RunFills(caffe2::Net::Read(*init)) : NamedTensors();
-  return caffe2::ImportModel(predict, parameters, options.import);
+  const bool reads_nothing = caffe2::NeededBlobs(predict).empty();
+  NamedTensors parameters;
+  if (const std::optional<fs::path> init_path = options.init ? options.init : InitNetBeside(path)) {
+    const caffe2::Net init = caffe2::Net::Read(*init_path);
+    Require(!reads_nothing || caffe2::NeededBlobs(init).empty(),
+            "the nets are the wrong way round: {} is an init net, and {} a predict net",
+            path.string(), init_path->string());
+    parameters = caffe2::RunFills(init);
+  }
+  Model model = caffe2::ImportModel(predict, parameters, options.import);
+  if (reads_nothing)
+    model.notes.emplace_back("the net reads nothing; if it is an init net, give it with --init");
+  return model;
 }
 
 fs::path ModelFile(const fs::path& path) {
   Require(Exists(path), "{}: no such file, folder or built-in model (see `netparity list models`)",
           path.string());
   if (!IsFolder(path)) return path;
-  for (const char* name : {"model.onnx", "predict_net.pb", "predict_net.pbtxt"}) {
-    if (Exists(path / name)) return path / name;
+  for (const char* name :
+       {"model.onnx", "predict_net.pb", "predict_net.pbtxt", "model", "predict_net"}) {
+    const std::optional<fs::path> found = FindIn(path, name);
+    if (found && !IsFolder(*found)) return *found;
   }
   Fail("{}: the folder holds no model.onnx, predict_net.pb or predict_net.pbtxt", path.string());
 }

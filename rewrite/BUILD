@@ -12,6 +12,7 @@ np_library(
         "pass.h",
         "pipeline.h",
     ],
+    implementation_deps = ["//graph:edit_distance"],
     deps = ["//graph"],
 )
 

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <ranges>
 #include <utility>
 
+#include "graph/edit_distance.h"
 #include "graph/error.h"
 
 namespace netparity {
@@ -16,22 +16,6 @@ namespace {
 std::map<std::string, Pass, std::less<>>& Registry() {
   static std::map<std::string, Pass, std::less<>> registry;
   return registry;
-}
-
-// The fewest letters to insert, drop or change, whatever their case.
-size_t EditDistance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const unsigned char letter : a) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 1; j <= b.size(); ++j) {
-      const size_t changed =
-          diagonal +
-          (std::tolower(letter) == std::tolower(static_cast<unsigned char>(b[j - 1])) ? 0 : 1);
-      diagonal = std::exchange(row[j], std::min({changed, row[j] + 1, row[j - 1] + 1}));
-    }
-  }
-  return row.back();
 }
 
 std::vector<std::string_view> NearestNames(std::string_view wanted) {

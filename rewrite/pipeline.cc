@@ -32,6 +32,7 @@ void RunPass(const Pass& pass, Graph& graph, PassContext& context) {
     Verify(graph);
     Require(InterfaceOf(graph) == before, "it changed the graph's inputs or outputs");
   } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kUnsupported) RethrowWithContext("pass " + pass.name);
     // The graph was sound when the pass got it, so the fault is not the user's.
     FailInternal("pass {}: {}", pass.name, error.what());
   }

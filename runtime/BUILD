@@ -91,3 +91,41 @@ np_library(
         "//rewrite/gradients",
     ],
 )
+
+np_library(
+    name = "stopwatch",
+    srcs = ["stopwatch.cc"],
+    hdrs = ["stopwatch.h"],
+)
+
+np_library(
+    name = "tuning",
+    srcs = [
+        "tuning.cc",
+        "tuning_file.cc",
+    ],
+    hdrs = [
+        "tuning.h",
+        "tuning_file.h",
+    ],
+    implementation_deps = [
+        ":stopwatch",
+        "//formats:file",
+        "//graph:text",
+        "@netparity_cc//:json",
+    ],
+    deps = [":runtime"],
+)
+
+np_test(
+    name = "tuning_test",
+    srcs = ["tuning_test.cc"],
+    runs_kernels = True,
+    deps = [
+        ":tuning",
+        "//formats:file",
+        "//graph/testing:matchers",
+        "//kernels/onednn",
+        "//rewrite:passes",
+    ],
+)

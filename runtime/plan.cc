@@ -99,12 +99,13 @@ std::shared_ptr<const Plan> Compile(const Graph& graph, const CompileOptions& op
   const auto plan = std::make_shared<Plan>();
   plan->backend = backend.name();
   plan->rewrite = options.rewrite;
+  plan->arithmetic = options.kernels.arithmetic;
   plan->threads = ThreadCount();
   plan->graph = std::move(rewritten.graph);
   plan->decisions = std::move(rewritten.decisions);
   plan->fallbacks = FindFallbacks(plan->graph, backend);
   if (!options.allow_fallback) RefuseArithmetic(plan->fallbacks);
-  plan->schedule = BuildSchedule(plan->graph, options.override_kernel);
+  plan->schedule = BuildSchedule(plan->graph, options.kernels);
   plan->first_late_step = PutEarlyStepsFirst(*plan);
   MemoryNeeds needs = ListMemoryNeeds(plan->schedule);
   ListKeptBuffers(*plan, options.keeps_inputs, needs.results);
@@ -127,6 +128,11 @@ Coverage MeasureCoverage(const Plan& plan) {
   }
   coverage.reorders = std::ranges::count_if(plan.schedule.steps, &Step::is_reorder);
   return coverage;
+}
+
+size_t RoundedStepCount(const Plan& plan) {
+  return std::ranges::count_if(plan.schedule.steps,
+                               [](const Step& step) { return step.kernel.rounds_factors; });
 }
 
 }  // namespace netparity

@@ -23,8 +23,7 @@ struct CompileOptions {
   bool allow_fallback = true;
   // Whether the inputs outlast a run, so that a context can run again without being fed.
   bool keeps_inputs = false;
-  // For putting other kernels in the place of the backend's.
-  KernelOverride override_kernel;
+  KernelOptions kernels;
 };
 
 // A node that runs on the reference although another backend was asked for.
@@ -37,6 +36,7 @@ struct Plan {
   std::string backend;
   // What it was rewritten with.
   RewriteOptions rewrite;
+  Arithmetic arithmetic = Arithmetic::kF32;
   // As it runs.
   Graph graph;
   std::vector<Decision> decisions;
@@ -66,5 +66,8 @@ struct Coverage {
 };
 
 Coverage MeasureCoverage(const Plan& plan);
+
+// How many of its kernels round to bfloat16.
+size_t RoundedStepCount(const Plan& plan);
 
 }  // namespace netparity

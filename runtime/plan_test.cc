@@ -13,10 +13,10 @@ namespace {
 
 const CompileOptions kOneDnn = {.rewrite = {.backend = "onednn"}, .allow_fallback = false};
 
-TEST(PlanTest, ResNet50ReordersOnlyItsInputAndFitsASmallArena) {
+TEST(PlanTest, ResNet50ReordersNothingAndFitsASmallArena) {
   const auto plan = Compile(ResNet50(1), kOneDnn);
-  EXPECT_EQ(MeasureCoverage(*plan).reorders, 1);
-  EXPECT_TRUE(plan->schedule.steps.front().is_reorder);
+  // Our own first convolution, which needs AVX2, reads the input as it is.
+  EXPECT_EQ(MeasureCoverage(*plan).reorders, __builtin_cpu_supports("avx2") ? 0 : 1);
   EXPECT_LT(plan->memory.arena_bytes + plan->scratch_bytes, 16'000'000);
   for (const Step& step : plan->schedule.steps) {
     if (step.is_reorder || !step.node->Is<Conv>()) continue;

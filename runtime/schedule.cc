@@ -11,8 +11,8 @@ namespace {
 
 class Scheduler {
  public:
-  Scheduler(const Graph& graph, KernelOverride override_kernel)
-      : override_kernel_(std::move(override_kernel)), slots_(graph.value_id_limit()) {
+  Scheduler(const Graph& graph, KernelOptions options)
+      : options_(std::move(options)), slots_(graph.value_id_limit()) {
     for (const Value input : graph.inputs()) {
       schedule_.inputs.push_back(Define(input, Layout::RowMajor(input.rank())));
     }
@@ -72,6 +72,16 @@ class Scheduler {
     }
   }
 
+  Kernel ChooseKernel(const Backend& backend, const Node& node,
+                      std::span<const Operand> operands) const {
+    if (options_.override_kernel) {
+      if (std::optional<Kernel> other = options_.override_kernel(node)) return *std::move(other);
+    }
+    const std::vector<KernelChoice> choices = backend.Choices(node, operands, options_.arithmetic);
+    const bool asks = options_.choose && choices.size() > 1;
+    return choices.at(asks ? options_.choose(node, operands, choices) : 0).prepare();
+  }
+
   void AddStep(const Node& node) {
     const Backend& backend = FindBackend(node.backend());
     const Support support = backend.Supports(node);
@@ -83,8 +93,9 @@ class Scheduler {
                              ? Operand{Layout::RowMajor(input.rank()), EvaluateConstant(input)}
                              : Operand{slots_[input.id()].at(0).layout});
     }
-    std::optional<Kernel> other = override_kernel_ ? override_kernel_(node) : std::nullopt;
-    Step step{.node = &node, .kernel = other ? *std::move(other) : backend.Prepare(node, operands)};
+    Step step{.node = &node, .kernel = ChooseKernel(backend, node, operands)};
+    if (step.kernel.rounds_factors && options_.arithmetic != Arithmetic::kBf16)
+      FailInternal("{} rounds to bfloat16 unasked", step.kernel.name);
     for (size_t i = 0; i < operands.size(); ++i) {
       const std::optional<Layout>& layout = step.kernel.input_layouts.at(i);
       const std::optional<Tensor>& constant = operands[i].constant;
@@ -102,7 +113,7 @@ class Scheduler {
     schedule_.steps.push_back(std::move(step));
   }
 
-  KernelOverride override_kernel_;
+  KernelOptions options_;
   // For each value: as it was produced, then as it was reordered.
   std::vector<std::vector<Slot>> slots_;
   Schedule schedule_;
@@ -110,8 +121,8 @@ class Scheduler {
 
 }  // namespace
 
-Schedule BuildSchedule(const Graph& graph, const KernelOverride& override_kernel) {
-  return Scheduler(graph, override_kernel).Take();
+Schedule BuildSchedule(const Graph& graph, const KernelOptions& options) {
+  return Scheduler(graph, options).Take();
 }
 
 }  // namespace netparity

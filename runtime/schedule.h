@@ -46,6 +46,18 @@ struct Schedule {
 // None leaves the node to its backend.
 using KernelOverride = std::function<std::optional<Kernel>(const Node&)>;
 
-Schedule BuildSchedule(const Graph& graph, const KernelOverride& override_kernel = nullptr);
+// Gives the index of one of a node's choices. It is asked only where there are several.
+using KernelChooser =
+    std::function<size_t(const Node&, std::span<const Operand>, std::span<const KernelChoice>)>;
+
+struct KernelOptions {
+  Arithmetic arithmetic = Arithmetic::kF32;
+  // By default the first.
+  KernelChooser choose;
+  // For putting other kernels in the place of the backend's.
+  KernelOverride override_kernel;
+};
+
+Schedule BuildSchedule(const Graph& graph, const KernelOptions& options = {});
 
 }  // namespace netparity

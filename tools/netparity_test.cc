@@ -61,6 +61,46 @@ TEST_F(CommandTest, AMismatchExitsWith1AndIsNotTimed) {
   EXPECT_FALSE(Json().contains("median_ms"));
 }
 
+TEST_F(CommandTest, TuningIsKeptForTheNextRun) {
+  if (!__builtin_cpu_supports("avx2")) GTEST_SKIP() << "without AVX2 there is only one choice";
+  ASSERT_EQ(Run("check simple_fc --tune --tuning-file t.json"), 0) << err;
+  EXPECT_THAT(out, HasSubstr("timed just now: 1"));
+  ASSERT_EQ(Run("inspect simple_fc --tune --tuning-file t.json"), 0) << err;
+  EXPECT_THAT(out, HasSubstr("timed just now: 0"));
+  WriteFile(folder / "t.json", "{");
+  ASSERT_EQ(Run("check simple_fc --tune --tuning-file t.json"), 0) << err;
+  EXPECT_THAT(out, HasSubstr("t.json is damaged"));
+  ExpectError("check simple_fc --tuning-file t.json", 2, "--tune");
+}
+
+TEST_F(CommandTest, Bf16ReportsItsCostApartFromTheVerdict) {
+  if (!__builtin_cpu_supports("avx2")) GTEST_SKIP() << "the bf16 kernels need AVX2";
+  ASSERT_EQ(Run("check simple_mlp --precision bf16 --json r.json"), 0) << err;
+  EXPECT_THAT(out, HasSubstr("the same top-1 in"));
+  EXPECT_EQ(Json()["precision"], "bf16");
+  EXPECT_GT(Json()["outputs"][0]["accuracy"]["relative_error"], 1e-4);
+  ExpectError("check simple_mlp simple_mlp --precision bf16", 3, "our own rewrite");
+}
+
+TEST_F(CommandTest, TooMuchMemoryIsRefusedFromTheShapes) {
+  ExpectError("check simple_cnn --dim batch=100000", 3, "checking it would bring the memory to");
+  ExpectError("run simple_cnn --dim batch=50 --outputs o --max-memory 20MB", 3, "--max-memory");
+  EXPECT_EQ(Run("run simple_cnn --dim batch=50 --outputs o --max-memory 4GB"), 0) << err;
+  // Its input and its result are tiny.
+  WriteFile(folder / "padded.txt", R"(netparity graph 1 x = Input f32[1,1,1,1]
+      y = Conv(x, x) {strides=[1000000,1000000], pads_end=[1000000,1000000]} return y)");
+  ExpectError("check padded.txt", 3, "--max-memory");
+}
+
+TEST_F(CommandTest, NoNameLeadsOutOfTheOutputsFolder) {
+  WriteFile(folder / "m.txt",
+            R"(netparity graph 1 x = Input f32[2] return "../up" = x, "/top" = x, ".." = x)");
+  ASSERT_EQ(Run("run m.txt --outputs o"), 0) << err;
+  EXPECT_THAT(
+      ReadNpyFolder(folder / "o"),
+      testing::ElementsAre(testing::Key(".."), testing::Key("../up"), testing::Key("/top")));
+}
+
 // A name that would be markup, or move the cursor, if it were not kept as text.
 constexpr std::string_view kNet = R"(netparity graph 1
     {0} = Input f32[4,8]

@@ -29,7 +29,12 @@ void OperatorTest::ForAllOperands(const std::function<Values(GraphPicker&)>& emi
   ForAll(cases, [&] {
     GraphPicker picker(/*non_finite=*/GetParam());
     const Example example = picker.Finish(emit(picker));
-    ExpectEquivalent(example);
+    CompileOptions options = PlacedOnly();
+    options.kernels.choose = [](const Node& /*node*/, std::span<const Operand> /*operands*/,
+                                std::span<const KernelChoice> choices) {
+      return Pick(0, std::ssize(choices) - 1);
+    };
+    ExpectEquivalent(example, options);
     if (TestingTheReference()) ExpectSurvivesOnnx(example);
   });
 }

@@ -1,4 +1,4 @@
-#include <cmath>
+
 
 #include "equivalence_tests/operators/fixture.h"
 
@@ -44,36 +44,6 @@ TEST_P(OperatorTest, Attention) {
 
 TEST_P(OperatorTest, Conv) {
   ForAllOperands([](GraphPicker& p) { return EmitWithPostOps(p, PickConv(p, false)); }, 300);
-}
-
-TEST_P(OperatorTest, WideThreeByThreeConv) {
-  ForAll(60, [] {
-    GraphPicker p(/*non_finite=*/GetParam());
-    const int64_t in = PickOf<int64_t>({32, 48, 64, 176});
-    const int64_t out = PickOf<int64_t>({32, 48, 64, 80, 144});
-    Conv conv = {.window = {.pads_begin = PickInts(2, 0, 3), .pads_end = PickInts(2, 0, 3)},
-                 .has_bias = PickBool()};
-    const double limit = std::sqrt(1.0 / static_cast<double>(3 * in));
-    Values inputs = {p.Activation({Pick(1, 3), in, Pick(15, 24), Pick(15, 24)}),
-                     p.Constant({out, in, 3, 3}, -limit, limit)};
-    if (conv.has_bias) inputs.push_back(p.Parameter({out}));
-    if (PickBool()) {
-      inputs.push_back(p.Parameter(p.b().Emit(conv, inputs).shape()));
-      conv.post_ops.steps.emplace_back(Binary{BinaryKind::kAdd});
-    }
-    if (PickBool())
-      conv.post_ops.steps.emplace_back(
-          Unary{PickOf({UnaryKind::kRelu, UnaryKind::kClip}), -0.5, 1});
-    const auto plan = ExpectEquivalent(p.Finish(p.b().EmitAll(conv, inputs)));
-
-    const std::string isa = FindBackend(plan->backend).InstructionSet();
-    const bool has_winograd = !TestingTheReference() && isa != "sse41" && isa != "avx";
-    const auto is_winograd = [](const Step& step) {
-      return step.kernel.name.starts_with("winograd");
-    };
-    Expect(std::ranges::any_of(plan->schedule.steps, is_winograd) == has_winograd,
-           "the wrong kernel ran");
-  });
 }
 
 TEST_P(OperatorTest, ConvTranspose) {

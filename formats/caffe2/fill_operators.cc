@@ -51,7 +51,8 @@ Values LowerConstantFill(const Site& site) {
   const DType dtype = ToDType(args.Int("dtype", args.HasInt("value") ? kInt64 : kFloat));
   const Shape shape = FillShape(site);
   if (IsFloat(dtype)) return {site.b.Filled({dtype, shape}, args.Float("value", 0))};
-  const Tensor wide = Tensor::Of(shape, Ints(ElementCount(shape), args.Int("value", 0)));
+  Tensor wide(TensorType{DType::kI64, shape});
+  std::ranges::fill(wide.mutable_values<int64_t>(), args.Int("value", 0));
   return {site.b.Literal(wide.ConvertedTo(dtype))};
 }
 

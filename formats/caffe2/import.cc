@@ -12,6 +12,7 @@
 #include "formats/caffe2/wire.pb.h"
 #include "formats/node_builder.h"
 #include "graph/error.h"
+#include "graph/limits.h"
 #include "graph/placement.h"
 
 namespace netparity::caffe2 {
@@ -29,6 +30,7 @@ const std::map<std::string_view, Operator>& Operators() {
 }
 
 void RequireKnownOperators(const wire::NetDef& net) {
+  RequireOperatorCount(net.op_size());
   ByName<int> unknown;
   for (const wire::OperatorDef& op : net.op()) {
     if (!Operators().contains(op.type())) ++unknown[op.type()];

@@ -1,5 +1,6 @@
 #include "formats/caffe2/net.h"
 
+#include <absl/strings/str_split.h>
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/text_format.h>
 
@@ -7,6 +8,8 @@
 
 #include "formats/caffe2/wire.pb.h"
 #include "formats/file.h"
+#include "formats/lookalikes.h"
+#include "graph/edit_distance.h"
 #include "graph/error.h"
 
 namespace netparity::caffe2 {
@@ -14,17 +17,27 @@ namespace {
 
 namespace pb = google::protobuf;
 
+// Other versions of Caffe2 have other fields, but passing over a misspelt one would misread the
+// net.
+bool IsMisspelling(const std::string& type, const std::string& field) {
+  const pb::Descriptor* message = pb::DescriptorPool::generated_pool()->FindMessageTypeByName(type);
+  for (int i = 0; message != nullptr && i < message->field_count(); ++i) {
+    if (EditDistance(field, message->field(i)->name()) <= 2) return true;
+  }
+  // An argument has nothing but its value, which may be under a word such as `value` or `float`.
+  return message == wire::Argument::descriptor();
+}
+
 class FirstError final : public pb::io::ErrorCollector {
  public:
   void RecordError(int line, pb::io::ColumnNumber /*column*/, absl::string_view message) override {
     if (text_.empty()) text_ = fmt::format("line {}: {}", line + 1, message);
   }
 
-  // Unknown fields come as warnings. Outside a skipped message, one is most likely a misspelling.
+  // Unknown fields come as warnings: Message type "T" has no field named "f".
   void RecordWarning(int line, pb::io::ColumnNumber column, absl::string_view message) override {
-    if (message.find(wire::Skipped::descriptor()->full_name()) == absl::string_view::npos) {
-      RecordError(line, column, message);
-    }
+    const std::vector<std::string> parts = absl::StrSplit(message, '"');
+    if (parts.size() != 5 || IsMisspelling(parts[1], parts[3])) RecordError(line, column, message);
   }
 
   const std::string& text() const { return text_; }
@@ -45,6 +58,7 @@ bool ParseBinary(std::string_view bytes, wire::NetDef& net) {
 }
 
 void ParseInto(std::string_view bytes, wire::NetDef& net) {
+  if (!bytes.empty()) RefuseLookalikes(bytes);
   if (!LooksLikeText(bytes)) {
     Require(ParseBinary(bytes, net), "this is not a Caffe2 net, or it is damaged");
     return;

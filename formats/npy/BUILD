@@ -12,7 +12,9 @@ np_library(
     ],
     implementation_deps = [
         "//formats:file",
+        "//formats:lookalikes",
         "//formats:stored_type",
+        "//graph:limits",
         "//kernels/libtorch:evaluate",
         "@netparity_cc//:libzip",
     ],
@@ -28,5 +30,13 @@ np_test(
         ":npy",
         "//formats:file",
         "//graph/testing:matchers",
+        "@netparity_cc//:libzip",
     ],
+)
+
+filegroup(
+    name = "samples",
+    testonly = True,
+    srcs = glob(["testdata/*"]),
+    visibility = ["//tools:__subpackages__"],
 )

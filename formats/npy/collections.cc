@@ -9,6 +9,7 @@
 #include "formats/file.h"
 #include "formats/npy/npy.h"
 #include "graph/error.h"
+#include "graph/limits.h"
 
 namespace netparity {
 namespace {
@@ -36,11 +37,18 @@ std::string ReadMember(zip_t* archive, zip_uint64_t index) {
       zip_fopen_index(archive, index, 0), zip_fclose);
   if (member == nullptr) Fail("{}", zip_strerror(archive));
   std::string bytes;
+  size_t promised = 0;
   std::array<char, 65536> block{};
   // Reading to the end, whatever size the archive claims, has libzip verify the checksum.
   while (const zip_int64_t count = zip_fread(member.get(), block.data(), block.size())) {
     if (count < 0) Fail("{}", zip_file_strerror(member.get()));
+    if (bytes.empty()) {
+      promised = NpyFileSize({block.data(), static_cast<size_t>(count)});
+      RequireRoom(2 * static_cast<double>(promised), "it");
+    }
     bytes.append(block.data(), count);
+    Require(bytes.size() <= promised, "it inflates past the {} bytes that its header promises",
+            promised);
   }
   return bytes;
 }
@@ -101,9 +109,12 @@ NamedTensors ReadNpz(const fs::path& path) {
     if (member == nullptr) Fail("{}: {}", path.string(), zip_strerror(archive.get()));
     std::string_view name = member;
     WithContext(fmt::format("{}: {}", path.string(), name), [&] {
+      Require(!name.ends_with(".pkl"),
+              "this is a PyTorch checkpoint; save the inputs with numpy.savez");
       Require(name.ends_with(".npy"), "this member is not a NumPy array");
       name.remove_suffix(4);
-      tensors.emplace(name, ParseNpy(ReadMember(archive.get(), i)));
+      Require(tensors.emplace(name, ParseNpy(ReadMember(archive.get(), i))).second,
+              "an earlier member has this name");
     });
   }
   return tensors;

@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 
+#include "formats/lookalikes.h"
 #include "formats/stored_type.h"
 #include "graph/error.h"
 #include "kernels/libtorch/evaluate_op.h"
@@ -64,26 +65,53 @@ std::pair<StoredType, std::endian> ParseType(std::string_view text) {
   return {found->second, description.starts_with('>') ? std::endian::big : std::endian::little};
 }
 
-}  // namespace
+struct Header {
+  StoredType type;
+  std::endian order;
+  Shape shape;
+  bool is_fortran;
+  // Where the data starts.
+  size_t size;
+};
 
-Tensor ParseNpy(std::string_view bytes) {
+Header ParseHeader(std::string_view bytes) {
+  if (!bytes.starts_with(kMagic)) {
+    Require(!bytes.starts_with('\x80'), "this is a pickle; save one numeric array with numpy.save");
+    Require(!bytes.starts_with("PK"), "this is an .npz or another archive, not one array");
+    RefuseLookalikes(bytes);
+  }
   Require(bytes.starts_with(kMagic) && bytes.size() >= 12, "this is not a .npy file");
   const int version = static_cast<unsigned char>(bytes[kMagic.size()]);
   Require(1 <= version && version <= 3, "version {} of the .npy format is unknown", version);
-  bytes.remove_prefix(kMagic.size() + 2);
   const size_t width = version == 1 ? 2 : 4;
-  const auto header_size = static_cast<size_t>(
-      DecodeTensor(version == 1 ? StoredType::kU16 : StoredType::kU32, {}, bytes.substr(0, width))
-          .At(0));
-  Require(width + header_size <= bytes.size(), "the file ends inside its header");
-  const std::string_view header = bytes.substr(width, header_size);
-  const std::string_view data = bytes.substr(width + header_size);
+  const size_t start = kMagic.size() + 2 + width;
+  const auto length =
+      static_cast<size_t>(DecodeTensor(version == 1 ? StoredType::kU16 : StoredType::kU32, {},
+                                       bytes.substr(start - width, width))
+                              .At(0));
+  Require(start + length <= bytes.size(), "the file ends inside its header");
+  const std::string_view text = bytes.substr(start, length);
+  const auto [type, order] = ParseType(Entry(text, "descr"));
+  const std::string_view is_fortran = Entry(text, "fortran_order");
+  Require(is_fortran.starts_with("True") || is_fortran.starts_with("False"),
+          "the header's fortran_order is damaged");
+  return {type, order, ParseShape(Entry(text, "shape")), is_fortran.starts_with("True"),
+          start + length};
+}
 
-  const auto [type, order] = ParseType(Entry(header, "descr"));
-  Shape shape = ParseShape(Entry(header, "shape"));
-  if (!Entry(header, "fortran_order").starts_with("True")) {
-    return DecodeTensor(type, shape, data, order);
-  }
+}  // namespace
+
+size_t NpyFileSize(std::string_view head) {
+  // In the order of StoredType.
+  constexpr std::array kWidths = {2, 2, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8, 1};
+  const Header header = ParseHeader(head);
+  return header.size + (ElementCount(header.shape) * kWidths.at(static_cast<size_t>(header.type)));
+}
+
+Tensor ParseNpy(std::string_view bytes) {
+  auto [type, order, shape, is_fortran, size] = ParseHeader(bytes);
+  const std::string_view data = bytes.substr(size);
+  if (!is_fortran) return DecodeTensor(type, shape, data, order);
   std::ranges::reverse(shape);
   Ints reversal = Iota(std::ssize(shape));
   std::ranges::reverse(reversal);

@@ -9,6 +9,8 @@
 namespace netparity {
 
 Tensor ParseNpy(std::string_view bytes);
+// The size that the header among a file's first bytes promises.
+size_t NpyFileSize(std::string_view head);
 std::string SerializeNpy(const Tensor& tensor);
 
 }  // namespace netparity

@@ -1,5 +1,7 @@
 #include "formats/npy/npy.h"
 
+#include <zip.h>
+
 #include "formats/file.h"
 #include "formats/npy/collections.h"
 #include "graph/testing/matchers.h"
@@ -35,6 +37,15 @@ TEST(NpyTest, ReadsArchives) {
   const NamedTensors expected = {{"x", Counting(DType::kF32)}, {"gpu_0/y", Counting(DType::kI64)}};
   EXPECT_EQ(ReadNpz(kData / "stored.npz"), expected);
   EXPECT_EQ(ReadNpz(kData / "compressed.npz"), expected);
+}
+
+TEST(NpyTest, AnArchiveMayInflateOnlyAsFarAsItsArraysNeed) {
+  const fs::path path = ScratchFolder() / "x.npz";
+  const std::string bytes = SerializeNpy(Counting(DType::kF32)) + std::string(1 << 22, 0);
+  zip_t* archive = zip_open(path.c_str(), ZIP_CREATE, nullptr);
+  zip_file_add(archive, "x.npy", zip_source_buffer(archive, bytes.data(), bytes.size(), 0), 0);
+  ASSERT_EQ(zip_close(archive), 0);
+  EXPECT_THAT([&] { ReadNpz(path); }, FailsWith("inflates past the 224 bytes"));
 }
 
 TEST(NpyTest, NoticesADamagedArchive) {

@@ -14,6 +14,7 @@ np_library(
     implementation_deps = [
         ":wire",
         "//formats:file",
+        "//formats:lookalikes",
         "//formats:stored_type",
     ],
     deps = ["//graph:tensor"],
@@ -84,6 +85,7 @@ np_library(
     name = "model_file",
     srcs = ["model_file.cc"],
     hdrs = ["model_file.h"],
+    implementation_deps = ["//graph:limits"],
     deps = [
         ":tensors",
         ":wire",

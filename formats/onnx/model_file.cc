@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "graph/error.h"
+#include "graph/limits.h"
 #include "graph/unique_names.h"
 
 namespace netparity::onnx {
@@ -13,8 +14,12 @@ namespace netparity::onnx {
 ModelFile::ModelFile(const std::filesystem::path& path) : folder_(path.parent_path()) {
   std::ifstream stream(path, std::ios::binary);
   Require(stream.is_open(), "the file cannot be opened");
+  std::error_code not_regular;
+  const uintmax_t size = std::filesystem::file_size(path, not_regular);
+  if (!not_regular) RequireRoom(static_cast<double>(size), "reading it");
   Require(proto_.ParseFromIstream(&stream) && proto_.has_graph(),
           "this is not an ONNX model, or it is damaged or cut short");
+  RequireOperatorCount(graph().node_size());
   if (!graph().sparse_initializer().empty())
     FailUnsupported("sparse initializers are not supported");
   for (wire::TensorProto& tensor : *proto_.mutable_graph()->mutable_initializer()) {

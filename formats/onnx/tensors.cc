@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "formats/file.h"
+#include "formats/lookalikes.h"
 #include "formats/onnx/onnx.pb.h"
 #include "formats/stored_type.h"
 #include "graph/error.h"
@@ -55,9 +56,13 @@ std::string ReadExternalData(const TensorProto& proto, const fs::path& folder, s
   const size_t size = fs::file_size(path, error);
   Require(!error, "its data is in {}, which must be kept beside the model: {}", path.string(),
           error.message());
-  Require(offset <= size && needed <= size - offset,
-          "{} is cut short: it has {} bytes, and {} are needed from byte {} on", path.string(),
-          size, needed, offset);
+  const bool is_whole = offset <= size && needed <= size - offset;
+  // Weights may start with any bytes, so in a file that is long enough only plain words count.
+  const std::string head = ReadFile(path, 1024);
+  if (!is_whole || head.starts_with("version https://") || head.starts_with("<!DOCTYPE"))
+    WithContext(path.string(), [&] { RefuseLookalikes(head); });
+  Require(is_whole, "{} is cut short: it has {} bytes, and {} are needed from byte {} on",
+          path.string(), size, needed, offset);
   return ReadFile(path, needed, offset);
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "graph/limits.h"
 #include "graph/text/scanner.h"
 #include "graph/text/text.h"
 #include "graph/verifier.h"
@@ -180,6 +181,7 @@ class GraphParser {
     } else if (auto* constant = std::get_if<Constant>(&op)) {
       constant->value = ParseTensor(scanner_);
     } else {
+      RequireOperatorCount(++operator_count_);
       scanner_.Expect('(');
       scanner_.List(')', [&] { inputs.push_back(Find(scanner_.Name())); });
       FieldParser::Parse(scanner_, op);
@@ -211,6 +213,7 @@ class GraphParser {
 
   Scanner scanner_;
   Graph graph_;
+  size_t operator_count_ = 0;
   std::unordered_map<std::string, Value> values_;
 };
 

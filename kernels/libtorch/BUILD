@@ -23,7 +23,11 @@ np_library(
         "evaluate.h",
         "evaluate_op.h",
     ],
-    implementation_deps = ["@netparity_cc//:libtorch"],
+    implementation_deps = [
+        ":working_memory",
+        "//graph:limits",
+        "@netparity_cc//:libtorch",
+    ],
     deps = ["//graph"],
 )
 
@@ -64,4 +68,11 @@ np_library(
     hdrs = ["autograd.h"],
     implementation_deps = [":aten"],
     deps = [":evaluate"],
+)
+
+np_library(
+    name = "working_memory",
+    srcs = ["working_memory.cc"],
+    hdrs = ["working_memory.h"],
+    deps = ["//graph:op"],
 )

@@ -34,10 +34,6 @@ class LibTorchBackend final : public Backend {
 
   std::string InstructionSet() const override { return LibTorchInstructionSet(); }
 
-  Support LimitInstructionSet(std::string_view /*name*/) const override {
-    return Support::No("libtorch chooses its own instruction set");
-  }
-
   Support Supports(const Node& /*node*/) const override { return Support::Yes(); }
 
   Kernel Prepare(const Node& node, std::span<const Operand> /*operands*/) const override {
@@ -46,11 +42,6 @@ class LibTorchBackend final : public Backend {
             .output_layouts = RowMajorOutputs(node),
             .keeps_finite = false,
             .bind = std::bind_front(Bind, node.op(), node.input_types())};
-  }
-
-  Kernel PrepareReorder(const TensorType& /*type*/, const Layout& /*from*/,
-                        const Layout& /*to*/) const override {
-    FailInternal("the reference holds only row-major tensors");
   }
 };
 

@@ -10,8 +10,10 @@
 #include <algorithm>
 
 #include "graph/error.h"
+#include "graph/limits.h"
 #include "kernels/libtorch/aten.h"
 #include "kernels/libtorch/kernels.h"
+#include "kernels/libtorch/working_memory.h"
 
 namespace netparity {
 namespace libtorch {
@@ -32,6 +34,18 @@ Results RunOp(const Op& op, Args args) {
       op);
 }
 
+// A view holds on to its operand through LibTorch. A long chain of those would be freed by
+// recursion, and counted once for each link.
+Tensor Detached(Tensor result, const Tensors& inputs) {
+  for (const Tensor& input : inputs) {
+    const uintptr_t offset =
+        reinterpret_cast<uintptr_t>(result.data()) - reinterpret_cast<uintptr_t>(input.data());
+    if (offset >= input.byte_size()) continue;
+    return result.size() == input.size() ? input.Reshaped(result.shape()) : result.Clone();
+  }
+  return result;
+}
+
 void SwitchOffVendorLibrariesOnce() {
   [[maybe_unused]] static const bool kDone = [] {
     at::globalContext().setUserEnabledMkldnn(false);
@@ -49,9 +63,12 @@ at::Tensor ToAten(Tensor tensor) {
 Tensor FromAten(const at::Tensor& tensor) {
   const at::Tensor dense = tensor.cpu().contiguous();
   for (const DType dtype : {DType::kF32, DType::kF64, DType::kI32, DType::kI64, DType::kBool}) {
-    if (dense.scalar_type() == ToScalarType(dtype))
-      return {{dtype, dense.sizes().vec()},
-              std::shared_ptr<void>(dense.data_ptr(), [dense](void* /*data*/) {})};
+    if (dense.scalar_type() != ToScalarType(dtype)) continue;
+    const auto bytes = static_cast<int64_t>(dense.nbytes());
+    CountMemory(bytes);
+    return {{dtype, dense.sizes().vec()},
+            std::shared_ptr<void>(dense.data_ptr(),
+                                  [dense, bytes](void* /*data*/) { CountMemory(-bytes); })};
   }
   FailInternal("LibTorch gave a tensor of {}", c10::toString(dense.scalar_type()));
 }
@@ -77,6 +94,8 @@ Tensors EvaluateOp(const Op& op, const Tensors& inputs, Precision precision) {
   if (std::ranges::all_of(types, [](const TensorType& t) { return t.element_count() == 0; })) {
     return Tensors(types.begin(), types.end());
   }
+  RequireRoom(WorkingElements(op, operands, types) * static_cast<double>(ByteSize(types[0].dtype)),
+              "the reference");
   const bool node_casts = std::holds_alternative<Cast>(op);  // Its target is widened too.
   libtorch::Results results;
   try {
@@ -86,7 +105,8 @@ Tensors EvaluateOp(const Op& op, const Tensors& inputs, Precision precision) {
   }
   Tensors outputs;
   for (size_t i = 0; i < types.size(); ++i) {
-    const TensorType& given = outputs.emplace_back(libtorch::FromAten(results.at(i))).type();
+    const TensorType& given =
+        outputs.emplace_back(libtorch::Detached(libtorch::FromAten(results.at(i)), inputs)).type();
     if (given != types[i]) FailInternal("LibTorch gave {} where {} was expected", given, types[i]);
   }
   return outputs;

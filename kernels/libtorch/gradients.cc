@@ -1,4 +1,3 @@
-#include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/convolution_backward.h>
 #include <ATen/ops/native_batch_norm_backward.h>
 #include <ATen/ops/where.h>
@@ -10,10 +9,6 @@
 
 namespace netparity::libtorch {
 namespace {
-
-at::Tensor Padded(const at::Tensor& x, const Window& window, double value) {
-  return at::constant_pad_nd(x, AtenPads(window.pads_begin, window.pads_end), value);
-}
 
 // A view of the element that one tap of each window reads.
 at::Tensor Tapped(at::Tensor padded, const Pool& pool, int64_t tap, at::IntArrayRef result) {

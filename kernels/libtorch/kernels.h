@@ -35,6 +35,7 @@ Results Run(const Formula& op, Args args);
 at::Tensor ApplyPostOps(const PostOps& post_ops, at::Tensor result, Args args);
 
 // spatial.cc
+at::Tensor Padded(const at::Tensor& x, const Window& window, double value);
 Results Run(const Conv& op, Args args);
 Results Run(const ConvTranspose& op, Args args);
 Results Run(const Pool& op, Args args);

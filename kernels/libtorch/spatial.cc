@@ -1,4 +1,5 @@
 #include <ATen/ops/avg_pool2d.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/convolution.h>
 #include <ATen/ops/max_pool2d.h>
@@ -9,22 +10,33 @@
 #include <limits>
 
 #include "kernels/libtorch/kernels.h"
+#include "kernels/libtorch/working_memory.h"
 
 namespace netparity::libtorch {
 namespace {
-
-at::Tensor Padded(const at::Tensor& x, const Window& window, double value) {
-  return at::constant_pad_nd(x, AtenPads(window.pads_begin, window.pads_end), value);
-}
 
 at::Tensor Convolve(const at::Tensor& x, const at::Tensor& weights,
                     const std::optional<at::Tensor>& bias, const Window& window, int64_t groups) {
   const Ints none(window.strides.size(), 0);
   // ATen refuses an empty image, even one with padding around it.
   const bool symmetric = window.pads_begin == window.pads_end && x.numel() > 0;
-  return at::convolution(symmetric ? x : Padded(x, window, 0), weights, bias, window.strides,
-                         symmetric ? window.pads_begin : none, window.dilations,
-                         /*transposed=*/false, none, groups);
+  const auto convolve = [&](const at::Tensor& part) {
+    return at::convolution(symmetric ? part : Padded(part, window, 0), weights, bias,
+                           window.strides, symmetric ? window.pads_begin : none, window.dilations,
+                           /*transposed=*/false, none, groups);
+  };
+  auto unfolded = static_cast<double>(x.size(1));
+  for (size_t axis = 0; axis < none.size(); ++axis) {
+    const int64_t padded = x.size(axis + 2) + window.pads_begin[axis] + window.pads_end[axis];
+    const int64_t taps = weights.size(axis + 2);
+    const int64_t windows = ((padded - window.Reach(axis, taps)) / window.strides[axis]) + 1;
+    unfolded *= static_cast<double>(taps) * static_cast<double>(windows);
+  }
+  const auto samples = static_cast<int64_t>(std::max(kMostUnfoldedElements / unfolded, 1.0));
+  if (samples >= x.size(0)) return convolve(x);
+  std::vector<at::Tensor> parts = x.split(samples);
+  std::ranges::transform(parts, parts.begin(), convolve);
+  return at::cat(parts);
 }
 
 // ATen's pools pad both ends alike, by at most half of the kernel.
@@ -69,6 +81,10 @@ at::Tensor AveragePool(const Pool& op, const at::Tensor& x) {
 }
 
 }  // namespace
+
+at::Tensor Padded(const at::Tensor& x, const Window& window, double value) {
+  return at::constant_pad_nd(x, AtenPads(window.pads_begin, window.pads_end), value);
+}
 
 Results Run(const Conv& op, Args args) {
   const auto bias = op.has_bias ? std::optional(args[2]) : std::nullopt;

@@ -70,9 +70,6 @@ class NnpackBackend final : public Backend {
     return "convolutions on the NNPACK inside LibTorch; all else stays on the reference";
   }
   std::string InstructionSet() const override { return at::_nnpack_available() ? "avx2" : "none"; }
-  Support LimitInstructionSet(std::string_view name) const override {
-    return name == InstructionSet() ? Support::Yes() : Support::No("NNPACK runs only with avx2");
-  }
 
   Support Supports(const Node& node) const override {
     if (!node.Is<Conv>()) return Support::No("NNPACK has only convolutions");
@@ -111,11 +108,6 @@ class NnpackBackend final : public Backend {
                   y = y < 0 ? 0 : y;
               };
             }};
-  }
-
-  Kernel PrepareReorder(const TensorType& /*type*/, const Layout& /*from*/,
-                        const Layout& /*to*/) const override {
-    FailInternal("NNPACK holds only row-major tensors");
   }
 };
 

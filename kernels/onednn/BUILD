@@ -41,6 +41,8 @@ np_library(
         "batch_norm.cc",
         "careful_conv.cc",
         "careful_conv.h",
+        "choices.cc",
+        "choices.h",
         "convolution.cc",
         "elementwise.cc",
         "formula.cc",
@@ -57,9 +59,9 @@ np_library(
         "pool_gradient.cc",
         "recurrent.cc",
         "reduction.cc",
+        "simd_layer.cc",
+        "simd_layer.h",
         "typed_loops.cc",
-        "winograd_conv.cc",
-        "winograd_conv.h",
     ],
     # These let -O2 vectorise loops of unknown length, and square roots.
     copts = [

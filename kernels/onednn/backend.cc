@@ -6,6 +6,7 @@
 
 #include "graph/cost.h"
 #include "graph/error.h"
+#include "kernels/onednn/choices.h"
 #include "kernels/onednn/instruction_set.h"
 #include "kernels/onednn/kernels.h"
 
@@ -77,6 +78,11 @@ class OneDnnBackend final : public Backend {
 
   Kernel Prepare(const Node& node, Operands operands) const override {
     return std::visit([&](const auto& op) { return PrepareTyped(op, node, operands); }, node.op());
+  }
+
+  std::vector<KernelChoice> Choices(const Node& node, Operands operands,
+                                    Arithmetic arithmetic) const override {
+    return ListChoices(node, operands, arithmetic, Backend::Choices(node, operands, arithmetic)[0]);
   }
 
   Kernel PrepareReorder(const TensorType& type, const Layout& from,

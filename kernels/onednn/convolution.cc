@@ -2,7 +2,6 @@
 
 #include "kernels/onednn/careful_conv.h"
 #include "kernels/onednn/layer.h"
-#include "kernels/onednn/winograd_conv.h"
 
 namespace netparity::onednn {
 namespace {
@@ -41,23 +40,15 @@ Shape SplitIntoGroups(Shape weights, int64_t groups) {
   return weights;
 }
 
-Kernel PrepareDirect(const Conv& op, const Node& node, Operands operands) {
+}  // namespace
+
+Kernel Prepare(const Conv& op, const Node& node, Operands operands) {
   Layer layer = ConvLayer<dnnl::convolution_forward::primitive_desc>(
       op, node, dnnl::algorithm::convolution_direct,
       DescribeRowMajor(SplitIntoGroups(node.input(1).shape(), op.groups)), op.window.pads_end);
   const std::optional<Tensor>& constant = operands[1].constant;
   if (!constant || !AllFinite(*constant)) layer.repair = RepairPadding(node, constant);
   return PrepareLayer(std::move(layer), node, operands);
-}
-
-}  // namespace
-
-Kernel Prepare(const Conv& op, const Node& node, Operands operands) {
-  const auto direct = [&node, kept = std::vector(operands.begin(), operands.end())] {
-    return PrepareDirect(node.As<Conv>(), node, kept);
-  };
-  std::optional<Kernel> winograd = PrepareWinograd(op, node, operands, direct);
-  return winograd ? *std::move(winograd) : direct();
 }
 
 Support Supports(const ConvTranspose& op, const Node& /*node*/) {

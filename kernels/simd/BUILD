@@ -3,22 +3,17 @@ load("//tools/build:cc.bzl", "np_library")
 # Tested through the oneDNN backend, in //equivalence_tests.
 np_library(
     name = "simd",
-    srcs = glob(["*.cc"]) + [
-        "targets.h",
-        "winograd_phases.h",
-    ],
-    hdrs = [
-        "attention.h",
-        "channelwise.h",
-        "elementwise.h",
-        "vector_width.h",
-        "winograd.h",
-    ],
+    srcs = glob(["*.cc"]),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["*-inl.h"],
+    ),
     copts = [
         "-O3",
         "-fopenmp",
     ],
     implementation_deps = [
+        "//kernels:memory",
         "@netparity_cc//:highway",
         "@netparity_cc//:openmp",
     ],

@@ -1,6 +1,7 @@
 #include "kernels/simd/elementwise.h"
 
 #include <cstdint>
+#include <numbers>
 #include <variant>
 
 #include "kernels/simd/targets.h"
@@ -15,18 +16,29 @@ HWY_BEFORE_NAMESPACE();
 namespace netparity::simd::HWY_NAMESPACE {
 namespace {
 
-HWY_INLINE Vector Sigmoid(Vector x) {
-  const Vector small = ExpOfNegative(hn::Neg(hn::Abs(x)));
-  return hn::Div(hn::IfThenElse(hn::Lt(x, Splat(0)), small, Splat(1)), hn::Add(small, Splat(1)));
+// With Abramowitz and Stegun's formula 7.1.26 for erfc, which is within 1.5e-7.
+HWY_INLINE Vector Gelu(Vector x) {
+  const Vector z = hn::Mul(hn::Abs(x), Splat(std::numbers::sqrt2 / 2));
+  const Vector t = hn::Div(Splat(1), hn::MulAdd(z, Splat(0.3275911), Splat(1)));
+  Vector series = Splat(1.061405429 / 2);
+  for (const double coefficient : {-1.453152027, 1.421413741, -0.284496736, 0.254829592, 0.0})
+    series = hn::MulAdd(series, t, Splat(coefficient / 2));
+  const Vector tail = hn::Mul(series, hn::Exp(kTag, hn::Neg(hn::Mul(z, z))));
+  return hn::Mul(x, hn::IfThenElse(hn::Lt(x, Splat(0)), tail, hn::Sub(Splat(1), tail)));
+}
+
+HWY_INLINE Vector HardSwish(Vector x) {
+  return hn::Mul(x, hn::Clamp(hn::MulAdd(x, Splat(1.0 / 6), Splat(0.5)), Splat(0), Splat(1)));
 }
 
 template <UnaryKind kKind>
 HWY_INLINE Vector Apply(Vector x, Vector /*unused*/) {
   if constexpr (kKind == UnaryKind::kRelu) return hn::IfThenZeroElse(hn::Lt(x, Splat(0)), x);
   if constexpr (kKind == UnaryKind::kSigmoid) return Sigmoid(x);
-  if constexpr (kKind == UnaryKind::kTanh)
-    return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(kTag, x));
+  if constexpr (kKind == UnaryKind::kTanh) return Tanh(x);
   if constexpr (kKind == UnaryKind::kSilu) return hn::Mul(x, Sigmoid(x));
+  if constexpr (kKind == UnaryKind::kGelu) return Gelu(x);
+  if constexpr (kKind == UnaryKind::kHardSwish) return HardSwish(x);
   if constexpr (kKind == UnaryKind::kNeg) return hn::Neg(x);
   return hn::Sqrt(x);
 }
@@ -61,7 +73,7 @@ StepLoop Among(Kind kind) {
   using enum UnaryKind;
   using enum BinaryKind;
   if (const auto* unary = std::get_if<Unary>(&step))
-    return Among<kRelu, kSigmoid, kTanh, kSilu, kNeg, kSqrt>(unary->kind);
+    return Among<kRelu, kSigmoid, kTanh, kSilu, kGelu, kHardSwish, kNeg, kSqrt>(unary->kind);
   return Among<kAdd, kSub, kMul, kDiv, kGate>(std::get<Binary>(step).kind);
 }
 

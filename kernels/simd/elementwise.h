@@ -10,7 +10,8 @@ namespace netparity::simd {
 // result[i] = step(a[i], b[i]) for `count` elements. For a Unary, give a twice.
 using StepLoop = void (*)(const float* a, const float* b, float* result, int64_t count);
 
-// For the steps that a Formula accepts. NaN and infinity come out as in the reference.
+// For the steps that a Formula accepts, and a few more; otherwise null. NaN and infinity come out
+// as in the reference.
 StepLoop StepLoopFor(const PostOps::Step& step, VectorWidth width);
 
 }  // namespace netparity::simd

@@ -31,6 +31,13 @@ HWY_INLINE Vector ExpOfNegative(Vector x) {
   return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(kTag, x));
 }
 
+HWY_INLINE Vector Sigmoid(Vector x) {
+  const Vector small = ExpOfNegative(hn::Neg(hn::Abs(x)));
+  return hn::Div(hn::IfThenElse(hn::Lt(x, Splat(0)), small, Splat(1)), hn::Add(small, Splat(1)));
+}
+
+HWY_INLINE Vector Tanh(Vector x) { return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(kTag, x)); }
+
 // A product's accumulators fill the registers: 24 of AVX-512's 32, or 12 of AVX2's 16.
 inline constexpr int64_t kTileRows = 6;
 inline constexpr int64_t kTileVectors = kLanes == 16 ? 4 : 2;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
+#include <cstdint>
 
 #include "kernels/simd/targets.h"
 
@@ -16,12 +16,13 @@ HWY_BEFORE_NAMESPACE();
 namespace netparity::simd::HWY_NAMESPACE {
 namespace {
 
-constexpr int64_t kVectorsInPanel = kPanel / kLanes;
+// Row p holds the coefficients of x (x^2 - 1) without the factor of point p.
+HWY_INLINE Vectors<4> InputTransform(const Vectors<4>& d) {
+  return {hn::Sub(d[2], d[0]), hn::Add(d[2], d[1]), hn::Sub(d[2], d[1]), hn::Sub(d[3], d[1])};
+}
 
-constexpr int64_t kMostPanels = std::max<int64_t>(kTileVectors / kVectorsInPanel, 1);
-
-// Row p holds the coefficients of x (x^2 - 1/2) (x^2 - 2) without the factor of point p.
-HWY_INLINE Vectors<kTileIn> InputTransform(const Vectors<kTileIn>& d) {
+// Likewise of x (x^2 - 1/2) (x^2 - 2).
+HWY_INLINE Vectors<6> InputTransform(const Vectors<6>& d) {
   const Vector near_even = hn::MulAdd(Splat(-2), d[2], d[4]);
   const Vector near_odd = hn::MulAdd(Splat(-2), d[1], d[3]);
   const Vector far_even = hn::MulAdd(Splat(-0.5), d[2], d[4]);
@@ -34,149 +35,101 @@ HWY_INLINE Vectors<kTileIn> InputTransform(const Vectors<kTileIn>& d) {
           hn::MulAdd(Splat(-2.5), d[3], hn::Add(d[1], d[5]))};
 }
 
-// Row i holds the points to the power i.
-HWY_INLINE Vectors<kTileOut> OutputTransform(const Vectors<kTileIn>& m) {
+// Row i holds the points to the power i. Only the last has infinity's.
+template <int64_t kOut>
+HWY_INLINE Vectors<2> OutputTransform(const Vectors<4>& m) {
+  return {hn::Add(m[0], hn::Add(m[1], m[2])), hn::Add(hn::Sub(m[1], m[2]), m[3])};
+}
+
+template <int64_t kOut>
+HWY_INLINE Vectors<kOut> OutputTransform(const Vectors<6>& m) {
   const Vector near_even = hn::Add(m[1], m[2]);
   const Vector near_odd = hn::Mul(Splat(kNear), hn::Sub(m[1], m[2]));
   const Vector far_even = hn::Add(m[3], m[4]);
   const Vector far_odd = hn::Mul(Splat(kFar), hn::Sub(m[3], m[4]));
-  return {hn::Add(m[0], hn::Add(near_even, far_even)), hn::Add(near_odd, far_odd),
-          hn::MulAdd(Splat(0.5), near_even, hn::Add(far_even, far_even)),
-          hn::MulAdd(Splat(0.5), near_odd, hn::MulAdd(Splat(2), far_odd, m[5]))};
+  const Vector first = hn::Add(m[0], hn::Add(near_even, far_even));
+  if constexpr (kOut == 2) {
+    return {first, hn::Add(hn::Add(near_odd, far_odd), m[5])};
+  } else {
+    return {first, hn::Add(near_odd, far_odd),
+            hn::MulAdd(Splat(0.5), near_even, hn::Add(far_even, far_even)),
+            hn::MulAdd(Splat(0.5), near_odd, hn::MulAdd(Splat(2), far_odd, m[5]))};
+  }
 }
 
+template <int64_t kIn>
 void TransformInput(const ConvProblem& p, const TilePosition& tile, const float* x,
                     const float* zeros, float* points, int64_t stride) {
-  std::array<const float*, kPoints> pixels{};
-  for (int64_t i = 0; i < kPoints; ++i) {
-    const int64_t row = tile.row + (i / kTileIn) - p.pad_top;
-    const int64_t column = tile.column + (i % kTileIn) - p.pad_left;
+  std::array<const float*, kIn * kIn> pixels{};
+  for (int64_t i = 0; i < kIn * kIn; ++i) {
+    const int64_t row = tile.row + (i / kIn) - p.pad_top;
+    const int64_t column = tile.column + (i % kIn) - p.pad_left;
     const bool inside = 0 <= row && row < p.in_height && 0 <= column && column < p.in_width;
     const int64_t pixel = (((tile.image * p.in_height) + row) * p.in_width) + column;
     pixels[i] = inside ? x + (pixel * p.in_channels) : zeros;
   }
-  for (int64_t c = 0; c < p.in_channels; c += kLanes) {
-    std::array<Vectors<kTileIn>, kTileIn> rows;
-    Vectors<kTileIn> line;
-    for (int64_t i = 0; i < kTileIn; ++i) {
-      for (int64_t j = 0; j < kTileIn; ++j)
-        line[j] = hn::LoadU(kTag, pixels[(i * kTileIn) + j] + c);
+  for (int64_t c = 0, channels = p.in_channels; c < channels; c += kLanes) {
+    std::array<Vectors<kIn>, kIn> rows;
+    Vectors<kIn> line;
+    for (int64_t i = 0; i < kIn; ++i) {
+      for (int64_t j = 0; j < kIn; ++j) line[j] = hn::LoadU(kTag, pixels[(i * kIn) + j] + c);
       rows[i] = InputTransform(line);
     }
-    for (int64_t j = 0; j < kTileIn; ++j) {
-      for (int64_t i = 0; i < kTileIn; ++i) line[i] = rows[i][j];
+    for (int64_t j = 0; j < kIn; ++j) {
+      for (int64_t i = 0; i < kIn; ++i) line[i] = rows[i][j];
       line = InputTransform(line);
-      for (int64_t i = 0; i < kTileIn; ++i) {
-        hn::StoreU(line[i], kTag, points + (((i * kTileIn) + j) * stride) + c);
-      }
+      for (int64_t i = 0; i < kIn; ++i)
+        hn::StoreU(line[i], kTag, points + (((i * kIn) + j) * stride) + c);
     }
   }
 }
 
-// Weights come from main memory, so those needed next are fetched a little at each step.
-struct Prefetch {
-  const char* next;
-  int64_t step;
-};
-
-struct Product {
-  const float* points;
-  const float* weights;
-  float* products;
-  int64_t in;
-  int64_t out;
-};
-
-template <int64_t kRows, int64_t kPanels>
-void MultiplyBlock(const Product& p, Prefetch& prefetch) {
-  constexpr int64_t kColumns = kPanels * kVectorsInPanel;
-  const int64_t in = p.in;
-  const char* ahead = prefetch.next;
-  const int64_t step = prefetch.step;
-  Vectors<kRows * kColumns> sums;
-  HWY_UNROLL(24)
-  for (int64_t i = 0; i < kRows * kColumns; ++i) sums[i] = hn::Zero(kTag);
-  for (int64_t c = 0; c < in; ++c, ahead += 2 * step) {
-    __builtin_prefetch(ahead, /*rw=*/0, /*locality=*/2);
-    if constexpr (kPanels > 2) __builtin_prefetch(ahead + step, /*rw=*/0, /*locality=*/2);
-    Vectors<kColumns> weights;
-    HWY_UNROLL(4)
-    for (int64_t j = 0; j < kColumns; ++j) {
-      const float* panel = p.weights + (((j / kVectorsInPanel * in) + c) * kPanel);
-      weights[j] = hn::Load(kTag, panel + (j % kVectorsInPanel * kLanes));
-    }
-    HWY_UNROLL(6)
-    for (int64_t i = 0; i < kRows; ++i) {
-      const Vector point = hn::Set(kTag, p.points[(i * in) + c]);
-      HWY_UNROLL(4)
-      for (int64_t j = 0; j < kColumns; ++j) {
-        sums[(i * kColumns) + j] = hn::MulAdd(point, weights[j], sums[(i * kColumns) + j]);
-      }
-    }
-  }
-  prefetch.next = ahead;
-  HWY_UNROLL(24)
-  for (int64_t i = 0; i < kRows * kColumns; ++i) {
-    hn::StoreU(sums[i], kTag, p.products + (i / kColumns * p.out) + (i % kColumns * kLanes));
-  }
-}
-
-template <int64_t... kIndex>
-constexpr auto ListBlocks(std::integer_sequence<int64_t, kIndex...> /*indices*/) {
-  return std::array{&MultiplyBlock<(kIndex / kMostPanels) + 1, (kIndex % kMostPanels) + 1>...};
-}
-
-void Multiply(const float* points, const float* weights, float* products, int64_t tiles, int64_t in,
-              int64_t out) {
-  constexpr auto kBlocks =
-      ListBlocks(std::make_integer_sequence<int64_t, kTileRows * kMostPanels>());
-  const int64_t passes = (tiles + kTileRows - 1) / kTileRows;
-  for (int64_t k = 0; k < out; k += kMostPanels * kPanel) {
-    const int64_t panels = std::min(kMostPanels, (out - k) / kPanel);
-    const int64_t bytes_per_channel = panels * kPanel * sizeof(float);
-    Prefetch prefetch = {reinterpret_cast<const char*>(weights + ((k + (panels * kPanel)) * in)),
-                         bytes_per_channel / (2 * passes)};
-    for (int64_t pass = 0; pass < passes; ++pass) {
-      const int64_t first = tiles * pass / passes;
-      const int64_t rows = (tiles * (pass + 1) / passes) - first;
-      kBlocks[((rows - 1) * kMostPanels) + panels - 1](
-          {points + (first * in), weights + (k * in), products + (first * out) + k, in, out},
-          prefetch);
-    }
-  }
-}
-
+template <int64_t kIn, int64_t kOut>
 void TransformOutput(const ConvProblem& p, const TilePosition& tile, const float* products,
                      int64_t stride, const ConvData& data) {
-  const int64_t height = std::min(kTileOut, p.out_height - tile.row);
-  const int64_t width = std::min(kTileOut, p.out_width - tile.column);
-  const int64_t corner = (((tile.image * p.out_height) + tile.row) * p.out_width) + tile.column;
-  const Vector low = Splat(p.low);
-  const Vector high = Splat(p.high);
-  for (int64_t k = 0; k < p.out_channels; k += kLanes) {
-    std::array<Vectors<kTileOut>, kTileIn> columns;
-    Vectors<kTileIn> line;
-    for (int64_t j = 0; j < kTileIn; ++j) {
-      for (int64_t i = 0; i < kTileIn; ++i) {
-        line[i] = hn::LoadU(kTag, products + (((i * kTileIn) + j) * stride) + k);
-      }
-      columns[j] = OutputTransform(line);
+  const int64_t height = std::min(kOut, p.out_height - tile.row);
+  const int64_t width = std::min(kOut, p.out_width - tile.column);
+  const int64_t channels = p.out_channels;
+  const int64_t line_floats = p.out_width * channels;
+  const int64_t corner =
+      (((tile.image * p.out_height) + tile.row) * line_floats) + (tile.column * channels);
+  const float* addend = data.addend;
+  float* result = data.result;
+  const Vector low = Splat(p.activation.low);
+  const Vector high = Splat(p.activation.high);
+  for (int64_t k = 0; k < channels; k += kLanes) {
+    std::array<Vectors<kOut>, kIn> columns;
+    Vectors<kIn> line;
+    for (int64_t j = 0; j < kIn; ++j) {
+      for (int64_t i = 0; i < kIn; ++i)
+        line[i] = hn::LoadU(kTag, products + (((i * kIn) + j) * stride) + k);
+      columns[j] = OutputTransform<kOut>(line);
     }
     const Vector bias = hn::LoadU(kTag, data.bias + k);
     for (int64_t i = 0; i < height; ++i) {
-      for (int64_t j = 0; j < kTileIn; ++j) line[j] = columns[j][i];
-      const Vectors<kTileOut> row = OutputTransform(line);
+      for (int64_t j = 0; j < kIn; ++j) line[j] = columns[j][i];
+      const Vectors<kOut> row = OutputTransform<kOut>(line);
       for (int64_t j = 0; j < width; ++j) {
-        const int64_t at = ((corner + (i * p.out_width) + j) * p.out_channels) + k;
+        const int64_t at = corner + (i * line_floats) + (j * channels) + k;
         Vector y = hn::Add(row[j], bias);
-        if (data.addend != nullptr) y = hn::Add(y, hn::LoadU(kTag, data.addend + at));
-        hn::StoreU(hn::Min(hn::Max(y, low), high), kTag, data.result + at);
+        if (addend != nullptr) y = hn::Add(y, hn::LoadU(kTag, addend + at));
+        hn::StoreU(hn::Min(hn::Max(y, low), high), kTag, result + at);
       }
     }
   }
+  for (int64_t i = 0; p.activation.loop != nullptr && i < height; ++i) {
+    float* row = result + corner + (i * line_floats);
+    p.activation.loop(row, row, row, width * channels);
+  }
 }
 
-[[maybe_unused]] constexpr WinogradPhases kPhases = {TransformInput, Multiply, TransformOutput};
+template <int64_t kIn, int64_t kOut>
+constexpr WinogradPhases kPhases = {TransformInput<kIn>, TransformOutput<kIn, kOut>};
+
+[[maybe_unused]] const WinogradPhases& Find(WinogradTile tile, int64_t kernel) {
+  if (tile == WinogradTile::kSmall) return kPhases<4, 2>;
+  return kernel == 3 ? kPhases<6, 4> : kPhases<6, 2>;
+}
 
 }  // namespace
 }  // namespace netparity::simd::HWY_NAMESPACE
@@ -185,7 +138,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace netparity::simd {
 
-const WinogradPhases& PhasesFor(VectorWidth width) { return NETPARITY_FOR_WIDTH(width, kPhases); }
+const WinogradPhases& PhasesFor(WinogradTile tile, int64_t kernel, VectorWidth width) {
+  return NETPARITY_FOR_WIDTH(width, Find)(tile, kernel);
+}
 
 }  // namespace netparity::simd
 #endif

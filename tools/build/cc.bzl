@@ -14,8 +14,12 @@ _WARNINGS = [
 # The work in a test is done by the libraries, and test code compiles twice as fast unoptimised.
 TEST_COPTS = ["-O0"]
 
+# A result must not depend on the machine's cores, and Bazel runs other tests on those that a
+# waiting thread would spin on.
+TEST_ENV = {"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}
+
 # See third_party/host/instruction_set.bzl.
-_HOST_INSTRUCTION_SET = Label("@netparity_host//:instruction_set.txt")
+HOST_INSTRUCTION_SET = Label("@netparity_host//:instruction_set.txt")
 
 def np_library(name, copts = [], **kwargs):
     cc_library(name = name, copts = _WARNINGS + copts, **kwargs)
@@ -37,9 +41,8 @@ def np_test(name, deps = [], data = [], size = "small", runs_kernels = False, **
     cc_test(
         name = name,
         copts = _WARNINGS + TEST_COPTS,
-        data = data + ([_HOST_INSTRUCTION_SET] if runs_kernels else []),
-        # Bazel runs a test on every core, and more threads would only wait for each other.
-        env = {"OMP_WAIT_POLICY": "passive"},
+        data = data + ([HOST_INSTRUCTION_SET] if runs_kernels else []),
+        env = TEST_ENV,
         size = size,
         deps = deps + [Label("//graph/testing:main"), Label("@netparity_cc//:gtest")],
         **kwargs

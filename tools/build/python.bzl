@@ -1,8 +1,12 @@
-"""Python programs that need PyTorch or the peer runtimes."""
+"""Python programs and tests, in pinned environments."""
 
+load(":cc.bzl", "HOST_INSTRUCTION_SET", "TEST_ENV")
+
+# With PyTorch and the peer runtimes.
 _PYTHON = Label("@netparity_python//:env/bin/python3.11")
+_PYTEST = Label("@netparity_pytest//:env/bin/python3.11")
 
-def np_python_program(name, module, srcs, data = [], args = []):
+def np_python_program(name, module, srcs, data = [], args = [], python = _PYTHON):
     """A program for `bazel run`. It is manual, so its environment is installed only for it.
 
     Args:
@@ -11,11 +15,34 @@ def np_python_program(name, module, srcs, data = [], args = []):
       srcs: the Python files that it imports.
       data: other files and programs that it uses.
       args: its first arguments.
+      python: the interpreter.
     """
     native.sh_binary(
         name = name,
         srcs = [Label("//tools/build:python.sh")],
-        args = ["$(rootpath {})".format(_PYTHON), "-m", module] + args,
-        data = srcs + data + [_PYTHON],
+        args = ["$(rootpath {})".format(python), "-m", module] + args,
+        data = srcs + data + [python],
         tags = ["manual"],
+    )
+
+def np_pytest(name, src, data = [], env = {}, needs_torch = False):
+    """Runs pytest on one file.
+
+    Args:
+      name: the target's name.
+      src: the file.
+      data: the Python files that it imports, and the programs that it runs.
+      env: more of its environment.
+      needs_torch: if so, it is manual.
+    """
+    python = _PYTHON if needs_torch else _PYTEST
+    lock = Label("//third_party/conda:{}.lock".format("python" if needs_torch else "pytest"))
+    native.sh_test(
+        name = name,
+        size = "medium",
+        srcs = [Label("//tools/build:python.sh")],
+        args = ["$(rootpath {})".format(python), "-m", "pytest", "-p", "no:cacheprovider", "--import-mode=importlib", "$(rootpath {})".format(src)],
+        data = data + [src, python, lock, HOST_INSTRUCTION_SET],
+        env = TEST_ENV | env,
+        tags = ["manual"] if needs_torch else [],
     )

@@ -4,6 +4,7 @@ np_library(
     name = "flags",
     srcs = ["flags.cc"],
     hdrs = ["flags.h"],
+    visibility = ["//tools/fuzz:__pkg__"],
     deps = [
         "//check:inputs",
         "//formats:model",
@@ -22,6 +23,10 @@ np_library(
     name = "job",
     srcs = ["job.cc"],
     hdrs = ["job.h"],
+    implementation_deps = [
+        "//check:memory_need",
+        "//graph:limits",
+    ],
     deps = [
         ":flags",
         "//check",
@@ -30,6 +35,7 @@ np_library(
         "//models",
         "//models:load",
         "//runtime",
+        "//runtime:tuning",
     ],
 )
 
@@ -128,7 +134,10 @@ np_library(
     name = "main",
     srcs = ["main.cc"],
     copts = ["-O0"],  # CLI11 is slow to compile, and parses only once.
-    visibility = ["//tools:__subpackages__"],
+    visibility = [
+        "//netparity:__pkg__",
+        "//tools:__subpackages__",
+    ],
     deps = [
         ":commands",
         "@netparity_cc//:cli11",

@@ -1,7 +1,5 @@
 #include "tools/cli/environment.h"
 
-#include <fstream>
-#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -17,20 +15,6 @@ std::vector<std::pair<std::string, std::string>> Versions() {
   for (const Backend* backend : AllBackends())
     versions.emplace_back(backend->name(), backend->Description());
   return versions;
-}
-
-std::string ProcessorName() {
-  std::ifstream info("/proc/cpuinfo");
-  std::map<std::string, std::string> fields;
-  for (std::string line; std::getline(info, line) && !line.empty();) {
-    const size_t colon = line.find(": ");
-    if (colon != std::string::npos)
-      fields.emplace(line.substr(0, line.find('\t')), line.substr(colon + 2));
-  }
-  if (!fields.contains("model name")) return "unknown";
-  // Virtual machines give one name to several generations.
-  return fmt::format("{} (family {}, model {})", fields["model name"], fields["cpu family"],
-                     fields["model"]);
 }
 
 }  // namespace netparity::cli

@@ -1,4 +1,4 @@
-// What a report records of the program and the machine.
+// What a report records of the program.
 #pragma once
 
 #include <string>
@@ -12,7 +12,5 @@ inline constexpr std::string_view kVersion = "0.1.0";
 
 // Ours, then each linked backend's description, which has its library's.
 std::vector<std::pair<std::string, std::string>> Versions();
-
-std::string ProcessorName();
 
 }  // namespace netparity::cli

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "graph/error.h"
+#include "runtime/tuning_file.h"
 #include "tools/cli/environment.h"
 #include "tools/cli/terminal.h"
 
@@ -26,6 +27,15 @@ std::string SitesText(const std::vector<SiteResult>& sites, std::string_view nou
   return fmt::format("{} {}: {}; the worst is {}", Counted(sites.size(), noun), how,
                      wrong == 0 ? "all agree" : fmt::format("{} wrong", wrong),
                      UsageText(worst.comparison));
+}
+
+std::string AccuracyText(const OutputResult& output) {
+  const Accuracy& accuracy = output.accuracy.value();
+  const std::string top = fmt::format(", the same top-1 in {} of {}", accuracy.rows_with_same_top,
+                                      Counted(accuracy.rows, "row"));
+  return fmt::format("{} in bf16: relative error {:.1e}, cosine {:.6f}{}", output.name,
+                     output.errors.relative_error(), accuracy.cosine(),
+                     accuracy.rows > 0 ? top : "");
 }
 
 std::string OutputText(const OutputResult& output) {
@@ -63,6 +73,9 @@ Fields AnswerFields(const CheckedJob& check) {
   }
   for (const OutputResult& output : result.outputs)
     fields.emplace_back("output", OutputText(output));
+  for (const OutputResult& output : result.outputs) {
+    if (output.accuracy) fields.emplace_back("accuracy", AccuracyText(output));
+  }
   if (!result.blame) {
     fields.emplace_back("evidence", result.doubts.empty()
                                         ? fmt::format("live, well-conditioned outputs over {}",
@@ -104,10 +117,6 @@ Fields EnvironmentFields(const Job& job) {
   fields.emplace_back("isa", FindBackend(job.plan->backend).InstructionSet());
   fields.emplace_back("kernels", fmt::format("{}", fmt::join(kernels, ", ")));
   return fields;
-}
-
-void PrintFields(const Fields& fields) {
-  for (const auto& [label, value] : fields) PrintField(label, value);
 }
 
 }  // namespace netparity::cli

@@ -14,7 +14,6 @@ Fields AnswerFields(const CheckedJob& check);
 Fields VerdictFields(const CheckedJob& check);
 // Versions, processor and seed.
 Fields EnvironmentFields(const Job& job);
-void PrintFields(const Fields& fields);
 
 // "12% of its bound", "3.5 times its bound"
 std::string UsageText(const Comparison& comparison);

@@ -5,6 +5,7 @@
 #include <absl/strings/str_split.h>
 
 #include <charconv>
+#include <cmath>
 
 #include "graph/error.h"
 
@@ -94,6 +95,9 @@ std::vector<ByName<int64_t>> ParseDims(const Words& words) {
       Require(!sizes.empty(), "expected NAME=SIZE or NAME=SIZE,SIZE");
       const std::string name = word.substr(0, equals);
       std::vector<ByName<int64_t>> extended;
+      constexpr size_t kMostCombinations = 1000;
+      Require(combinations.size() * sizes.size() <= kMostCombinations,
+              "that makes over {} combinations of sizes", kMostCombinations);
       for (const ByName<int64_t>& combination : combinations) {
         for (const int64_t size : sizes) {
           Require(size >= 0, "a size cannot be negative");
@@ -105,6 +109,19 @@ std::vector<ByName<int64_t>> ParseDims(const Words& words) {
     });
   }
   return combinations;
+}
+
+double ParseBytes(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  std::string unit =
+      absl::AsciiStrToUpper(absl::StripAsciiWhitespace(std::string_view(end, text.end())));
+  if (unit.ends_with('B')) unit.pop_back();
+  const size_t power = unit.empty() ? kNowhere : std::string_view("KMGT").find(unit[0]);
+  const bool is_size = power != kNowhere && (unit.size() == 1 || unit.substr(1) == "I");
+  Require(error == std::errc() && number > 0 && std::isfinite(number) && is_size,
+          "--max-memory: expected a size such as 32GB, got {:?}", text);
+  return number * std::pow(unit.size() == 1 ? 1000 : 1024, power + 1);
 }
 
 }  // namespace netparity::cli

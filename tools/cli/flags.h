@@ -15,6 +15,7 @@ using Words = std::vector<std::string>;
 struct Flags {
   // As typed, after the program's name.
   Words arguments;
+  std::string command;
 
   std::string model;
   std::optional<std::string> init;
@@ -34,6 +35,9 @@ struct Flags {
   std::string precision = "f32";
   std::optional<int> threads;
   std::optional<std::string> isa;
+  std::optional<std::string> max_memory;
+  bool tune = false;
+  std::optional<std::string> tuning_file;
 
   std::optional<std::string> json;
   // check, reduce
@@ -71,5 +75,8 @@ ByName<ValueRange> ParseRanges(const Words& words);
 
 // Entries such as batch=1,3. Gives every combination of the sizes.
 std::vector<ByName<int64_t>> ParseDims(const Words& words);
+
+// A size such as 32G, 1.5GB or 512MiB.
+double ParseBytes(std::string_view text);
 
 }  // namespace netparity::cli

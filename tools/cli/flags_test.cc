@@ -40,5 +40,13 @@ TEST(FlagsTest, DimsGiveEveryCombination) {
   EXPECT_THAT([] { ParseDims({"batch"}); }, FailsWith("--dim batch: expected NAME=SIZE"));
 }
 
+TEST(FlagsTest, SizesNeedAUnit) {
+  EXPECT_EQ(ParseBytes("32G"), 32e9);
+  EXPECT_EQ(ParseBytes("1.5 gb"), 1.5e9);
+  EXPECT_EQ(ParseBytes("512MiB"), 512 << 20);
+  for (const char* text : {"32", "G", "-1G", "0G", "infG", "3Gx", "3B", ""})
+    EXPECT_THAT([&] { ParseBytes(text); }, test::FailsWith("--max-memory")) << text;
+}
+
 }  // namespace
 }  // namespace netparity::cli

@@ -1,18 +1,48 @@
 #include "tools/cli/job.h"
 
+#include <cstdlib>
+
 #include "check/live_weights.h"
+#include "check/memory_need.h"
 #include "graph/error.h"
+#include "graph/limits.h"
 #include "kernels/libtorch/evaluate_op.h"
 #include "models/load.h"
 #include "models/models.h"
+#include "runtime/tuning_file.h"
 
 namespace netparity::cli {
 
+namespace {
+
+std::filesystem::path DefaultTuningFile() {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  const char* home = std::getenv("HOME");
+  if (cache != nullptr && *cache != 0)
+    return std::filesystem::path(cache) / "netparity/tuning.json";
+  Require(home != nullptr && *home != 0, "--tune: there is no home folder, so give --tuning-file");
+  return std::filesystem::path(home) / ".cache/netparity/tuning.json";
+}
+
+void Tune(const Graph& graph, Job& job) {
+  TuningFile file(*job.tuning_file, FindBackend(job.compile.rewrite.backend));
+  const Tuning measured =
+      MeasureChoices(graph, job.compile, MakeInputs(job.model.graph, job.inputs), file.tuning());
+  file.Add(measured);
+  std::vector<std::string>& notes = job.model.notes;
+  notes.insert(notes.end(), file.notes().begin(), file.notes().end());
+  notes.push_back(fmt::format("tuned by {}; kinds of node timed just now: {}",
+                              job.tuning_file->string(), measured.size()));
+  job.compile.kernels.choose = ChooseFastest(file.tuning());
+}
+
+}  // namespace
+
 CompileOptions Configure(const Flags& flags) {
-  if (flags.precision != "f32")
-    FailUnsupported("--precision {}: only f32 is supported", flags.precision);
   Require(!flags.candidate || !flags.candidate_command,
           "CANDIDATE and --candidate-cmd cannot both be given");
+  if (flags.precision == "bf16" && (flags.candidate || flags.candidate_command))
+    FailUnsupported("--precision bf16 is for our own rewrite, not for a candidate");
   Require(!flags.candidate || flags.weights != "live",
           "--weights live would change the model but not {}; save the live model with `rewrite "
           "--weights live` and optimise that",
@@ -26,10 +56,12 @@ CompileOptions Configure(const Flags& flags) {
         FindBackend(flags.backend.value_or("onednn")).LimitInstructionSet(*flags.isa);
     if (!support) FailUnsupported("--isa {}: {}", *flags.isa, support.reason());
   }
+  if (flags.max_memory) SetMemoryLimit(ParseBytes(*flags.max_memory));
   if (flags.threads) SetThreadCount(*flags.threads);
   CompileOptions options = {
       .rewrite = {std::string(backend.name()), flags.passes, flags.disabled_passes, flags.training},
-      .allow_fallback = !flags.no_fallback};
+      .allow_fallback = !flags.no_fallback,
+      .kernels = {flags.precision == "bf16" ? Arithmetic::kBf16 : Arithmetic::kF32}};
   ChoosePasses(options.rewrite);
   return options;
 }
@@ -46,13 +78,22 @@ Job LoadJob(const Flags& flags, const ByName<int64_t>& dims, DefaultWeights defa
           .inputs = {.ranges = ParseRanges(flags.value_ranges), .seed = flags.seed},
           .candidate_name = flags.candidate ? flags.candidate : flags.candidate_command,
           .compile = Configure(flags)};
+  if (flags.tune)
+    job.tuning_file =
+        flags.tuning_file ? std::filesystem::path(*flags.tuning_file) : DefaultTuningFile();
   const LoadOptions load = {.import = {.input_shapes = ParseShapes(flags.input_shapes),
                                        .dims = dims,
                                        .extra_outputs = flags.extra_outputs},
                             .init = flags.init,
                             .inputs = flags.inputs};
   job.model = LoadModel(flags.model, load);
-  if (flags.candidate) job.candidate = LoadCandidate(*flags.candidate, job.model, load);
+  const Task task =
+      flags.command == "run" || flags.command == "inspect" ? Task::kRun : Task::kCheck;
+  WithContext(job.name, [&] { RequireRoomFor(task, job.model.graph); });
+  if (flags.candidate) {
+    job.candidate = LoadCandidate(*flags.candidate, job.model, load);
+    WithContext(*flags.candidate, [&] { RequireRoomFor(task, *job.candidate); });
+  }
   job.inputs.given = job.model.inputs;
   job.live_weights = flags.weights
                          ? flags.weights == "live"
@@ -72,8 +113,10 @@ Job LoadJob(const Flags& flags, const ByName<int64_t>& dims, DefaultWeights defa
 }
 
 void CompileJob(Job& job) {
+  const Graph& graph = job.candidate ? *job.candidate : job.model.graph;
   job.plan = WithContext(job.candidate_name.value_or(job.name), [&] {
-    return Compile(job.candidate ? *job.candidate : job.model.graph, job.compile);
+    if (job.tuning_file) Tune(graph, job);
+    return Compile(graph, job.compile);
   });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
@@ -25,6 +26,8 @@ struct Job {
   // The other file.
   std::optional<Graph> candidate;
   CompileOptions compile;
+  // Only with --tune.
+  std::optional<std::filesystem::path> tuning_file;
   // Of the other file if there is one, and otherwise of the model. Null for a command.
   std::shared_ptr<const Plan> plan;
 };

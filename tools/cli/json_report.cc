@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "graph/error.h"
+#include "runtime/tuning_file.h"
 #include "tools/cli/environment.h"
 #include "tools/cli/reports.h"
 #include "tools/cli/summary.h"
@@ -32,7 +33,8 @@ void AddPlan(const Plan& plan, Json& json) {
   json.update({{"backend", plan.backend},
                {"isa", FindBackend(plan.backend).InstructionSet()},
                {"threads", plan.threads},
-               {"rewrites", RewriteCounts(plan)},
+               {"precision", plan.arithmetic == Arithmetic::kBf16 ? "bf16" : "f32"},
+               {"rewrites", RewriteCounts(plan.decisions)},
                {"flops", coverage.flops},
                {"flops_on_backend", coverage.flops_on_backend},
                {"reorders", coverage.reorders},
@@ -96,6 +98,12 @@ Json OutputJson(const OutputResult& output) {
   json["relative_error"] = output.errors.relative_error();
   json["reference_relative_error"] = output.errors.reference_relative_error();
   json["undecided"] = output.errors.undecided_share();
+  if (const std::optional<Accuracy>& accuracy = output.accuracy) {
+    json["accuracy"] = {{"relative_error", output.errors.relative_error()},
+                        {"cosine", accuracy->cosine()},
+                        {"rows", accuracy->rows},
+                        {"rows_with_same_top_1", accuracy->rows_with_same_top}};
+  }
   return json;
 }
 

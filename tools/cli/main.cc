@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <map>
@@ -62,10 +63,16 @@ void AddCompileFlags(CLI::App& command, Flags& flags) {
       ->type_name("A");
   command.add_flag("--training", flags.training,
                    "Only place nodes, so that weights stay as they are");
-  command.add_option("--precision", flags.precision, "Only f32 is supported")
+  command
+      .add_option("--precision", flags.precision,
+                  "bf16 rounds the factors of convolutions and matrix products")
       ->check(CLI::IsMember({"f32", "bf16"}));
   command.add_option("--threads", flags.threads, "By default one for each core")
       ->check(CLI::Range(1, kMostThreads));
+  command
+      .add_option("--max-memory", flags.max_memory,
+                  "Refuse a model whose tensors need more; 16GB by default")
+      ->type_name("SIZE");
   command.add_option("--isa", flags.isa, "Cap the instruction set, at avx2 for example")
       ->type_name("NAME");
 }
@@ -191,7 +198,8 @@ class CommandLine {
       if (names_no_command) Fail("unknown command {}; see `netparity --help`", argv[1]);
       return app_.exit(error) == 0 ? kDone : kBadUsage;
     }
-    return commands_.at(app_.get_subcommands().front()->get_name())(flags_);
+    flags_.command = app_.get_subcommands().front()->get_name();
+    return commands_.at(flags_.command)(flags_);
   }
 
  private:
@@ -206,6 +214,12 @@ class CommandLine {
     CLI::App& added = AddCommand(name, help, command);
     AddModelFlags(added, flags_);
     AddCompileFlags(added, flags_);
+    added.add_flag("--tune", flags_.tune, "Choose kernels by timing them, and keep the times");
+    added
+        .add_option("--tuning-file", flags_.tuning_file,
+                    "Where --tune keeps them; in the cache folder by default")
+        ->type_name("FILE")
+        ->needs("--tune");
     added.option_defaults()->group("Results");
     return added;
   }
@@ -239,6 +253,8 @@ void KeepFreedMemory() {
 
 int Main(int argc, char** argv) {
   KeepFreedMemory();
+  // Past a limit on the size of files, a write should fail as it does on a full disk.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   try {
     // `bazel run` starts us among the runfiles, but paths are meant from where it was called.
     if (const char* caller = std::getenv("BUILD_WORKING_DIRECTORY"))

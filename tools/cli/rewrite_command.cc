@@ -65,11 +65,8 @@ std::optional<Job> LoadIfPossible(const Flags& flags, const caffe2::NetPair& net
 std::optional<CheckResult> SaveGraph(const Job& job, const RewriteOptions& options, Format format,
                                      const fs::path& file) {
   const Rewritten rewritten = Rewrite(job.model.graph, options);
-  std::map<std::string, int> counts;
-  for (const Decision& decision : rewritten.decisions)
-    counts[decision.pass] += decision.fired() ? 1 : 0;
   std::string_view label = "rewrote";
-  for (const auto& [pass, count] : counts)
+  for (const auto& [pass, count] : RewriteCounts(rewritten.decisions))
     PrintField(std::exchange(label, ""), fmt::format("{} by {}", Counted(count, "site"), pass));
 
   CheckResult result;

@@ -40,6 +40,19 @@ std::map<std::string, int> FusionCounts(const Job& job) {
   return counts;
 }
 
+std::string Bf16Text(const Plan& plan) {
+  double flops = 0;
+  bool is_emulated = false;
+  for (const Step& step : plan.schedule.steps) {
+    if (step.kernel.rounds_factors) flops += StepFlops(step);
+    is_emulated |= step.kernel.name.find("emulated") != std::string::npos;
+  }
+  return fmt::format("in {}, with {:.0f}% of the arithmetic{}",
+                     Counted(RoundedStepCount(plan), "kernel"),
+                     100 * flops / std::max(1.0, MeasureCoverage(plan).flops),
+                     is_emulated ? "; emulated, and so slower than f32" : "");
+}
+
 void AddFallbacks(const Plan& plan, Fields& fields) {
   std::map<std::pair<std::string, std::string>, std::vector<const Node*>> groups;
   for (const auto& [node, reason] : plan.fallbacks)
@@ -66,9 +79,9 @@ std::string StepOperator(const Step& step) {
 
 double StepFlops(const Step& step) { return step.is_reorder ? 0 : FlopCount(*step.node); }
 
-std::map<std::string, int> RewriteCounts(const Plan& plan) {
+std::map<std::string, int> RewriteCounts(const std::vector<Decision>& decisions) {
   std::map<std::string, int> counts;
-  for (const Decision& decision : plan.decisions) counts[decision.pass] += decision.fired() ? 1 : 0;
+  for (const Decision& decision : decisions) counts[decision.pass] += decision.fired() ? 1 : 0;
   return counts;
 }
 
@@ -103,6 +116,7 @@ Fields SummaryFields(const Job& job) {
                                              FindBackend(plan.backend).InstructionSet(),
                                              Counted(plan.threads, "thread")));
   if (job.candidate) return fields;
+  if (plan.arithmetic == Arithmetic::kBf16) fields.emplace_back("bf16", Bf16Text(plan));
   fields.emplace_back("fused", Tally(FusionCounts(job)));
   const Coverage coverage = MeasureCoverage(plan);
   // Rounded down, so that 100% means all of it.
@@ -116,9 +130,11 @@ Fields SummaryFields(const Job& job) {
   return fields;
 }
 
-void PrintSummary(const Job& job) {
-  for (const auto& [label, value] : SummaryFields(job)) PrintField(label, value);
+void PrintFields(const Fields& fields) {
+  for (const auto& [label, value] : fields) PrintField(label, value);
 }
+
+void PrintSummary(const Job& job) { PrintFields(SummaryFields(job)); }
 
 std::string TimingText(const Timing& timing) {
   return fmt::format("{:.3g} ms, {:.2f} times as fast as eager LibTorch ({:.3g} ms)",

@@ -15,6 +15,7 @@ void PrintSummary(const Job& job);
 // The lines of PrintSummary, each a label and a value.
 using Fields = std::vector<std::pair<std::string, std::string>>;
 Fields SummaryFields(const Job& job);
+void PrintFields(const Fields& fields);
 std::string TimingText(const Timing& timing);
 
 // The nodes of the user's model that a node stands for: "conv1+bn1+relu1".
@@ -24,6 +25,6 @@ std::string StepOperator(const Step& step);
 double StepFlops(const Step& step);
 
 // How many sites each pass rewrote.
-std::map<std::string, int> RewriteCounts(const Plan& plan);
+std::map<std::string, int> RewriteCounts(const std::vector<Decision>& decisions);
 
 }  // namespace netparity::cli

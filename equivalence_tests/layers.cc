@@ -1,0 +1,83 @@
+#include "equivalence_tests/layers.h"
+
+#include <cmath>
+#include <cstdint>
+
+#include "graph/error.h"
+#include "graph/testing/property.h"
+#include "kernels/libtorch/evaluate_op.h"
+
+namespace netparity::test {
+
+namespace {
+
+Value Weights(GraphPicker& p, const Shape& shape, int64_t depth) {
+  const double limit = std::sqrt(3.0 / static_cast<double>(depth));
+  return p.Constant(shape, -limit, limit);
+}
+
+template <typename Layer>
+Example Finish(GraphPicker& p, Layer op, Values inputs) {
+  if constexpr (requires { op.has_bias; }) {
+    op.has_bias = PickBool();
+    if (op.has_bias) inputs.push_back(p.Parameter({inputs[1].shape()[0]}));
+  }
+  if (PickBool()) {
+    inputs.push_back(p.Parameter(p.b().Emit(op, inputs).shape()));
+    op.post_ops.steps.emplace_back(Binary{BinaryKind::kAdd});
+  }
+  using enum UnaryKind;
+  if (PickBool())
+    op.post_ops.steps.emplace_back(
+        Unary{PickOf({kRelu, kClip, kGelu, kHardSwish, kSilu, kTanh}), -0.5, 1});
+  return p.Finish(p.b().EmitAll(op, inputs));
+}
+
+}  // namespace
+
+Example PickDenseConv(bool non_finite) {
+  GraphPicker p(non_finite);
+  const int64_t in = PickOf<int64_t>({1, 3, 3, 4, 17, 64, 255});
+  const int64_t out = PickOf<int64_t>({1, 8, 24, 40, 64, 75, 144});
+  const Ints kernel = PickBool() ? Ints{1, 1} : PickInts(2, 1, 4);
+  Window window = {.strides = PickBool() ? Ints{1, 1} : PickInts(2, 1, 3)};
+  if (PickBool()) {
+    window.pads_begin = PickInts(2, 0, 3);
+    window.pads_end = PickInts(2, 0, 3);
+  }
+  const Ints image = {kernel[0] + PickOf<int64_t>({0, 5, 29}),
+                      kernel[1] + PickOf<int64_t>({0, 6, 20})};
+  return Finish(p, Conv{window},
+                {p.Activation(ImageShape(Pick(1, 3), in, image)),
+                 Weights(p, ImageShape(out, in, kernel), in * ElementCount(kernel))});
+}
+
+Example PickWinogradConv(bool non_finite, int64_t kernel) {
+  GraphPicker p(non_finite);
+  const int64_t in = PickOf<int64_t>({16, 48, 64, 176});
+  const int64_t out = PickOf<int64_t>({16, 48, 64, 80, 144});
+  return Finish(p, Conv{{.pads_begin = PickInts(2, 0, 3), .pads_end = PickInts(2, 0, 3)}},
+                {p.Activation({Pick(1, 3), in, Pick(5, 24), Pick(5, 24)}),
+                 Weights(p, {out, in, kernel, kernel}, in * kernel * kernel)});
+}
+
+Example PickProduct(bool non_finite, int64_t rows) {
+  GraphPicker p(non_finite);
+  const int64_t in = PickOf<int64_t>({1, 7, 64, 601});
+  const int64_t out = PickOf<int64_t>({1, 9, 48, 250});
+  // The relu leaves zeros to skip.
+  const Value x = p.b().Apply(UnaryKind::kRelu,
+                              p.Activation(PickBool() ? Shape{rows, in} : Shape{1, rows, in}));
+  if (PickBool()) return Finish(p, Linear{}, {x, Weights(p, {out, in}, in)});
+  const MatMul op = {.transpose_b = PickBool()};
+  return Finish(p, op, {x, Weights(p, op.transpose_b ? Shape{out, in} : Shape{in, out}, in)});
+}
+
+PickedThreads::PickedThreads() : before_(ThreadCount()) {
+  SetThreadCount(static_cast<int>(Pick(1, 4)));
+  Note(fmt::format("{} threads", ThreadCount()));
+}
+
+PickedThreads::~PickedThreads() { SetThreadCount(before_); }
+
+}  // namespace netparity::test

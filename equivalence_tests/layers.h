@@ -1,0 +1,29 @@
+// Generated layers that our own SIMD kernels can run.
+
+#pragma once
+
+#include <cstdint>
+
+#include "graph/testing/graph_picker.h"
+
+namespace netparity::test {
+
+// Each has constant weights, and perhaps a bias, a sum and an activation. Sizes lie on both sides
+// of the edges of tiles and of blocks.
+Example PickDenseConv(bool non_finite);
+Example PickWinogradConv(bool non_finite, int64_t kernel);
+Example PickProduct(bool non_finite, int64_t rows);
+
+// While it lives, there are between one and four threads.
+class PickedThreads {
+ public:
+  PickedThreads();
+  ~PickedThreads();
+  PickedThreads(const PickedThreads&) = delete;
+  PickedThreads& operator=(const PickedThreads&) = delete;
+
+ private:
+  int before_;
+};
+
+}  // namespace netparity::test

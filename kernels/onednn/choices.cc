@@ -1,0 +1,168 @@
+#include "kernels/onednn/choices.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "graph/error.h"
+#include "kernels/onednn/instruction_set.h"
+#include "kernels/onednn/primitive.h"
+#include "kernels/onednn/simd_layer.h"
+#include "kernels/simd/direct.h"
+#include "kernels/simd/lstm.h"
+#include "kernels/simd/sparse_row.h"
+#include "kernels/simd/winograd.h"
+
+namespace netparity::onednn {
+
+namespace {
+
+using simd::ConvProblem;
+using simd::WinogradTile;
+
+struct Ranked {
+  // The estimated time, as a share of that of oneDNN's direct convolution.
+  double cost;
+  KernelChoice choice;
+};
+
+// Our product has been measured against oneDNN's with AVX2 only, and is the default only there.
+double OwnProductCost() { return SimdWidth() == simd::VectorWidth::kAvx2 ? 0.95 : 1.05; }
+
+// Most nets never meet NaN or infinity, so the second kernel and its scratch are made only then.
+Kernel WithKernelForNonFinite(Kernel kernel, std::function<Kernel()> prepare) {
+  kernel.bind = [bind = std::move(kernel.bind),
+                 prepare = std::move(prepare)](const Buffers& given) -> BoundKernel {
+    return [fast = bind(given), prepare, buffers = given, scratch = Tensor(),
+            careful = BoundKernel()](Data data) mutable {
+      if (data != Data::kFinite && !careful) {
+        const Kernel second = prepare();
+        scratch = AllocateBytes(second.scratch_bytes);
+        buffers.scratch = scratch.mutable_data();
+        careful = second.bind(buffers);
+      }
+      (data == Data::kFinite ? fast : careful)(data);
+    };
+  };
+  return kernel;
+}
+
+Ranked Winograd(const SimdLayer& layer, WinogradTile tile, const Node& node, Operands operands) {
+  const ConvProblem& p = layer.problem;
+  const auto side = static_cast<int64_t>(tile);
+  // In multiplications for each pair of channels. A weight from memory takes as long as some tiles,
+  // and the transforms as long as some more channels.
+  constexpr double kTilesForWeight = 14;
+  constexpr double kChannelsForTransform = 14;
+  const auto tiles = static_cast<double>(simd::WinogradTileCount(p, tile));
+  const double transforms = (kChannelsForTransform / static_cast<double>(p.in_channels)) +
+                            (kChannelsForTransform / static_cast<double>(p.out_channels));
+  const double work =
+      static_cast<double>(side * side) * std::max(tiles * (1 + transforms), kTilesForWeight);
+  const double direct = static_cast<double>(p.taps()) *
+                        std::max(static_cast<double>(p.out_pixels()), kTilesForWeight);
+  const std::string name = fmt::format("winograd_{0}x{0}", side - p.kernel_height + 1);
+  return {work / direct, {name, [=, &node] {
+                            return WithKernelForNonFinite(
+                                ToKernel(SimdKernelName(name), layer,
+                                         simd::MakeWinograd(p, layer.weights, tile, SimdWidth())),
+                                [&node, kept = std::vector(operands.begin(), operands.end())] {
+                                  return Prepare(node.As<Conv>(), node, kept);
+                                });
+                          }}};
+}
+
+Ranked Direct(const SimdLayer& layer, Operands operands, Arithmetic arithmetic) {
+  const ConvProblem& p = layer.problem;
+  // A net's input has few channels, and reordering it first would be a pass of its own.
+  constexpr int64_t kMostPlanes = 4;
+  simd::DirectOptions options = {.channels_first = p.taps() > 1 && p.in_channels <= kMostPlanes &&
+                                                   operands[0].layout == Layout::RowMajor(4)};
+  std::string name = "direct";
+  double cost = options.channels_first ? 0.8 : OwnProductCost();
+  if (arithmetic == Arithmetic::kBf16) {
+    const bool is_native = HasInstructionSet("avx512_bf16");
+    options.word = is_native ? simd::Word::kNativeBf16Pair : simd::Word::kBf16Pair;
+    name = is_native ? "direct_bf16" : "direct_emulated_bf16";
+    cost = 0.5;
+  }
+  return {cost, {name, [=] {
+                   Kernel kernel =
+                       ToKernel(SimdKernelName(name), layer,
+                                simd::MakeDirect(p, layer.weights, options, SimdWidth()));
+                   if (options.channels_first) kernel.input_layouts[0] = Layout::RowMajor(4);
+                   kernel.rounds_factors = arithmetic == Arithmetic::kBf16;
+                   return kernel;
+                 }}};
+}
+
+Ranked SparseRow(const SimdLayer& layer) {
+  return {0.6, {"sparse_row", [=] {
+                  return ToKernel(SimdKernelName("sparse_row"), layer,
+                                  simd::MakeSparseRow(layer.problem, layer.weights, SimdWidth()));
+                }}};
+}
+
+std::vector<Ranked> RankLayer(const Node& node, Operands operands, Arithmetic arithmetic,
+                              const KernelChoice& primitive) {
+  std::vector<Ranked> ranked = {{1, primitive}};
+  const std::optional<SimdLayer> layer = ToSimdLayer(node, operands);
+  if (!layer) return ranked;
+  for (const WinogradTile tile : {WinogradTile::kLarge, WinogradTile::kSmall}) {
+    if (simd::SuitsWinograd(layer->problem, tile))
+      ranked.push_back(Winograd(*layer, tile, node, operands));
+  }
+  if (simd::SuitsSparseRow(layer->problem)) ranked.push_back(SparseRow(*layer));
+  if (!simd::SuitsDirect(layer->problem)) return ranked;
+  const Ranked direct = Direct(*layer, operands, arithmetic);
+  if (arithmetic == Arithmetic::kF32) {
+    ranked.push_back(direct);
+  } else if (direct.cost < std::ranges::min(ranked, {}, &Ranked::cost).cost) {
+    // Which layers are rounded decides the accuracy, so it is not left to timing.
+    return {direct};
+  }
+  return ranked;
+}
+
+Kernel PrepareOwnLstm(const simd::LstmProblem& problem, const Node& node, Operands operands) {
+  const auto layer = std::make_shared<const simd::LstmLayer>(
+      problem, *operands[1].constant, *operands[2].constant, *operands[3].constant, SimdWidth());
+  Kernel kernel = LoopKernel(SimdKernelName("lstm"), RowMajorInputs(node), RowMajorOutputs(node),
+                             [layer](const Buffers& b) {
+                               layer->Run({FloatInput(b, 0), FloatInput(b, 4), FloatInput(b, 5),
+                                           FloatOutput(b, 0), FloatOutput(b, 1), FloatOutput(b, 2)},
+                                          b.scratch);
+                             });
+  std::fill_n(kernel.input_layouts.begin() + 1, 3, std::nullopt);
+  kernel.scratch_bytes = layer->scratch_bytes();
+  return kernel;
+}
+
+std::vector<Ranked> RankLstm(const Node& node, Operands operands, const KernelChoice& primitive) {
+  const Shape& x = node.input(0).shape();
+  const simd::LstmProblem problem = {x[0], x[1], x[2], node.output().shape()[2]};
+  const bool has_constants = operands[1].constant && operands[2].constant && operands[3].constant;
+  if (!has_constants || !simd::LstmLayer::Suits(problem)) return {{1, primitive}};
+  return {
+      {1, primitive},
+      {OwnProductCost(), {"lstm", [=, &node] { return PrepareOwnLstm(problem, node, operands); }}}};
+}
+
+}  // namespace
+
+std::vector<KernelChoice> ListChoices(const Node& node, Operands operands, Arithmetic arithmetic,
+                                      const KernelChoice& primitive) {
+  if (!HasInstructionSet("avx2") || node.input(0).type().element_count() == 0) return {primitive};
+  std::vector<Ranked> ranked = node.Is<Lstm>() ? RankLstm(node, operands, primitive)
+                                               : RankLayer(node, operands, arithmetic, primitive);
+  std::ranges::stable_sort(ranked, {}, &Ranked::cost);
+  std::vector<KernelChoice> choices;
+  std::ranges::transform(ranked, std::back_inserter(choices), &Ranked::choice);
+  return choices;
+}
+
+}  // namespace netparity::onednn

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/simd/vector_width.h"
+
+namespace netparity::simd {
+
+// Rounds to the nearest bfloat16, ties to even, and packs two into each word of `pairs`. An odd
+// count is filled up with a zero.
+using RoundToPairs = void (*)(const float* values, int64_t count, float* pairs);
+RoundToPairs RoundToPairsFor(VectorWidth width);
+
+}  // namespace netparity::simd

@@ -1,0 +1,69 @@
+// What our own convolution kernels share.
+
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "kernels/simd/elementwise.h"
+
+namespace netparity::simd {
+
+// What a layer does last, after its bias and its addend.
+struct Activation {
+  float low = -INFINITY;
+  float high = INFINITY;
+  // For one that is no clamp.
+  StepLoop loop = nullptr;
+};
+
+// Images are channels-last. A matrix product is the convolution of one column of pixels.
+struct ConvProblem {
+  int64_t batch = 1;
+  int64_t in_channels;
+  int64_t in_height;
+  int64_t in_width = 1;
+  int64_t out_channels;
+  int64_t out_height;
+  int64_t out_width = 1;
+  int64_t kernel_height = 1;
+  int64_t kernel_width = 1;
+  int64_t stride_down = 1;
+  int64_t stride_across = 1;
+  int64_t pad_top = 0;
+  int64_t pad_left = 0;
+  Activation activation;
+
+  int64_t taps() const { return kernel_height * kernel_width; }
+  int64_t out_pixels() const { return batch * out_height * out_width; }
+};
+
+// Weight (out, in, tap) is data[out * out_stride + in * in_stride + tap].
+struct ConvWeights {
+  const float* data;
+  int64_t out_stride;
+  int64_t in_stride;
+};
+
+struct ConvData {
+  const float* x;
+  // Both may be null. The addend may be the result's own memory.
+  const float* bias;
+  const float* addend;
+  float* result;
+  // Whether the operands and the weights are known to hold no NaN or infinity.
+  bool finite;
+};
+
+// With its weights packed. It runs on at most as many OpenMP threads as there were when it was
+// made.
+class Convolution {
+ public:
+  virtual ~Convolution() = default;
+  virtual size_t scratch_bytes() const = 0;
+  virtual void Run(const ConvData& data, void* scratch) const = 0;
+};
+
+constexpr int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+}  // namespace netparity::simd

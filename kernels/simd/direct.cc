@@ -1,0 +1,218 @@
+#include "kernels/simd/direct.h"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "kernels/memory.h"
+#include "kernels/simd/bf16.h"
+
+namespace netparity::simd {
+
+namespace {
+
+class DirectConv final : public Convolution {
+ public:
+  DirectConv(const ConvProblem& problem, const ConvWeights& weights, const DirectOptions& options,
+             VectorWidth width)
+      : p_(problem),
+        options_(options),
+        multiply_(MultiplyFor(width, options.word)),
+        round_(RoundToPairsFor(width)),
+        pixel_words_(CeilDiv(p_.in_channels, is_bf16() ? 2 : 1)),
+        depth_(p_.taps() * pixel_words_),
+        panels_(CeilDiv(p_.out_channels, kPanel)),
+        weights_(Pack(weights)),
+        threads_(p_.out_pixels() * depth_ * panels_ < kLeastParallelWork ? 1
+                                                                         : omp_get_max_threads()) {
+    const int64_t reach = ((p_.out_width - 1) * p_.stride_across) + p_.kernel_width;
+    copies_ = is_bf16() || options.channels_first || p_.pad_top + p_.pad_left > 0 ||
+              reach > p_.in_width || LinesRead(p_.out_height) > p_.in_height;
+    line_words_ = (copies_ ? reach : p_.in_width) * pixel_words_;
+    column_parts_ = ChooseColumnParts();
+    // Each block reads all the weights, so large ones want many rows, even if those leave the
+    // cache.
+    constexpr int64_t kCachedWords = 49152;
+    constexpr int64_t kLeastRows = 96;
+    const int64_t lines =
+        std::max(kCachedWords / (line_words_ * p_.stride_down), CeilDiv(kLeastRows, p_.out_width));
+    block_lines_ = std::min(lines, p_.out_height);
+  }
+
+  size_t scratch_bytes() const override { return threads_ * CopyBytes(); }
+
+  void Run(const ConvData& data, void* scratch) const override {
+#pragma omp parallel for num_threads(threads_) schedule(static) default(none) shared(data, scratch)
+    for (int part = 0; part < threads_; ++part)
+      RunPart(data, part, static_cast<float*>(scratch) + (part * CopyBytes() / sizeof(float)));
+  }
+
+ private:
+  static constexpr int64_t kLeastParallelWork = 16384;
+
+  bool is_bf16() const { return options_.word != Word::kFloat; }
+
+  int64_t LinesRead(int64_t out_lines) const {
+    return ((out_lines - 1) * p_.stride_down) + p_.kernel_height;
+  }
+
+  size_t CopyBytes() const {
+    if (!copies_) return 0;
+    // The last is room for one pixel before it is rounded.
+    return AlignedSize(((LinesRead(block_lines_) * line_words_) + p_.in_channels) * sizeof(float));
+  }
+
+  Tensor Pack(const ConvWeights& weights) const {
+    Tensor packed = AllocateBuffer({DType::kF32, {panels_, depth_, kPanel}});
+    float* to = packed.mutable_values<float>().data();
+#pragma omp parallel for default(none) shared(weights, to)
+    for (int64_t panel = 0; panel < panels_; ++panel) {
+      std::vector<float> channels(p_.in_channels);
+      std::vector<float> words(pixel_words_);
+      for (int64_t i = 0; i < p_.taps() * kPanel; ++i) {
+        const int64_t tap = i / kPanel;
+        const int64_t out = (panel * kPanel) + (i % kPanel);
+        for (int64_t c = 0; c < p_.in_channels; ++c) {
+          channels[c] =
+              out < p_.out_channels
+                  ? weights.data[(out * weights.out_stride) + (c * weights.in_stride) + tap]
+                  : 0;
+        }
+        CopyPixels(channels.data(), 1, words.data());
+        float* column = to + (((panel * depth_) + (tap * pixel_words_)) * kPanel) + (i % kPanel);
+        for (int64_t k = 0; k < pixel_words_; ++k) column[k * kPanel] = words[k];
+      }
+    }
+    return packed;
+  }
+
+  // Threads that split the columns all read the whole image, and those that split the lines all
+  // read the whole weights.
+  int64_t ChooseColumnParts() const {
+    const auto cost = [&](int64_t parts) {
+      const int64_t rows = CeilDiv(p_.batch * p_.out_height, threads_ / parts) * p_.out_width;
+      const int64_t columns = CeilDiv(panels_, parts) * kPanel;
+      constexpr int64_t kCostOfReading = 8;
+      return (rows * columns) + (kCostOfReading * (rows + columns));
+    };
+    int64_t best = 1;
+    for (int64_t parts = 2; parts <= threads_; ++parts) {
+      if (threads_ % parts == 0 && cost(parts) < cost(best)) best = parts;
+    }
+    return best;
+  }
+
+  void CopyPixels(const float* from, int64_t count, float* to) const {
+    if (!is_bf16()) {
+      std::copy_n(from, count * p_.in_channels, to);
+    } else if (p_.in_channels % 2 == 0) {
+      round_(from, count * p_.in_channels, to);
+    } else {
+      for (int64_t i = 0; i < count; ++i)
+        round_(from + (i * p_.in_channels), p_.in_channels, to + (i * pixel_words_));
+    }
+  }
+
+  void InterleavePixels(const float* from, int64_t count, float* to, float* room) const {
+    const int64_t plane = p_.in_height * p_.in_width;
+    for (int64_t i = 0; i < count; ++i, to += pixel_words_) {
+      float* pixel = is_bf16() ? room : to;
+      for (int64_t c = 0; c < p_.in_channels; ++c) pixel[c] = from[(c * plane) + i];
+      if (is_bf16()) round_(room, p_.in_channels, to);
+    }
+  }
+
+  // Those that some lines of the result read, with their padding.
+  void CopyLines(const float* image, int64_t first, int64_t count, float* to) const {
+    float* room = to + (LinesRead(block_lines_) * line_words_);
+    const int64_t width = line_words_ / pixel_words_;
+    const int64_t left = std::min(p_.pad_left, width);
+    for (int64_t i = 0; i < LinesRead(count); ++i, to += line_words_) {
+      if (i % p_.stride_down >= p_.kernel_height) continue;
+      const int64_t line = (first * p_.stride_down) - p_.pad_top + i;
+      const int64_t real =
+          0 <= line && line < p_.in_height ? std::min(p_.in_width, width - left) : 0;
+      float* pixels = std::fill_n(to, left * pixel_words_, 0);
+      std::fill(pixels + (real * pixel_words_), to + line_words_, 0);
+      if (real == 0) continue;
+      if (options_.channels_first) {
+        InterleavePixels(image + (line * p_.in_width), real, pixels, room);
+      } else {
+        CopyPixels(image + (line * p_.in_width * p_.in_channels), real, pixels);
+      }
+    }
+  }
+
+  void RunPart(const ConvData& data, int64_t part, float* copy) const {
+    const int64_t column = panels_ * (part % column_parts_) / column_parts_ * kPanel;
+    const int64_t column_end = panels_ * ((part % column_parts_) + 1) / column_parts_ * kPanel;
+    const int64_t line_parts = threads_ / column_parts_;
+    const int64_t lines = p_.batch * p_.out_height;
+    const int64_t end = lines * ((part / column_parts_) + 1) / line_parts;
+    const float* weights = weights_.values<float>().data() + (column * depth_);
+    for (int64_t line = lines * (part / column_parts_) / line_parts;
+         line < end && column < column_end;) {
+      const int64_t first = line % p_.out_height;
+      const int64_t left = std::min(end - line, p_.out_height - first);
+      const int64_t count = CeilDiv(left, CeilDiv(left, block_lines_));
+      const float* image =
+          data.x + (line / p_.out_height * p_.in_height * p_.in_width * p_.in_channels);
+      if (copies_) CopyLines(image, first, count, copy);
+      const int64_t corner = (line * p_.out_width * p_.out_channels) + column;
+      multiply_({.x = copies_ ? copy : image + (first * p_.stride_down * line_words_),
+                 .rows = count * p_.out_width,
+                 .row_stride = p_.stride_across * pixel_words_,
+                 .line_rows = p_.out_width,
+                 .line_stride = p_.stride_down * line_words_,
+                 .run_length = p_.kernel_width * pixel_words_,
+                 .runs = p_.kernel_height,
+                 .run_stride = line_words_,
+                 .weights = weights,
+                 .columns = std::min(column_end, p_.out_channels) - column,
+                 .next_weights = weights,
+                 .result = data.result + corner,
+                 .result_stride = p_.out_channels,
+                 .bias = data.bias == nullptr ? nullptr : data.bias + column,
+                 .addend = data.addend == nullptr ? nullptr : data.addend + corner,
+                 .activation = p_.activation});
+      line += count;
+    }
+  }
+
+  ConvProblem p_;
+  DirectOptions options_;
+  Multiply multiply_;
+  RoundToPairs round_;
+  int64_t pixel_words_;
+  int64_t depth_;
+  int64_t panels_;
+  // Their depth goes by tap, and then by channel.
+  Tensor weights_;
+  int threads_;
+  bool copies_;
+  // Of the image, or of its copy.
+  int64_t line_words_;
+  int64_t column_parts_;
+  // Of the result.
+  int64_t block_lines_;
+};
+
+}  // namespace
+
+bool SuitsDirect(const ConvProblem& problem) {
+  constexpr int64_t kLongestSum = 9216;
+  // The copy of a line has all that the strides pass over.
+  constexpr int64_t kLongestStride = 32;
+  return problem.taps() * problem.in_channels <= kLongestSum &&
+         std::max(problem.stride_down, problem.stride_across) <= kLongestStride;
+}
+
+std::unique_ptr<Convolution> MakeDirect(const ConvProblem& problem, const ConvWeights& weights,
+                                        const DirectOptions& options, VectorWidth width) {
+  return std::make_unique<DirectConv>(problem, weights, options, width);
+}
+
+}  // namespace netparity::simd

@@ -1,0 +1,99 @@
+#include "models/load.h"
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "formats/file.h"
+#include "graph/limits.h"
+#include "graph/testing/matchers.h"
+#include "graph/text/text.h"
+
+namespace netparity::test {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kInit =
+    R"(op { type: "ConstantFill" output: "w é" arg { name: "shape" ints: 2 } })";
+constexpr std::string_view kPredict = R"(op { type: "Add" input: "x" input: "w é" output: "y" })";
+
+class LoadTest : public testing::Test {
+ protected:
+  fs::path Write(const std::string& name, std::string_view content) const {
+    WriteFile(folder / name, content);
+    return folder / name;
+  }
+
+  static std::string Load(const fs::path& path, std::optional<fs::path> init = std::nullopt) {
+    return PrintGraph(
+        LoadModel(path, {.import = {.input_shapes = {{"x", {2}}}}, .init = std::move(init)}).graph);
+  }
+
+  std::string Clean() const { return Load(Write("a", kPredict), Write("b", kInit)); }
+
+  fs::path folder = ScratchFolder() / "ein Modell ü";
+};
+
+TEST_F(LoadTest, NetsAreFoundUnderTheirOtherNames) {
+  int index = 0;
+  for (const auto& [predict, init] : {std::pair("predict_net.pb", "exec_net.pb"),
+                                      {"PREDICT_NET.PBTXT", "INIT_NET.PB"},
+                                      {"predict_net", "init_net"}}) {
+    const std::string place = std::to_string(index++) + "/";
+    Write(place + init, kInit);
+    EXPECT_EQ(Load(Write(place + predict, kPredict)), Clean()) << predict;
+    EXPECT_EQ(Load(folder / place), Clean()) << predict;
+  }
+}
+
+TEST_F(LoadTest, ATextNetMayComeFromAnyEditorOrVersion) {
+  const std::string text =
+      "\xEF\xBB\xBF# A comment.\r\nproducer { major: 2 }\r\n"
+      "op { type: 'Add' input: 'x' input: 'w é' output: 'y' annotation: 'new' }\r\n";
+  EXPECT_EQ(Load(Write("net.pbtxt", text), Write("init", kInit)), Clean());
+  EXPECT_THAT([&] { Load(Write("net.pbtxt", "op { type: 'Relu' arg { name: 'a' value: 1 } }")); },
+              FailsWith("value"));
+}
+
+TEST_F(LoadTest, SwappedNetsAreCalledSo) {
+  EXPECT_THAT([&] { Load(Write("a", kInit), Write("b", kPredict)); }, FailsWith("wrong way round"));
+}
+
+TEST_F(LoadTest, ALookalikeIsNamedWhereverItIsGiven) {
+  for (const auto& [bytes, cure] :
+       {std::pair("version https://git-lfs.example/spec/v1\n", "git lfs pull"),
+        {"\n<!DOCTYPE html>", "web page"},
+        {"\x80\x04\x95", "pickle"},
+        {"\xFF\xFEo", "UTF-16"}}) {
+    EXPECT_THAT([&] { Load(Write("model.onnx", bytes)); }, FailsWith(cure));
+    EXPECT_THAT([&] { Load(Write("a", kPredict), Write("init_net.pb", bytes)); }, FailsWith(cure));
+    EXPECT_THAT([&] { ReadInputs(Write("x.npy", bytes)); }, FailsWith(cure));
+    EXPECT_THAT([&] { ReadInputs(Write("x.npz", bytes)); }, FailsWith(cure));
+  }
+}
+
+TEST_F(LoadTest, LimitsAreKept) {
+  const auto refuses = [](const char* text) { return FailsWith(text, ErrorKind::kUnsupported); };
+  EXPECT_THAT([&] { ParseGraph("x = Input f32" + ToString(Ints(kMostRank + 1, 1)) + " return x"); },
+              refuses("33 dimensions"));
+  std::string many;
+  for (size_t i = 0; i <= kMostOperators; ++i) many += "op { type: 'Relu' }";
+  EXPECT_THAT([&] { Load(Write("many", many)); }, refuses("250000 operators"));
+  std::string deep;
+  for (int i = 0; i < 10000; ++i) deep += "op { arg { n { ";
+  EXPECT_THAT([&] { Load(Write("deep", deep)); }, FailsWith("too deep"));
+  const auto fill = [&](const std::string& type) {
+    return Write("fill", "op { type: '" + type +
+                             "' output: 'y' arg { name: 'shape' ints: [1000000, 1000000] } }");
+  };
+  for (const char* type : {"ConstantFill", "XavierFill"})
+    EXPECT_THAT([&] { LoadModel(fill(type)); }, refuses("--max-memory"));
+}
+
+}  // namespace
+
+}  // namespace netparity::test

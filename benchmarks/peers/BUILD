@@ -1,0 +1,59 @@
+load("//tools/build:cc.bzl", "np_binary", "np_library")
+load("//tools/build:python.bzl", "np_pytest", "np_python_program")
+
+np_library(
+    name = "own_worker_main",
+    srcs = [
+        "own_worker.cc",
+        "peak.cc",
+        "peak.h",
+    ],
+    copts = [
+        "-O0",
+        "-fopenmp",
+    ],  # CLI11 is slow to compile.
+    deps = [
+        "//formats:file",
+        "//formats/npy",
+        "//models:load",
+        "//runtime:stopwatch",
+        "//runtime:tuning",
+        "@netparity_cc//:cli11",
+        "@netparity_cc//:openmp",
+    ],
+    alwayslink = True,
+)
+
+np_binary(
+    name = "own_worker",
+    deps = [
+        ":own_worker_main",
+        "//kernels/onednn",
+        "//rewrite:passes",
+    ],
+)
+
+SOURCES = glob(
+    ["*.py"],
+    exclude = ["*_test.py"],
+)
+
+np_python_program(
+    name = "peers",
+    srcs = SOURCES,
+    args = [
+        "$(rootpath //tools:netparity)",
+        "$(rootpath :own_worker)",
+    ],
+    data = [
+        ":own_worker",
+        "//tools:netparity",
+    ],
+    module = "benchmarks.peers.main",
+)
+
+np_pytest(
+    name = "peers_test",
+    src = "peers_test.py",
+    data = SOURCES,
+)

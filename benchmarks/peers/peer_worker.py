@@ -1,0 +1,125 @@
+"""One peer with one model, in a process of its own. workers.py has the protocol.
+
+Usage: python -m benchmarks.peers.peer_worker ENGINE FOLDER THREADS PRECISION RESULT
+
+Each engine imports only its own library, so that the process's memory is its own.
+"""
+
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+# Gives the model's first output.
+Run = Callable[[], Any]
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+    threads: int
+    precision: str
+
+    def inputs(self) -> dict[str, Any]:
+        return dict(np.load(self.folder / "inputs.npz"))
+
+
+# Each does what is not loading, such as imports, and gives the function that loads.
+def _onnxruntime(job: Job) -> Callable[[], Run]:
+    import onnxruntime
+
+    inputs = job.inputs()
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
+    options.intra_op_num_threads = job.threads
+    options.log_severity_level = 3
+
+    def load() -> Run:
+        session = onnxruntime.InferenceSession(job.folder / "model.onnx", options)
+        return lambda: session.run(None, inputs)[0]
+
+    return load
+
+
+def _openvino(job: Job) -> Callable[[], Run]:
+    import openvino
+
+    inputs = job.inputs()
+    settings = {
+        # Where the processor has bf16, OpenVINO would choose it unasked.
+        "INFERENCE_PRECISION_HINT": job.precision,
+        "PERFORMANCE_HINT": "LATENCY",
+        "INFERENCE_NUM_THREADS": job.threads,
+    }
+
+    def load() -> Run:
+        core = openvino.Core()
+        model = core.read_model(job.folder / "model.onnx")
+        # It is faster with fixed shapes, which netparity has too.
+        model.reshape({name: list(value.shape) for name, value in inputs.items()})
+        request = core.compile_model(model, "CPU", settings).create_infer_request()
+        return lambda: request.infer(inputs, share_inputs=True, share_outputs=True)[0]
+
+    return load
+
+
+def _pytorch(job: Job, compiled: bool) -> Callable[[], Run]:
+    import torch
+
+    from benchmarks.peers.models import MODELS
+
+    torch.set_num_threads(job.threads)
+    module, named = MODELS[job.folder.name].build()
+    torch.set_grad_enabled(False)
+    inputs = [
+        x.contiguous(memory_format=torch.channels_last) if x.dim() == 4 else x
+        for x in named.values()
+    ]
+
+    def load() -> Run:
+        ready = module.to(memory_format=torch.channels_last)
+        if compiled:
+            ready = torch.compile(ready, options={"freezing": True})
+        return lambda: ready(*inputs)
+
+    return load
+
+
+ENGINES: dict[str, Callable[[Job], Callable[[], Run]]] = {
+    "onnxruntime": _onnxruntime,
+    "openvino": _openvino,
+    "pytorch": partial(_pytorch, compiled=False),
+    "pytorch_compile": partial(_pytorch, compiled=True),
+}
+
+
+def _median_milliseconds(run: Run, seconds: float) -> float:
+    run()
+    times: list[float] = []
+    while sum(times) < seconds:
+        start = time.perf_counter()
+        run()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times) * 1000
+
+
+def main(engine: str, folder: str, threads: str, precision: str, result: str) -> None:
+    load = ENGINES[engine](Job(Path(folder), int(threads), precision))
+    start = time.perf_counter()
+    run = load()
+    output = run()
+    loaded = time.perf_counter()
+    np.save(result, np.asarray(output))
+    print("answer", loaded - start, flush=True)
+    for line in sys.stdin:
+        print("answer", _median_milliseconds(run, float(line)), flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

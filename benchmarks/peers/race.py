@@ -1,0 +1,143 @@
+"""Checks one model on every engine, and then times those that are right in interleaved rounds."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.peers import peer_worker
+from benchmarks.peers.workers import Worker, WorkerError
+
+OURS = "netparity"
+# Ourselves with something taken away, to measure what it brings.
+HANDICAPPED = ["netparity_direct", "netparity_1_thread"]
+ENGINES = [OURS, *peer_worker.ENGINES, *HANDICAPPED]
+
+_TURN_SECONDS = 0.15
+_LEAST_ROUNDS = 7
+# In L2, against the reference. These only tell a peer that computes something else.
+_LARGEST_ERROR = {"f32": 1e-3, "bf16": 0.2}
+
+
+@dataclass(frozen=True)
+class Settings:
+    netparity: Path
+    own_worker: Path
+    engines: list[str]
+    threads: int
+    precision: str
+    isa: str | None
+    tuning_file: Path | None
+    seconds: float
+
+
+@dataclass
+class Entry:
+    """What was measured of one engine."""
+
+    failure: str | None = None
+    relative_error: float = 0
+    load_seconds: float = 0
+    peak_megabytes: float = 0
+    # For each round.
+    milliseconds: list[float] = field(default_factory=list)
+
+
+@dataclass
+class Race:
+    model: str
+    # The report of `netparity check`.
+    check: dict[str, Any]
+    entries: dict[str, Entry] = field(default_factory=dict)
+    # For each round.
+    peak_gflops: list[float] = field(default_factory=list)
+
+
+def _netparity(settings: Settings, command: str, folder: Path, *arguments: object) -> None:
+    words = [settings.netparity, command, folder, "--inputs", folder / "inputs.npz", *arguments]
+    done = subprocess.run([str(word) for word in words], capture_output=True, text=True)
+    if done.stderr and done.returncode != 0:
+        raise WorkerError(done.stderr.strip())
+
+
+def _own_flags(settings: Settings, threads: int) -> list[object]:
+    return [
+        *["--threads", threads, "--precision", settings.precision],
+        *(["--isa", settings.isa] if settings.isa else []),
+    ]
+
+
+def _command(settings: Settings, engine: str, folder: Path, result: Path) -> list[object]:
+    if engine in peer_worker.ENGINES:
+        arguments = [engine, folder, settings.threads, settings.precision, result]
+        return [sys.executable, "-m", peer_worker.__name__, *arguments]
+    return [
+        *[settings.own_worker, "--folder", folder, "--result", result],
+        *_own_flags(settings, 1 if engine == "netparity_1_thread" else settings.threads),
+        *(["--direct"] if engine == "netparity_direct" else []),
+        *(["--tuning-file", settings.tuning_file] if settings.tuning_file else []),
+    ]
+
+
+def _check(settings: Settings, folder: Path, scratch: Path) -> tuple[dict[str, Any], Any]:
+    """Gives our report, and the reference's output."""
+    tuning = ["--tune", "--tuning-file", settings.tuning_file] if settings.tuning_file else []
+    report = scratch / "report.json"
+    flags = [*_own_flags(settings, settings.threads), *tuning]
+    _netparity(settings, "check", folder, *flags, "--json", report)
+    _netparity(settings, "run", folder, "--backend", "libtorch", "--outputs", scratch / "expected")
+    [expected] = (scratch / "expected").glob("*.npy")
+    return json.loads(report.read_text()), np.load(expected)
+
+
+def _time(race: Race, workers: dict[str, Worker], peak: Worker, seconds: float) -> None:
+    order = list(workers)
+    start = time.monotonic()
+    while len(race.peak_gflops) < _LEAST_ROUNDS or time.monotonic() - start < seconds:
+        race.peak_gflops.append(peak.take_turn(_TURN_SECONDS / 5))
+        for engine in order:
+            race.entries[engine].milliseconds.append(workers[engine].take_turn(_TURN_SECONDS))
+        order = order[1:] + order[:1]
+    for engine, worker in workers.items():
+        race.entries[engine].peak_megabytes = worker.peak_megabytes()
+
+
+def run_race(settings: Settings, folder: Path) -> Race:
+    with ExitStack() as stack:
+
+        def start(command: list[object]) -> Worker:
+            worker = Worker(command)
+            stack.callback(worker.close)
+            return worker
+
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        report, expected = _check(settings, folder, scratch)
+        race = Race(folder.name, report)
+        if report["verdict"] != "equivalent":
+            raise WorkerError(f"{report['verdict']}: {'; '.join(report['reasons'])}")
+        workers = {}
+        for engine in settings.engines:
+            entry = race.entries[engine] = Entry()
+            result = scratch / f"{engine}.npy"
+            try:
+                worker = start(_command(settings, engine, folder, result))
+            except WorkerError as error:
+                entry.failure = str(error)
+                continue
+            entry.load_seconds = worker.first_answer
+            difference = np.load(result) - expected
+            entry.relative_error = float(np.linalg.norm(difference) / np.linalg.norm(expected))
+            if entry.relative_error <= _LARGEST_ERROR[settings.precision]:
+                workers[engine] = worker
+            else:
+                entry.failure = f"its output is off by {entry.relative_error:.1e}"
+        peak = start([settings.own_worker, *_own_flags(settings, settings.threads)])
+        _time(race, workers, peak, settings.seconds)
+        return race

@@ -1,5 +1,11 @@
 exports_files([".clang-tidy"])
 
+filegroup(
+    name = "manual",
+    srcs = ["README.md"] + glob(["docs/*.md"]),
+    visibility = ["//tools:__pkg__"],
+)
+
 # The layers, lowest first. Each group names the folders that may depend on one layer, so
 # dependencies point one way.
 
@@ -19,6 +25,7 @@ exports_files([".clang-tidy"])
         "equivalence_tests",
         "benchmarks",
         "tools",
+        "netparity",
     ]]
     for index, layer in enumerate(folders[:-1])
 ]

@@ -1,14 +1,57 @@
-load("//tools/build:cc.bzl", "np_binary", "np_test")
+load("//tools/build:cc.bzl", "HOST_INSTRUCTION_SET", "np_binary", "np_library", "np_test")
+load("//tools/build:python.bzl", "np_python_program")
+load("//tools/package:archive.bzl", "relocatable_archive")
 
-np_binary(
-    name = "netparity",
-    visibility = ["//visibility:public"],
+np_library(
+    name = "everything",
     deps = [
         "//kernels/nnpack",
         "//kernels/onednn",
         "//rewrite:passes",
         "//tools/cli:main",
     ],
+)
+
+np_binary(
+    name = "netparity",
+    visibility = ["//visibility:public"],
+    deps = [":everything"],
+)
+
+np_binary(
+    name = "relocatable",
+    linkopts = ["-Wl,-rpath,$$ORIGIN/../lib"],
+    deps = [":everything"],
+)
+
+relocatable_archive(
+    name = "package",
+    out = "netparity-linux-x86_64.tar.gz",
+    binary = ":relocatable",
+    extras = [
+        "//:manual",
+        "@netparity_cc//:licences",
+        "@netparity_onnx//:licences",
+    ],
+    visibility = ["//visibility:public"],
+)
+
+sh_test(
+    name = "package_test",
+    size = "medium",
+    srcs = ["//tools/package:package_test.sh"],
+    args = ["$(rootpath :package)"],
+    data = [
+        ":package",
+        HOST_INSTRUCTION_SET,
+    ],
+)
+
+np_python_program(
+    name = "compile_commands",
+    srcs = ["compile_commands.py"],
+    module = "tools.compile_commands",
+    python = "@netparity_lint//:env/bin/python3.11",
 )
 
 np_test(

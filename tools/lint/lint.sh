@@ -32,6 +32,7 @@ lint '*.cc' '*.h' '*.proto' -- "$bin/clang-format" --dry-run --Werror
 native=-native-cc-library,-native-cc-toolchain,-native-sh-binary,-native-sh-test,-native-cc-info,-native-cc-common
 lint "${starlark[@]}" -- "$bin/buildifier" -mode=check -lint=warn -warnings="$native"
 lint '*.sh' tools/bazel .ci/run -- "$bin/shellcheck"
+lint '.github/workflows/*' -- "$bin/actionlint" -shellcheck "$bin/shellcheck"
 lint '*.py' -- "$bin/ruff" format --quiet --check
 lint '*.py' -- "$bin/ruff" check --quiet
 lint '*.py' ':!*_test.py' -- "$bin/python" -m mypy --no-error-summary

@@ -1,0 +1,86 @@
+load("//tools/build:cc.bzl", "np_library", "np_test")
+
+# The public C++ targets. The rules in defs.bzl are public too.
+package(default_visibility = ["//visibility:public"])
+
+# With every pass, and the reference as its only backend.
+np_library(
+    name = "netparity",
+    srcs = ["netparity.cc"],
+    hdrs = ["netparity.h"],
+    implementation_deps = [
+        "//check",
+        "//check:candidates",
+        "//check:live_weights",
+        "//graph:limits",
+        "//models:load",
+        "//rewrite:passes",
+    ],
+    deps = [
+        "//check:result",
+        "//graph",
+        "//graph:text",
+    ],
+)
+
+np_library(
+    name = "onednn",
+    deps = ["//kernels/onednn"],
+)
+
+np_library(
+    name = "nnpack",
+    deps = ["//kernels/nnpack"],
+)
+
+np_library(
+    name = "plugin",
+    hdrs = ["plugin.h"],
+    deps = [
+        "//graph",
+        "//kernels:backend",
+        "//rewrite:rule",
+    ],
+)
+
+np_library(
+    name = "testing",
+    testonly = True,
+    hdrs = ["testing.h"],
+    deps = [
+        ":netparity",
+        "@netparity_cc//:gtest",
+    ],
+)
+
+# These serve the rules in defs.bzl.
+
+np_library(
+    name = "internal_command",
+    deps = [
+        "//rewrite:passes",
+        "//tools/cli:main",
+    ],
+)
+
+np_library(
+    name = "internal_test_main",
+    testonly = True,
+    deps = ["//graph/testing:main"],
+)
+
+exports_files(["run_test.sh"])
+
+np_test(
+    name = "netparity_test",
+    srcs = ["netparity_test.cc"],
+    runs_kernels = True,
+    visibility = ["//visibility:private"],
+    deps = [
+        ":onednn",
+        ":plugin",
+        ":testing",
+        "//check:inputs",
+        "//graph/testing:matchers",
+    ],
+)

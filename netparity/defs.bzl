@@ -1,0 +1,96 @@
+"""Rules that put your own models, passes and backends under netparity's checks."""
+
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+load("//tools/build:cc.bzl", "HOST_INSTRUCTION_SET", "TEST_ENV")
+
+_BACKENDS = {
+    "libtorch": [],
+    "nnpack": [Label("//netparity:nnpack")],
+    "onednn": [Label("//netparity:onednn")],
+}
+
+def _plugins_impl(ctx):
+    for plugin in ctx.attr.plugins:
+        for entry in plugin[CcInfo].linking_context.linker_inputs.to_list():
+            if entry.owner == plugin.label and any([not lib.alwayslink for lib in entry.libraries]):
+                fail("{} would not be linked: make it a netparity_plugin".format(plugin.label))
+    return [cc_common.merge_cc_infos(cc_infos = [plugin[CcInfo] for plugin in ctx.attr.plugins])]
+
+# Nothing calls into a plugin. If the linker dropped one, its tests would pass without it.
+_plugins = rule(implementation = _plugins_impl, attrs = {"plugins": attr.label_list(providers = [CcInfo])})
+
+def _link(name, backends, plugins, **kwargs):
+    """Gives the deps that register those. A backend that is not ours comes from a plugin."""
+    _plugins(name = name + "_plugins", plugins = plugins, visibility = ["//visibility:private"], **kwargs)
+    return [name + "_plugins"] + [dep for backend in backends for dep in _BACKENDS.get(backend, [])]
+
+def netparity_plugin(name, deps = [], **kwargs):
+    """A cc_library that registers passes or backends, and may include "netparity/plugin.h"."""
+    cc_library(name = name, deps = deps + [Label("//netparity:plugin")], alwayslink = True, **kwargs)
+
+def netparity_binary(name, backends = _BACKENDS.keys(), plugins = [], testonly = False, tags = [], **kwargs):
+    """The netparity command, with plugins."""
+    deps = _link(name, backends, plugins, testonly = testonly, tags = tags)
+    cc_binary(name = name, deps = deps + [Label("//netparity:internal_command")], testonly = testonly, tags = tags, **kwargs)
+
+def _test_for_each_backend(name, args, data, backends, plugins, tags = [], env = {}, **kwargs):
+    if not backends:
+        fail("{}: name at least one backend".format(name))
+    for backend in backends:
+        test = "{}_{}".format(name, backend)
+        netparity_binary(name = test + "_command", backends = [backend], plugins = plugins, testonly = True, tags = ["manual"])
+        native.sh_test(
+            name = test,
+            srcs = [Label("//netparity:run_test.sh")],
+            args = ["$(rootpath {}_command)".format(test)] + args + ["--backend", backend],
+            data = depset(data).to_list() + [test + "_command", HOST_INSTRUCTION_SET],
+            env = TEST_ENV | env,
+            tags = tags + [backend],
+            **kwargs
+        )
+    native.test_suite(
+        name = name,
+        tests = ["{}_{}".format(name, backend) for backend in backends],
+        tags = ["manual"] if "manual" in tags else [],
+        visibility = kwargs.get("visibility"),
+    )
+
+def netparity_test(name, model, backends = ["onednn"], candidate = None, init = None, inputs = None, data = [], plugins = [], args = [], **kwargs):
+    """`netparity check`, as the tests <name>_<backend>, each tagged with its backend, and the suite <name>.
+
+    Args:
+      name: the suite's name.
+      model: an ONNX file, a Caffe2 predict net or a graph in text.
+      backends: ours, or those of the plugins.
+      candidate: another version of the model, to check in place of the rewrite.
+      init: a Caffe2 init net.
+      inputs: an .npz or .npy file, or a Caffe2 net of fills.
+      data: more files, such as the model's external data.
+      plugins: netparity_plugin targets.
+      args: more flags.
+      **kwargs: passed to each test.
+    """
+    words = ["check"]
+    files = []
+    for flags, file in [([], model), ([], candidate), (["--init"], init), (["--inputs"], inputs)]:
+        if file:
+            # Without ./ a file could be taken for a built-in model.
+            words += flags + ["./$(rootpath {})".format(file)]
+            files.append(file)
+    _test_for_each_backend(name, words + args, files + data, backends, plugins, **kwargs)
+
+def netparity_fuzz_test(name, backends = ["onednn"], plugins = [], count = 1000, args = [], data = [], **kwargs):
+    """`netparity fuzz` on `count` generated graphs, as a test for each backend."""
+    _test_for_each_backend(name, ["fuzz", "--count", str(count)] + args, data, backends, plugins, **kwargs)
+
+def netparity_cc_test(name, backends = ["onednn"], plugins = [], deps = [], data = [], env = {}, **kwargs):
+    """A GoogleTest binary that may include "netparity/testing.h". Its result is keyed by processor."""
+    linked = _link(name, backends, plugins, testonly = True, tags = ["manual"])
+    cc_test(
+        name = name,
+        data = data + [HOST_INSTRUCTION_SET],
+        env = TEST_ENV | env,
+        linkstatic = True,
+        deps = deps + linked + [Label("//netparity:testing"), Label("//netparity:internal_test_main")],
+        **kwargs
+    )

@@ -1,0 +1,98 @@
+#include "netparity/netparity.h"
+
+#include <algorithm>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "check/candidates.h"
+#include "check/check.h"
+#include "check/live_weights.h"
+#include "graph/error.h"
+#include "graph/limits.h"
+#include "models/load.h"
+#include "runtime/context.h"
+
+namespace netparity {
+
+namespace {
+
+CheckReport ToReport(const CheckResult& result) {
+  if (!result.blame) return {result.verdict, result.reasons};
+  const Blame& blame = *result.blame;
+  return {result.verdict, result.reasons, std::string(format_as(blame.culprit)), blame.name,
+          blame.site.nodes};
+}
+
+CheckOptions ToOptions(const Graph& model, const CheckSettings& settings) {
+  for (const auto& [name, value] : settings.inputs) {
+    Require(std::ranges::count(model.inputs(), name, &Value::name) > 0,
+            "there is no input named {}", name);
+  }
+  return {.inputs = {.given = settings.inputs, .seed = settings.seed}};
+}
+
+}  // namespace
+
+Graph LoadGraph(const std::string& model, const LoadSettings& settings) {
+  LoadOptions options = {.init = settings.init};
+  options.import.input_shapes.insert(settings.input_shapes.begin(), settings.input_shapes.end());
+  options.import.dims.insert(settings.dims.begin(), settings.dims.end());
+  Graph graph = LoadModel(model, options).graph;
+  if (settings.live_weights) return WithLiveWeights(graph, MakeInputs(graph), kDefaultSeed);
+  return graph;
+}
+
+struct CompiledModel::State {
+  Graph model;
+  std::shared_ptr<const Plan> plan;
+  std::mutex mutex;
+  // There are as many contexts as there have been runs at once.
+  std::vector<std::unique_ptr<Context>> idle;
+};
+
+CompiledModel::CompiledModel(const Graph& model, const CompileSettings& settings)
+    : state_(std::make_shared<State>()) {
+  state_->model = model.Clone();
+  state_->plan =
+      Compile(model, {.rewrite = {settings.backend, settings.passes, settings.disabled_passes},
+                      .allow_fallback = settings.allow_fallback,
+                      .kernels = {settings.bf16 ? Arithmetic::kBf16 : Arithmetic::kF32}});
+}
+
+NamedTensors CompiledModel::Run(const NamedTensors& inputs) const {
+  std::unique_ptr<Context> context;
+  if (const std::scoped_lock lock(state_->mutex); !state_->idle.empty()) {
+    context = std::move(state_->idle.back());
+    state_->idle.pop_back();
+  }
+  if (!context) context = std::make_unique<Context>(state_->plan);
+  NamedTensors outputs = context->Run(inputs);
+  const std::scoped_lock lock(state_->mutex);
+  state_->idle.push_back(std::move(context));
+  return outputs;
+}
+
+CheckReport CompiledModel::Check(const CheckSettings& settings) const {
+  return ToReport(
+      netparity::Check(state_->model, state_->plan, ToOptions(state_->model, settings)));
+}
+
+int CompiledModel::TimesRewritten(std::string_view pass) const {
+  const std::string& name = FindPass(pass).name;
+  return static_cast<int>(std::ranges::count_if(
+      state_->plan->decisions,
+      [&](const Decision& decision) { return decision.pass == name && decision.fired(); }));
+}
+
+CheckReport CheckEquivalence(const Graph& model, const Graph& candidate,
+                             const CheckSettings& settings) {
+  return ToReport(CheckGraph(model, candidate, Compile(candidate), ToOptions(model, settings)));
+}
+
+void LimitMemory(double bytes) { SetMemoryLimit(bytes); }
+
+}  // namespace netparity

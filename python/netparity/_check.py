@@ -1,0 +1,94 @@
+import json
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from netparity import _command, _files
+from netparity._report import Report, parse_report
+
+_SCHEMA = 1
+
+
+def check(
+    model: Any,
+    inputs: Any = None,
+    *,
+    candidate: Any = None,
+    backend: str | None = None,
+    dims: Mapping[str, int | Sequence[int]] | None = None,
+    input_shapes: Mapping[str, Sequence[int]] | None = None,
+    weights: Literal["given", "live"] | None = None,
+    precision: Literal["f32", "bf16"] | None = None,
+    seed: int | None = None,
+    atol: float | None = None,
+    rtol: float | None = None,
+    html: str | os.PathLike[str] | None = None,
+    args: Sequence[str] = (),
+    timeout: float | None = None,
+) -> Report:
+    """Runs `netparity check`. Every verdict is returned; without one it raises NetparityError.
+
+    `model` and `candidate` are each a path, a built-in name, an onnx.ModelProto or a
+    torch.nn.Module. `inputs` are arrays by name, or a path; those left out are generated. A module
+    needs example inputs: a tensor, a tuple of them, or its keyword arguments. `args` are more
+    flags for the command.
+    """
+    command = _command.find_command()
+    flags = {
+        "backend": backend,
+        "weights": weights,
+        "precision": precision,
+        "seed": seed,
+        "atol": atol,
+        "rtol": rtol,
+        "html": None if html is None else os.fspath(html),
+    }
+    arguments = [f"--{flag}={value}" for flag, value in flags.items() if value is not None]
+    for name, sizes in (dims or {}).items():
+        listed = sizes if isinstance(sizes, Sequence) else [sizes]
+        arguments.append(f"--dim={name}={','.join(map(str, listed))}")
+    for name, shape in (input_shapes or {}).items():
+        arguments.append(f"--input-shapes={name}:[{','.join(map(str, shape))}]")
+
+    with tempfile.TemporaryDirectory(prefix="netparity-") as scratch:
+        folder = Path(scratch)
+        report = folder / "report.json"
+        files = _save(model, candidate, inputs, folder)
+        done = _command.run(
+            command, ["check", *files, *arguments, *args, f"--json={report}"], timeout
+        )
+        found = json.loads(report.read_text(encoding="utf-8")) if report.exists() else {}
+    if "verdict" not in found or done.returncode not in (0, 1, 3):
+        message = done.stderr.strip() or f"netparity ended with status {done.returncode}"
+        raise _command.NetparityError(message, done.returncode)
+    if found["schema"] != _SCHEMA:
+        raise _command.NetparityError(f"{command} is newer than this package; upgrade the package")
+    return parse_report(found, done.stdout)
+
+
+def assert_equivalent(model: Any, inputs: Any = None, **options: Any) -> Report:
+    """As `check`, but fails unless the verdict is equivalent. An inconclusive one is no pass."""
+    __tracebackhide__ = True
+    report = check(model, inputs, **options)
+    if not report:
+        raise AssertionError(f"{report.verdict}: {'; '.join(report.reasons)}\n\n{report}")
+    return report
+
+
+def _save(model: Any, candidate: Any, inputs: Any, folder: Path) -> list[str]:
+    """The command's arguments for them."""
+    words = []
+    named = inputs
+    for role, subject in [("model", model), ("candidate", candidate)]:
+        path = folder / f"{role}.onnx"
+        if _files.is_module(subject):
+            exported = _files.export_module(subject, inputs, path)
+            named = exported if role == "model" else named
+            words.append(str(path))
+        elif subject is not None or role == "model":
+            words.append(_files.save_model(subject, path))
+    if named is not None and not (isinstance(named, Mapping) and not named):
+        words.append(f"--inputs={_files.save_inputs(named, folder / 'inputs')}")
+    return words

@@ -1,0 +1,84 @@
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+
+import netparity
+
+
+def activation(op):
+    return onnx.parser.parse_model(f"""
+        <ir_version: 10, opset_import: ["": 21]>
+        net (float[batch,600] "a/b%") => (float[batch,600] y) {{
+            [first] t = {op}("a/b%")
+            y = Exp(t)
+        }}""")
+
+
+def test_a_built_in_resnet_is_equivalent():
+    report = netparity.assert_equivalent("simple_resnet", dims={"batch": 2})
+    assert report.blame is None
+    assert report.json["inputs"][0]["shape"][0] == 2
+    assert "verdict    equivalent" in str(report)
+
+
+def test_a_path_is_never_taken_for_a_built_in_name_or_a_flag(tmp_path, monkeypatch):
+    monkeypatch.setenv("NETPARITY_COMMAND", str(netparity.find_command()))
+    monkeypatch.chdir(tmp_path)
+    for name in [Path("simple_fc"), "-é x.onnx"]:
+        onnx.save(activation("Tanh"), tmp_path / name)
+        report = netparity.check(name, input_shapes={"a/b%": [3, 600]}, html="r.html")
+        assert report.json["inputs"][0]["shape"] == [3, 600]
+    assert (tmp_path / "r.html").exists()
+
+
+def test_a_mismatch_names_the_node():
+    report = netparity.check(activation("Tanh"), candidate=activation("Relu"))
+    assert not report
+    assert report.blame == netparity.Blame("candidate", "", ["first"])
+    with pytest.raises(AssertionError, match="mismatch: candidate at first"):
+        netparity.assert_equivalent(activation("Tanh"), candidate=activation("Relu"))
+
+
+def test_given_inputs_are_used_and_inconclusive_is_no_pass():
+    vanishing = {"a/b%": np.full((2, 600), -30, np.float32)}
+    assert netparity.check(activation("Identity"), vanishing).verdict == "inconclusive"
+    with pytest.raises(AssertionError, match="vanishes"):
+        netparity.assert_equivalent(activation("Identity"), vanishing)
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "status", "text"),
+    [
+        ("missing.onnx", {}, 2, "missing.onnx: no such file"),
+        (activation("Det"), {}, 3, "Det"),
+        ("simple_fc", {"args": ["--nonsense"]}, 2, "--nonsense"),
+        ("vgg19", {"timeout": 0.01}, None, "longer than"),
+    ],
+)
+def test_no_verdict_is_an_error(model, options, status, text):
+    with pytest.raises(netparity.NetparityError, match=text) as caught:
+        netparity.check(model, **options)
+    assert caught.value.status == status
+
+
+def test_other_things_are_refused():
+    with pytest.raises(TypeError, match="got int"):
+        netparity.check(7)
+    with pytest.raises(TypeError, match="by name"):
+        netparity.check("simple_fc", np.zeros(3))
+
+
+def test_a_missing_command_says_how_to_get_it(monkeypatch, tmp_path):
+    command = netparity.find_command()
+    monkeypatch.delenv("NETPARITY_COMMAND")
+    monkeypatch.setenv("PATH", str(command.parent))
+    assert netparity.find_command() == command
+    monkeypatch.setenv("NETPARITY_COMMAND", "/nowhere")
+    with pytest.raises(netparity.CommandNotFoundError, match="/nowhere"):
+        netparity.check("simple_fc")
+    monkeypatch.delenv("NETPARITY_COMMAND")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(netparity.CommandNotFoundError, match="//tools:package"):
+        netparity.check("simple_fc")

@@ -1,0 +1,4 @@
+exports_files([
+    "pack.sh",
+    "package_test.sh",
+])

@@ -84,6 +84,10 @@ Ranked Direct(const SimdLayer& layer, Operands operands, Arithmetic arithmetic) 
                                                    operands[0].layout == Layout::RowMajor(4)};
   std::string name = "direct";
   double cost = options.channels_first ? 0.8 : OwnProductCost();
+  // With so few weights, the time goes into starting each strip, which generated code does faster.
+  constexpr int64_t kFewWeights = 4096;
+  if (!options.channels_first && p.taps() * p.in_channels * p.out_channels <= kFewWeights)
+    cost = 1.2;
   if (arithmetic == Arithmetic::kBf16) {
     const bool is_native = HasInstructionSet("avx512_bf16");
     options.word = is_native ? simd::Word::kNativeBf16Pair : simd::Word::kBf16Pair;

@@ -3,8 +3,10 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "kernels/memory.h"
@@ -32,26 +34,90 @@ class DirectConv final : public Convolution {
     copies_ = is_bf16() || options.channels_first || p_.pad_top + p_.pad_left > 0 ||
               reach > p_.in_width || LinesRead(p_.out_height) > p_.in_height;
     line_words_ = (copies_ ? reach : p_.in_width) * pixel_words_;
-    column_parts_ = ChooseColumnParts();
     // Each block reads all the weights, so large ones want many rows, even if those leave the
     // cache.
     constexpr int64_t kCachedWords = 49152;
-    constexpr int64_t kLeastRows = 96;
-    const int64_t lines =
-        std::max(kCachedWords / (line_words_ * p_.stride_down), CeilDiv(kLeastRows, p_.out_width));
-    block_lines_ = std::min(lines, p_.out_height);
+    block_lines_ = std::min(std::max(kCachedWords / (line_words_ * p_.stride_down), LeastLines()),
+                            p_.out_height);
+    const int64_t column_parts = ChooseColumnParts();
+    const int64_t line_parts = threads_ / column_parts;
+    const int64_t lines = p_.batch * p_.out_height;
+    for (int64_t i = 0; i < line_parts; ++i) {
+      for (int64_t j = 0; j < column_parts; ++j) {
+        shares_.push_back(Divide({lines * i / line_parts, lines * (i + 1) / line_parts,
+                                  panels_ * j / column_parts * kPanel,
+                                  panels_ * (j + 1) / column_parts * kPanel}));
+      }
+    }
   }
 
-  size_t scratch_bytes() const override { return threads_ * CopyBytes(); }
+  size_t scratch_bytes() const override { return threads_ * (sizeof(Counter) + CopyBytes()); }
 
+  // A thread does its own share, whose data its cache is likely to hold, and then helps the others:
+  // cores are seldom equally fast. Who computes a block makes no difference to its values.
   void Run(const ConvData& data, void* scratch) const override {
-#pragma omp parallel for num_threads(threads_) schedule(static) default(none) shared(data, scratch)
-    for (int part = 0; part < threads_; ++part)
-      RunPart(data, part, static_cast<float*>(scratch) + (part * CopyBytes() / sizeof(float)));
+    auto* taken = static_cast<Counter*>(scratch);
+    std::uninitialized_value_construct_n(taken, threads_);
+#pragma omp parallel num_threads(threads_) default(none) shared(data, taken)
+    {
+      const int thread = omp_get_thread_num();
+      float* copy =
+          reinterpret_cast<float*>(taken + threads_) + (thread * CopyBytes() / sizeof(float));
+      std::pair<int64_t, int64_t> copied_lines;
+      for (int i = 0; i < threads_; ++i) {
+        const int owner = (thread + i) % threads_;
+        for (size_t next = taken[owner].count++; next < shares_[owner].size();
+             next = taken[owner].count++) {
+          const std::vector<Block>& share = shares_[owner];
+          const std::pair lines(share[next].line, share[next].line_end);
+          const bool is_copied = std::exchange(copied_lines, lines) == lines;
+          RunBlock(data, share[next], share[(next + 1) % share.size()], is_copied, copy);
+        }
+      }
+    }
   }
 
  private:
   static constexpr int64_t kLeastParallelWork = 16384;
+
+  // Of the result. Lines count through the whole batch.
+  struct Block {
+    int64_t line;
+    int64_t line_end;
+    int64_t column;
+    int64_t column_end;
+  };
+
+  struct alignas(64) Counter {
+    std::atomic<size_t> count;
+  };
+
+  int64_t LeastLines() const {
+    constexpr int64_t kLeastRows = 96;
+    return CeilDiv(kLeastRows, p_.out_width);
+  }
+
+  // Into blocks that lie within one image, and that are small enough to hand to another thread.
+  std::vector<Block> Divide(const Block& share) const {
+    constexpr int64_t kBlocks = 12;
+    constexpr int64_t kWidestTile = 64;
+    constexpr int64_t kLeastWeights = 16384;
+    std::vector<Block> blocks;
+    const int64_t columns = share.column_end - share.column;
+    if (columns == 0) return blocks;
+    const int64_t width =
+        CeilDiv(std::max(CeilDiv(columns, kBlocks), kLeastWeights / depth_), kWidestTile) *
+        kWidestTile;
+    const int64_t wanted = (share.line_end - share.line) * CeilDiv(columns, width) / kBlocks;
+    const int64_t height = std::min(std::max(wanted, LeastLines()), block_lines_);
+    for (int64_t line = share.line; line < share.line_end; line = blocks.back().line_end) {
+      const int64_t left = std::min(share.line_end - line, p_.out_height - (line % p_.out_height));
+      const int64_t end = line + CeilDiv(left, CeilDiv(left, height));
+      for (int64_t column = share.column; column < share.column_end; column += width)
+        blocks.push_back({line, end, column, std::min(column + width, share.column_end)});
+    }
+    return blocks;
+  }
 
   bool is_bf16() const { return options_.word != Word::kFloat; }
 
@@ -146,40 +212,31 @@ class DirectConv final : public Convolution {
     }
   }
 
-  void RunPart(const ConvData& data, int64_t part, float* copy) const {
-    const int64_t column = panels_ * (part % column_parts_) / column_parts_ * kPanel;
-    const int64_t column_end = panels_ * ((part % column_parts_) + 1) / column_parts_ * kPanel;
-    const int64_t line_parts = threads_ / column_parts_;
-    const int64_t lines = p_.batch * p_.out_height;
-    const int64_t end = lines * ((part / column_parts_) + 1) / line_parts;
-    const float* weights = weights_.values<float>().data() + (column * depth_);
-    for (int64_t line = lines * (part / column_parts_) / line_parts;
-         line < end && column < column_end;) {
-      const int64_t first = line % p_.out_height;
-      const int64_t left = std::min(end - line, p_.out_height - first);
-      const int64_t count = CeilDiv(left, CeilDiv(left, block_lines_));
-      const float* image =
-          data.x + (line / p_.out_height * p_.in_height * p_.in_width * p_.in_channels);
-      if (copies_) CopyLines(image, first, count, copy);
-      const int64_t corner = (line * p_.out_width * p_.out_channels) + column;
-      multiply_({.x = copies_ ? copy : image + (first * p_.stride_down * line_words_),
-                 .rows = count * p_.out_width,
-                 .row_stride = p_.stride_across * pixel_words_,
-                 .line_rows = p_.out_width,
-                 .line_stride = p_.stride_down * line_words_,
-                 .run_length = p_.kernel_width * pixel_words_,
-                 .runs = p_.kernel_height,
-                 .run_stride = line_words_,
-                 .weights = weights,
-                 .columns = std::min(column_end, p_.out_channels) - column,
-                 .next_weights = weights,
-                 .result = data.result + corner,
-                 .result_stride = p_.out_channels,
-                 .bias = data.bias == nullptr ? nullptr : data.bias + column,
-                 .addend = data.addend == nullptr ? nullptr : data.addend + corner,
-                 .activation = p_.activation});
-      line += count;
-    }
+  void RunBlock(const ConvData& data, const Block& block, const Block& next, bool is_copied,
+                float* copy) const {
+    const int64_t first = block.line % p_.out_height;
+    const int64_t count = block.line_end - block.line;
+    const float* image =
+        data.x + (block.line / p_.out_height * p_.in_height * p_.in_width * p_.in_channels);
+    if (copies_ && !is_copied) CopyLines(image, first, count, copy);
+    const float* weights = weights_.values<float>().data();
+    const int64_t corner = (block.line * p_.out_width * p_.out_channels) + block.column;
+    multiply_({.x = copies_ ? copy : image + (first * p_.stride_down * line_words_),
+               .rows = count * p_.out_width,
+               .row_stride = p_.stride_across * pixel_words_,
+               .line_rows = p_.out_width,
+               .line_stride = p_.stride_down * line_words_,
+               .run_length = p_.kernel_width * pixel_words_,
+               .runs = p_.kernel_height,
+               .run_stride = line_words_,
+               .weights = weights + (block.column * depth_),
+               .columns = std::min(block.column_end, p_.out_channels) - block.column,
+               .next_weights = weights + (next.column * depth_),
+               .result = data.result + corner,
+               .result_stride = p_.out_channels,
+               .bias = data.bias == nullptr ? nullptr : data.bias + block.column,
+               .addend = data.addend == nullptr ? nullptr : data.addend + corner,
+               .activation = p_.activation});
   }
 
   ConvProblem p_;
@@ -195,9 +252,11 @@ class DirectConv final : public Convolution {
   bool copies_;
   // Of the image, or of its copy.
   int64_t line_words_;
-  int64_t column_parts_;
+
   // Of the result.
   int64_t block_lines_;
+  // For each thread.
+  std::vector<std::vector<Block>> shares_;
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "check/bf16.h"
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 #include <span>
 #include <unordered_map>
@@ -15,8 +14,9 @@ namespace {
 // By arithmetic, since the kernels do it by bits.
 float RoundedToBf16(float value) {
   constexpr int kDigits = 8;
-  if (!std::isfinite(value) || value == 0) return value;
-  const int last_digit = std::max(std::ilogb(value), FLT_MIN_EXP - 1) - (kDigits - 1);
+  if (!std::isfinite(value)) return value;
+  if (!std::isnormal(value)) return std::copysign(0.0F, value);
+  const int last_digit = std::ilogb(value) - (kDigits - 1);
   return std::ldexp(std::nearbyint(std::ldexp(value, -last_digit)), last_digit);
 }
 
@@ -48,6 +48,7 @@ void AddAccuracy(const Tensor& got, const Tensor& exact, Accuracy& accuracy) {
   const std::span a = wide.values<double>();
   const std::span b = exact.values<double>();
   for (size_t i = 0; i < a.size(); ++i) {
+    if (!std::isfinite(a[i]) && IsOrdinary(b[i])) ++accuracy.spoilt;
     if (!IsOrdinary(a[i]) || !IsOrdinary(b[i])) continue;
     accuracy.products += a[i] * b[i];
     accuracy.own_squares += a[i] * a[i];

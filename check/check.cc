@@ -13,6 +13,7 @@
 #include "check/outputs.h"
 #include "check/rewrites.h"
 #include "graph/error.h"
+#include "kernels/libtorch/evaluate.h"
 #include "runtime/context.h"
 
 namespace netparity {
@@ -40,6 +41,20 @@ NamedTensors RunTwice(Context& context, const NamedTensors& inputs, std::optiona
   return first;
 }
 
+// The reference that rounds runs the rewritten graph, and so would share a rewrite's loss of
+// accuracy.
+std::optional<Blame> CompareUnrounded(const Graph& model, const Plan& plan,
+                                      const CheckOptions& options, CheckResult& result) {
+  CheckResult unrounded = {.runs = result.runs};
+  std::optional<Blame> wrong = CompareOutputs(
+      model, [&](const NamedTensors& inputs) { return Evaluate(plan.graph, inputs); }, options,
+      unrounded);
+  for (const std::string& doubt : unrounded.doubts) {
+    if (std::ranges::count(result.doubts, doubt) == 0) result.doubts.push_back(doubt);
+  }
+  return wrong;
+}
+
 void CheckWhole(const Graph& model, const std::shared_ptr<const Plan>& plan,
                 const CheckOptions& options, CheckResult& result) {
   Context context(plan);
@@ -52,9 +67,11 @@ void CheckWhole(const Graph& model, const std::shared_ptr<const Plan>& plan,
   const Runner rounded = [&](const NamedTensors& inputs) { return EvaluateRounded(*plan, inputs); };
   std::optional<Blame> wrong =
       CompareOutputs(model, run, options, result, rounds ? rounded : nullptr);
-  // A value that rounds the other way moves the outputs so far that a fault could hide behind it.
-  if (rounds && !result.blame)
+  if (rounds && !result.blame) {
+    // A value that rounds the other way moves the outputs so far that a fault could hide behind it.
     result.blame = WatchRun(context, InputsOfRun(model, options.inputs, 0));
+    if (!wrong && !options.tolerance) wrong = CompareUnrounded(model, *plan, options, result);
+  }
   if (result.blame || (!wrong && !unsteady)) return;
 
   // The first two questions saw only the first run's inputs, and only the reference's values.
@@ -69,7 +86,8 @@ void CheckWhole(const Graph& model, const std::shared_ptr<const Plan>& plan,
   if (options.tolerance) {
     wrong->culprit = Culprit::kRounding;
     wrong->detail =
-        "every rewrite and kernel is right; the tolerance is tighter than float32 allows";
+        fmt::format("every rewrite and kernel is right; the tolerance is tighter than {} allows",
+                    rounds ? "bfloat16" : "float32");
     result.blame = wrong;
   } else {
     result.doubts.push_back(

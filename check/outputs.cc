@@ -154,7 +154,8 @@ std::optional<Blame> CompareOutputs(const Graph& model, const Runner& candidate,
   for (int index = 0; index < result.runs; ++index) {
     const NamedTensors inputs = InputsOfRun(model, options.inputs, index);
     const Run& run =
-        runs.emplace_back(candidate(inputs), rounded ? rounded(inputs) : Evaluate(model, inputs),
+        runs.emplace_back(candidate(inputs),
+                          rounded && !options.tolerance ? rounded(inputs) : Evaluate(model, inputs),
                           Evaluate(model, inputs, Precision::kFloat64));
     evidence.Add(run.exact);
     for (OutputResult& output : outputs) {
@@ -167,7 +168,7 @@ std::optional<Blame> CompareOutputs(const Graph& model, const Runner& candidate,
       AddRun(run, options.tolerance, rounded != nullptr, output);
     }
   }
-  // Rounding to bfloat16 makes every net look chaotic, so there each step of the run is watched.
+  // Rounding to bfloat16 makes every net look chaotic.
   const bool minds_chaos = !options.tolerance && !rounded;
   const auto is_wrong = [](const OutputResult& output) { return !output.comparison.agrees(); };
   if (minds_chaos && !result.blame && std::ranges::any_of(outputs, NeedsSecondOpinion)) {
@@ -176,6 +177,9 @@ std::optional<Blame> CompareOutputs(const Graph& model, const Runner& candidate,
   if (const std::optional<std::string> doubt = evidence.Doubt()) result.doubts.push_back(*doubt);
   for (const OutputResult& output : outputs) {
     if (minds_chaos && IsChaotic(output.errors)) result.doubts.push_back(ChaosDoubt(output));
+    if (output.accuracy && output.accuracy->spoilt > 0)
+      result.doubts.push_back(fmt::format("in bf16, {} of the values of {} are no longer finite",
+                                          output.accuracy->spoilt, output.name));
   }
   const auto wrong = std::ranges::find_if(outputs, is_wrong);
   return wrong == outputs.end() ? std::nullopt : std::optional(BlameOutput(model, *wrong));

@@ -19,7 +19,7 @@ NamedTensors InputsOfRun(const Graph& model, InputOptions options, int run);
 
 // Runs the candidate `result.runs` times, and fills in the result's outputs and doubts. If an
 // output is wrong, gives that place, with the candidate as the culprit. `rounded` takes the place
-// of the float32 reference, for a candidate that rounds to bfloat16.
+// of the float32 reference, for a candidate that rounds to bfloat16, unless there is a tolerance.
 std::optional<Blame> CompareOutputs(const Graph& model, const Runner& candidate,
                                     const CheckOptions& options, CheckResult& result,
                                     const Runner& rounded = nullptr);

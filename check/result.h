@@ -48,6 +48,8 @@ struct Accuracy {
   double products = 0;
   double own_squares = 0;
   double exact_squares = 0;
+  // Values that became NaN or infinite. The sums leave them out.
+  int64_t spoilt = 0;
   // Along the last axis.
   int64_t rows = 0;
   int64_t rows_with_same_top = 0;

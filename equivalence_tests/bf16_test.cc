@@ -103,6 +103,37 @@ TEST_F(Bf16Test, AWrongEpsilonIsCaughtFarBelowTheRounding) {
   EXPECT_THAT(result.blame.value().site.nodes, testing::Contains("conv1_spatbn"));
 }
 
+TEST_F(Bf16Test, ARewriteThatCancelsInFloat32IsNotEquivalent) {
+  const Graph model = Live("simple_fc");
+  CompileOptions options = InBf16(PlacedOnly());
+  options.rewrite.first_passes.push_back(
+      {.name = "Cancel", .run = [](Graph& graph, PassContext& /*context*/) {
+         const Node& node = graph.outputs()[0].value.producer();
+         ReplaceNode(graph, node, [&](Builder& b) {
+           const Value y = b.Emit(node.op(), node.inputs());
+           return Values{b.Sub(b.Add(y, b.ScalarLike(y, 1e4)), b.ScalarLike(y, 1e4))};
+         });
+       }});
+  EXPECT_EQ(Check(model, Compile(model, options)).verdict, Verdict::kInconclusive);
+}
+
+TEST_F(Bf16Test, AToleranceIsHeldAgainstTheUnroundedModel) {
+  const Graph model = Live("simple_fc");
+  const auto plan = Compile(model, InBf16());
+  EXPECT_EQ(Check(model, plan, {.tolerance = Tolerance{1e-4, 0}}).blame.value().culprit,
+            Culprit::kRounding);
+  EXPECT_EQ(Check(model, plan, {.tolerance = Tolerance{0.1, 0}}).verdict, Verdict::kEquivalent);
+}
+
+TEST_F(Bf16Test, NanThatRoundingMakesIsADoubt) {
+  const Graph model =
+      ParseGraph(R"(x = Input f32[2,1] w = Constant f32[1,1] {1} b = Constant f32[1] {-256.25}
+      t = Linear(x, w, b) {has_bias=true} y = Unary(t) {kind=sqrt} return y)");
+  const CheckResult result =
+      Check(model, Compile(model, InBf16()), {{{{"x", Tensor::Of<float>({2, 1}, {256.75, 300})}}}});
+  EXPECT_THAT(result.doubts, testing::Contains(testing::HasSubstr("no longer finite")));
+}
+
 TEST_F(Bf16Test, AKernelMustRoundJustWhereItSays) {
   const Graph model = Live("simple_fc");
   const auto verdict = [&](bool rounds, Arithmetic really) {

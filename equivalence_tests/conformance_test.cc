@@ -89,7 +89,7 @@ TEST_F(ConformanceTest, NodeTestsPassOrAreRefused) {
   for (const auto& [reason, count] : refusals) std::cout << "  " << count << ": " << reason << "\n";
   // docs/formats.md gives these counts.
   EXPECT_EQ(passed, 742);
-  EXPECT_EQ(wholly_on_backend, TestingTheReference() ? passed : 690);
+  EXPECT_EQ(wholly_on_backend, TestingTheReference() ? passed : 688);
 }
 
 class LightModelTest : public BackendTest, public testing::WithParamInterface<std::string> {};

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "graph/error.h"
+#include "graph/limits.h"
 
 namespace netparity {
 
@@ -49,6 +50,7 @@ int64_t ResolveAxis(int64_t axis, int64_t rank) {
 }
 
 Ints Iota(int64_t count) {
+  RequireRoom(static_cast<double>(count) * sizeof(int64_t), "a list of positions");
   Ints values(count);
   std::iota(values.begin(), values.end(), 0);
   return values;

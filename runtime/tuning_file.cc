@@ -72,7 +72,7 @@ TuningFile::TuningFile(std::filesystem::path path, const Backend& backend)
       notes_.push_back(
           fmt::format("{} was measured with other kernels, and is ignored", path_.string()));
     }
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     notes_.push_back(
         fmt::format("{}, so it is ignored; remove it to keep new measurements", error.what()));
   }
@@ -89,7 +89,7 @@ void TuningFile::Add(const Tuning& measured) {
     if (machine["kernels"] != kernels_) machine = {{"kernels", kernels_}};
     for (const auto& [kind, times] : measured) machine["milliseconds"][kind] = times;
     WriteFile(path_, file.dump(2) + "\n");
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     notes_.push_back(fmt::format("the measurements are not kept: {}", error.what()));
   }
 }

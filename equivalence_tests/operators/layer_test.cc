@@ -79,6 +79,27 @@ TEST_F(FallbackTest, AConvTransposeExtendedByAWholeStride) {
   });
 }
 
+TEST_F(FallbackTest, AStrideBeyondOneDnnsOffsets) {
+  ForAll(2, [] {
+    GraphPicker p;
+    const Example example = p.Finish(
+        {p.b().Emit(Conv{{.strides = {1 << 28}}}, {p.Input({1, 2, 3}), p.Constant({2, 2, 2})})});
+    const auto plan = Compile(example.graph, PlacedOnly());
+    Expect(plan->fallbacks.size() == (TestingTheReference() ? 0 : 1), "oneDNN cannot run this");
+    ExpectNo(FindMismatch(example, plan));
+  });
+}
+
+TEST_P(OperatorTest, MorePostOpsThanOneDnnTakes) {
+  ForAllOperands(
+      [](GraphPicker& p) {
+        PickedLayer layer = PickLinear(p, false);
+        PostOpsOf(layer.op)->steps.assign(41, Unary{UnaryKind::kNeg});
+        return p.b().EmitAll(layer.op, layer.inputs);
+      },
+      4);
+}
+
 TEST_P(OperatorTest, Linear) {
   ForAllOperands([](GraphPicker& p) { return EmitWithPostOps(p, PickLinear(p, false)); }, 200);
 }

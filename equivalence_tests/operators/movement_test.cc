@@ -7,6 +7,14 @@
 namespace netparity::test {
 namespace {
 
+TEST_P(OperatorTest, ConcatOfMoreOperandsThanOneDnnTakes) {
+  ForAllOperands(
+      [](GraphPicker& p) {
+        return p.b().EmitAll(Concat{Pick(0, 1)}, Values(600, p.Input({2, 1})));
+      },
+      4);
+}
+
 TEST_P(OperatorTest, Concat) {
   ForAllOperands([](GraphPicker& p) {
     Shape shape = PickShape(1);

@@ -19,6 +19,8 @@ bool HasSingleValue(const wire::Argument& argument) {
 }  // namespace
 
 Arguments::Arguments(const wire::OperatorDef& op) : op_(&op) {
+  constexpr int kMostArguments = 1000;
+  Require(op.arg_size() <= kMostArguments, "it has over {} arguments", kMostArguments);
   for (const wire::Argument& argument : op.arg()) {
     const wire::Argument* first = Find(argument.name());
     Require(first == &argument || first->SerializeAsString() == argument.SerializeAsString(),

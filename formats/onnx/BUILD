@@ -38,6 +38,7 @@ np_library(
         "einsum.h",
     ],
     hdrs = ["operators.h"],
+    implementation_deps = ["//graph:limits"],
     deps = [
         ":attributes",
         ":tensors",

@@ -143,6 +143,9 @@ Value SpellEinsum(Builder& b, std::string equation, const Values& operands) {
   const std::vector<std::string> texts = absl::StrSplit(sides[0], ',');
   Require(sides.size() <= 2 && texts.size() == operands.size(),
           "the equation {:?} does not suit {} operands", equation, operands.size());
+  constexpr size_t kMostOperands = 64;
+  if (operands.size() > kMostOperands)
+    FailUnsupported("over {} operands are not supported", kMostOperands);
   std::vector<Term> terms;
   Labels all;
   int64_t ellipsis_rank = 0;

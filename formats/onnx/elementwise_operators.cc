@@ -115,8 +115,12 @@ Values LowerPow(const Site& site) {
     return {b.Mul(base, base)};
   }
   // The two may differ in type, and the result has the base's.
-  const DType dtype =
-      !IsFloat(base.dtype()) && IsFloat(exponent.dtype()) ? DType::kF64 : base.dtype();
+  // float32 would lose whether a large whole exponent is odd.
+  const bool is_small =
+      constant != nullptr && constant->size() == 1 && std::abs(constant->At(0)) <= 0x1p24;
+  const bool widens =
+      IsFloat(base.dtype()) ? !IsFloat(exponent.dtype()) && !is_small : IsFloat(exponent.dtype());
+  const DType dtype = widens ? DType::kF64 : base.dtype();
   return {
       b.Converted(b.Apply(BinaryKind::kPow, b.Converted(base, dtype), b.Converted(exponent, dtype)),
                   base.dtype())};

@@ -199,5 +199,28 @@ TEST_F(ImportTest, RefusesGraphsThatAreNotFunctions) {
               FailsWith("cycle"));
 }
 
+TEST_F(ImportTest, PowKeepsTheParityOfALargeExponent) {
+  const Model model = Import(InputOf("x", {"1"}) + InputOf("n", {"1"}, 7) +
+                             "node { op_type: 'Pow' input: ['x', 'n'] output: 'y' }");
+  const NamedTensors inputs = {{"x", Tensor::Of({1}, {-1.0F})},
+                               {"n", Tensor::Of({1}, {int64_t{16777217}})}};
+  EXPECT_EQ(Evaluate(model.graph, inputs).at("y").At(0), -1);
+}
+
+TEST_F(ImportTest, ListsOfPositionsCountAgainstTheMemoryLimit) {
+  const std::string x = InputOf("x", {"2"});
+  const auto ints = [](const char* name, const char* values, int count) {
+    return fmt::format("initializer {{ name: '{}' data_type: 7 dims: {} int64_data: [{}] }} ", name,
+                       count, values);
+  };
+  for (const std::string& graph :
+       {ints("p", "0, 99999999999", 2) + "node { op_type: 'Pad' input: ['x', 'p'] output: 'y' "
+                                         "attribute { name: 'mode' type: STRING s: 'edge' } }",
+        ints("s", "2000000000", 1) +
+            "node { op_type: 'Resize' input: ['x', '', '', 's'] output: 'y' }"}) {
+    EXPECT_THAT([&] { Import(x + graph); }, FailsWith("--max-memory", ErrorKind::kUnsupported));
+  }
+}
+
 }  // namespace
 }  // namespace netparity::test

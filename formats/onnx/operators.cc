@@ -41,7 +41,7 @@ Ints ResolveAxes(Ints axes, int64_t rank) {
 }
 
 Value Take(Builder& b, Value x, int64_t axis, const Ints& positions) {
-  if (positions == Iota(x.shape()[axis])) return x;
+  if (std::ssize(positions) == x.shape()[axis] && positions == Iota(x.shape()[axis])) return x;
   return b.Emit(Gather{axis}, {x, b.Literal(Tensor::Of({std::ssize(positions)}, positions))});
 }
 

@@ -7,6 +7,7 @@
 
 #include "formats/onnx/operators.h"
 #include "graph/error.h"
+#include "graph/limits.h"
 
 namespace netparity::onnx {
 namespace {
@@ -158,6 +159,10 @@ Value Interpolate(Builder& b, Value x, const Method& method, const Axis& axis,
   // Antialiasing widens the filter by as much as the image shrinks.
   const double stretch = method.antialias ? std::max(1.0, 1 / axis.scale) : 1;
   const double reach = std::ceil(stretch * (method.mode == "linear" ? 1 : 2));
+  constexpr double kMostTaps = 4096;
+  if (2 * reach > kMostTaps)
+    FailUnsupported("antialiasing over more than {} elements is not supported", kMostTaps);
+  RequireRoom(2 * reach * static_cast<double>(axis.out) * 32, "its filter");
   const auto taps = static_cast<size_t>(2 * reach);
   std::vector<Ints> positions(taps);
   std::vector<std::vector<double>> weights(taps);
@@ -186,6 +191,7 @@ Value Interpolate(Builder& b, Value x, const Method& method, const Axis& axis,
 Value ResizeAxis(Builder& b, Value x, const Method& method, const Axis& axis) {
   if (axis.scale == 1 && axis.roi_start == 0 && axis.roi_end == 1) return x;
   if (axis.out == 0) return b.Sliced(x, axis.index, 0, 0);
+  RequireRoom(static_cast<double>(axis.out) * 48, "its positions");
   std::vector<double> sources;
   std::vector<bool> inside;
   Ints nearest;

@@ -6,6 +6,7 @@
 #include "formats/formulas.h"
 #include "formats/onnx/operators.h"
 #include "graph/error.h"
+#include "graph/limits.h"
 
 namespace netparity::onnx {
 namespace {
@@ -33,6 +34,8 @@ Values LowerSqueeze(const Site& site) {
 
 Values LowerUnsqueeze(const Site& site) {
   const Ints given = site.RequiredMovedInts("axes", 1, 13);
+  if (std::ssize(given) > kMostRank)
+    FailUnsupported("it adds {} dimensions, and the limit is {}", given.size(), kMostRank);
   Shape shape = site.input().shape();
   Ints axes = ResolveAxes(given, std::ssize(shape) + std::ssize(given));
   std::ranges::sort(axes);

@@ -66,6 +66,8 @@ Geometry SlidingGeometry(const Site& site) {
     const int64_t last_start = (geometry.image[axis] - 1) / stride * stride;
     const int64_t total =
         last_start + geometry.window.Reach(axis, geometry.kernel[axis]) - geometry.image[axis];
+    if (total < -1)
+      site.note("SAME padding comes out negative and is taken as 0, where ONNX Runtime crops");
     geometry.SplitPadding(axis, std::max<int64_t>(total, 0));
   }
   return geometry;

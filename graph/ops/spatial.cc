@@ -53,11 +53,14 @@ void RequireRealElementInEveryWindow(const Pool& pool, const Shape& in, const Sh
     const auto start = [&](int64_t index) { return pool.window.Position(axis, index, 0); };
     const auto require_hit = [&](int64_t first) {
       const int64_t tap = first >= 0 ? 0 : (dilation - 1 - first) / dilation;
-      Require(tap < pool.kernel[axis] && first + (tap * dilation) < in[axis + 2],
-              "a window lies wholly outside input {}", ToString(in));
+      if (tap >= pool.kernel[axis] || first + (tap * dilation) >= in[axis + 2])
+        Fail("a window lies wholly outside input {}", ToString(in));
     };
-    // The windows between these start inside the input.
-    for (int64_t i = 0; i < out[axis + 2] && start(i) < 0; ++i) require_hit(start(i));
+    // A window that starts in the padding can step over the input only if the dilation is wider
+    // than that. Where it then lands repeats, within as many windows as there are places to land.
+    const int64_t suspects =
+        std::min(out[axis + 2], dilation > in[axis + 2] ? in[axis + 2] + 1 : 1);
+    for (int64_t i = 0; i < suspects && start(i) < 0; ++i) require_hit(start(i));
     require_hit(start(out[axis + 2] - 1));
   }
 }

@@ -73,6 +73,7 @@ np_library(
         ":primitive",
         ":scalar_math",
         ":strided_loop",
+        "//graph:limits",
         "//kernels:backend",
         "//kernels/simd",
         "@netparity_cc//:onednn",

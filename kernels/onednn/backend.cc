@@ -38,8 +38,20 @@ Support SupportsOperands(const Node& node) {
   return Support::Yes();
 }
 
+// oneDNN reckons offsets into an image in 32 bits.
+bool ReachesTooFar(const Window& window) {
+  constexpr int64_t kFarthest = 1 << 16;
+  return std::ranges::any_of(
+      std::array{&window.strides, &window.dilations, &window.pads_begin, &window.pads_end},
+      [](const Ints* values) { return std::ranges::max(*values) > kFarthest; });
+}
+
 template <typename T>
 Support SupportsTyped(const T& op, const Node& node) {
+  if constexpr (requires { op.window; }) {
+    if (ReachesTooFar(op.window))
+      return Support::No("a stride, dilation or pad is too large for oneDNN");
+  }
   if constexpr (!HasKernel<T>) {
     return Support::No(fmt::format("oneDNN has no {}", T::kName));
   } else if constexpr (requires { Supports(op, node); }) {

@@ -89,7 +89,9 @@ class LayerKernel {
       return step.keeps_finite && ToAlgorithm(std::get<Binary>(step.op)) &&
              types_[*step.input] == result_;
     };
-    return std::ranges::find_if_not(steps_, fusable) - steps_.begin();
+    constexpr size_t kMostPostOps = 32;
+    return std::min<size_t>(std::ranges::find_if_not(steps_, fusable) - steps_.begin(),
+                            kMostPostOps);
   }
 
   // A leading addition becomes oneDNN's sum, which adds what the result's memory already holds.

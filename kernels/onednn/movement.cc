@@ -142,7 +142,9 @@ Kernel Prepare(const Concat& op, const Node& node, Operands operands) {
 
   // oneDNN's copies of long runs are several times slower than the C library's.
   constexpr int64_t kLongRun = 16;
-  if (outer > 1 && result.shape[op.axis] * inner >= kLongRun * std::ssize(operands))
+  constexpr size_t kMostParts = 512;  // That oneDNN can take.
+  if ((outer > 1 && result.shape[op.axis] * inner >= kLongRun * std::ssize(operands)) ||
+      operands.size() > kMostParts)
     return ConcatByRows(node, layout, outer);
   std::vector<Desc> parts;
   std::vector<size_t> inputs;

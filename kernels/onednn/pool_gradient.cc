@@ -8,6 +8,7 @@
 #include <memory>
 #include <vector>
 
+#include "graph/limits.h"
 #include "kernels/onednn/kernels.h"
 #include "kernels/onednn/primitive.h"
 #include "kernels/onednn/strided_loop.h"
@@ -17,6 +18,9 @@ namespace {
 
 // For each window, the pixels of the image that it reads, in the order of its taps.
 std::vector<Ints> ListWindows(const Pool& pool, const Shape& image, const Shape& result) {
+  RequireRoom(static_cast<double>(ElementCount(result)) *
+                  static_cast<double>(ElementCount(pool.kernel) + 4) * sizeof(int64_t),
+              "its windows");
   std::vector<Ints> windows(ElementCount(result));
   for (int64_t index = 0; index < std::ssize(windows); ++index) {
     const Ints pixel = Coordinates(index, result);

@@ -18,6 +18,7 @@ namespace {
 HWY_INLINE uint32_t Rounded(float value) {
   const auto bits = std::bit_cast<uint32_t>(value);
   const bool is_nan = (bits & 0x7FFFFFFFU) > 0x7F800000U;
+  if ((bits & 0x7F800000U) == 0) return (bits >> 16) & 0x8000U;
   // Rounding a NaN's payload could carry into its sign, and cutting it could leave infinity.
   return (is_nan ? bits | 0x00400000U : bits + 0x7FFFU + ((bits >> 16) & 1U)) >> 16;
 }

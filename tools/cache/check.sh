@@ -42,11 +42,16 @@ expect_all_cached() {
 
 expect_a_run() { [[ $tests == "Executed 1 "* ]] || die "the test did not run"; }
 
+rm -f "$entries/nginx.pid"
 tools/cache/serve.sh "$entries" "$port" &
 server=$!
 git clone --quiet . "$scratch/first"
 git clone --quiet . "$scratch/second-checkout"
-kill -0 "$server" || die "the cache did not start"
+# nginx writes this once the port is its own.
+until [[ -s $entries/nginx.pid ]]; do
+  kill -0 "$server" || die "the cache did not start"
+  sleep 0.2
+done
 
 echo "The first checkout fills the cache."
 cd "$scratch/first"

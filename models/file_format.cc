@@ -14,7 +14,7 @@ bool IsGraphText(std::string_view rest) {
   while (true) {  // Passes over blank lines and comments.
     rest.remove_prefix(std::min(rest.find_first_not_of(" \t\r\n"), rest.size()));
     if (!rest.starts_with("//")) return rest.starts_with(kGraphTextMagic);
-    rest.remove_prefix(std::min(rest.find('\n'), rest.size()));
+    rest.remove_prefix(std::min(rest.find_first_of("\r\n"), rest.size()));
   }
 }
 

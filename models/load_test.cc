@@ -59,21 +59,28 @@ TEST_F(LoadTest, ATextNetMayComeFromAnyEditorOrVersion) {
               FailsWith("value"));
 }
 
+TEST_F(LoadTest, ABareCarriageReturnEndsAComment) {
+  EXPECT_EQ(Load(Write("net", "# A comment.\r" + std::string(kPredict)), Write("init", kInit)),
+            Clean());
+  EXPECT_EQ(Load(Write("graph", "// One.\rnetparity graph 1 // Two.\rx = Input f32[2]\rreturn x")),
+            "netparity graph 1\nx = Input f32[2]\nreturn x\n");
+}
+
 TEST_F(LoadTest, SwappedNetsAreCalledSo) {
   EXPECT_THAT([&] { Load(Write("a", kInit), Write("b", kPredict)); }, FailsWith("wrong way round"));
 }
 
 TEST_F(LoadTest, ALookalikeIsNamedWhereverItIsGiven) {
-  for (const auto& [bytes, cure] :
-       {std::pair("version https://git-lfs.example/spec/v1\n", "git lfs pull"),
-        {"\n<!DOCTYPE html>", "web page"},
-        {"\x80\x04\x95", "pickle"},
-        {"\xFF\xFEo", "UTF-16"}}) {
+  const auto expect_cure = [&](const std::string& bytes, const std::string& cure) {
     EXPECT_THAT([&] { Load(Write("model.onnx", bytes)); }, FailsWith(cure));
     EXPECT_THAT([&] { Load(Write("a", kPredict), Write("init_net.pb", bytes)); }, FailsWith(cure));
     EXPECT_THAT([&] { ReadInputs(Write("x.npy", bytes)); }, FailsWith(cure));
     EXPECT_THAT([&] { ReadInputs(Write("x.npz", bytes)); }, FailsWith(cure));
-  }
+  };
+  expect_cure("version https://git-lfs.example/spec/v1\n", "git lfs pull");
+  expect_cure("\n<!DOCTYPE html>", "web page");
+  expect_cure("\x80\x04\x95", "pickle");
+  expect_cure("\xFF\xFEo", "UTF-16");
 }
 
 TEST_F(LoadTest, LimitsAreKept) {

@@ -1,5 +1,7 @@
 #include "netparity/netparity.h"
 
+#include <malloc.h>
+
 #include <cmath>
 #include <string>
 #include <thread>
@@ -80,6 +82,21 @@ TEST(ApiTest, ThreadsShareAModelAndGetWhatTheyWouldAlone) {
         for (int i = 0; i < 10; ++i) EXPECT_EQ(model.Run(run.first), run.second);
       });
     }
+  }
+}
+
+TEST(ApiTest, TenThousandRunsLeaveNothingOnTheHeap) {
+  const Graph graph = LoadGraph("simple_mlp");
+  const NamedTensors inputs = MakeInputs(graph);
+  for (const char* backend : {"onednn", "libtorch"}) {
+    const CompiledModel model(graph, {.backend = backend});
+    const auto heap_after = [&](int runs) {
+      for (int i = 0; i < runs; ++i) model.Run(inputs);
+      return mallinfo().uordblks + mallinfo().hblkhd;
+    };
+    const int before = heap_after(100);
+    // The least leak would be 32 bytes a run.
+    EXPECT_LT(heap_after(10000), before + 100000) << backend;
   }
 }
 

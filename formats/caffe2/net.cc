@@ -1,5 +1,6 @@
 #include "formats/caffe2/net.h"
 
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/text_format.h>
@@ -68,7 +69,10 @@ void ParseInto(std::string_view bytes, wire::NetDef& net) {
   parser.RecordErrorsTo(&error);
   parser.AllowUnknownField(true);
   parser.SetRecursionLimit(100);
-  if (parser.ParseFromString(WithoutByteOrderMark(bytes), &net) && error.text().empty()) return;
+  // Where lines end in a bare carriage return, a comment would swallow the rest of the net.
+  const std::string text =
+      absl::StrReplaceAll(WithoutByteOrderMark(bytes), {{"\r\n", "\n"}, {"\r", "\n"}});
+  if (parser.ParseFromString(text, &net) && error.text().empty()) return;
   // A binary net with nothing but a name can look like text.
   Require(ParseBinary(bytes, net), "this is not a valid Caffe2 net in text: {}", error.text());
 }

@@ -57,7 +57,7 @@ std::string_view Scanner::Rest() {
     if (absl::ascii_isspace(text_[position_])) {
       ++position_;
     } else if (text_.substr(position_).starts_with("//")) {
-      position_ = std::min(text_.find('\n', position_), text_.size());
+      position_ = std::min(text_.find_first_of("\r\n", position_), text_.size());
     } else {
       break;
     }

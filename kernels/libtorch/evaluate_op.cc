@@ -34,18 +34,6 @@ Results RunOp(const Op& op, Args args) {
       op);
 }
 
-// A view holds on to its operand through LibTorch. A long chain of those would be freed by
-// recursion, and counted once for each link.
-Tensor Detached(Tensor result, const Tensors& inputs) {
-  for (const Tensor& input : inputs) {
-    const uintptr_t offset =
-        reinterpret_cast<uintptr_t>(result.data()) - reinterpret_cast<uintptr_t>(input.data());
-    if (offset >= input.byte_size()) continue;
-    return result.size() == input.size() ? input.Reshaped(result.shape()) : result.Clone();
-  }
-  return result;
-}
-
 void SwitchOffVendorLibrariesOnce() {
   [[maybe_unused]] static const bool kDone = [] {
     at::globalContext().setUserEnabledMkldnn(false);
@@ -77,6 +65,22 @@ Tensor FromAten(const at::Tensor& tensor) {
 
 using libtorch::SwitchOffVendorLibrariesOnce;
 
+namespace {
+
+// A view holds on to its operand through LibTorch. A long chain of those would be freed by
+// recursion, and counted once for each link.
+Tensor Detached(Tensor result, const Tensors& inputs) {
+  for (const Tensor& input : inputs) {
+    const uintptr_t offset =
+        reinterpret_cast<uintptr_t>(result.data()) - reinterpret_cast<uintptr_t>(input.data());
+    if (offset >= input.byte_size()) continue;
+    return result.size() == input.size() ? input.Reshaped(result.shape()) : result.Clone();
+  }
+  return result;
+}
+
+}  // namespace
+
 Tensors EvaluateOp(const Op& op, const Tensors& inputs, Precision precision) {
   SwitchOffVendorLibrariesOnce();
   const c10::InferenceMode no_autograd;
@@ -106,7 +110,7 @@ Tensors EvaluateOp(const Op& op, const Tensors& inputs, Precision precision) {
   Tensors outputs;
   for (size_t i = 0; i < types.size(); ++i) {
     const TensorType& given =
-        outputs.emplace_back(libtorch::Detached(libtorch::FromAten(results.at(i)), inputs)).type();
+        outputs.emplace_back(Detached(libtorch::FromAten(results.at(i)), inputs)).type();
     if (given != types[i]) FailInternal("LibTorch gave {} where {} was expected", given, types[i]);
   }
   return outputs;

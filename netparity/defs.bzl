@@ -74,8 +74,7 @@ def netparity_test(name, model, backends = ["onednn"], candidate = None, init = 
     files = []
     for flags, file in [([], model), ([], candidate), (["--init"], init), (["--inputs"], inputs)]:
         if file:
-            # Without ./ a file could be taken for a built-in model.
-            words += flags + ["./$(rootpath {})".format(file)]
+            words += flags + ["$(rootpath {})".format(file)]
             files.append(file)
     _test_for_each_backend(name, words + args, files + data, backends, plugins, **kwargs)
 

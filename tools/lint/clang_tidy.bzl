@@ -25,7 +25,7 @@ def _clang_tidy_impl(target, ctx):
         compilation_contexts = [t[CcInfo].compilation_context for t in [target] + private_deps],
     )
     stamps = []
-    for source in ctx.rule.files.srcs:
+    for source in getattr(ctx.rule.files, "srcs", []):
         if source.extension != "cc":
             continue
         stamp = ctx.actions.declare_file("{}.{}.tidy".format(ctx.label.name, source.short_path))

@@ -56,7 +56,7 @@ class Watcher {
     }
     const SiteResult here = JudgeStep(step, operands, got);
     if (here.comparison.agrees()) return;
-    if (JudgeStep(step, operands, RunAlone(step, operands)).comparison.agrees()) {
+    if (JudgeStep(step, operands, RunAlone(context_->plan(), step, operands)).comparison.agrees()) {
       blame_ = {
           Culprit::kExecutor, "", here,
           fmt::format("{} is right alone, but not in the memory planned for it", step.kernel.name)};

@@ -70,7 +70,7 @@ std::vector<KernelResult> CompareKernels(const Plan& plan, const NamedTensors& i
         for (const size_t index : steps_of[&node]) {
           const Step& step = steps[index];
           const auto judge_on = [&](const Tensors& data) {
-            return JudgeStep(step, data, RunAlone(step, data));
+            return JudgeStep(step, data, RunAlone(plan, step, data));
           };
           if (step.is_reorder) {
             results[index] = {
@@ -81,7 +81,7 @@ std::vector<KernelResult> CompareKernels(const Plan& plan, const NamedTensors& i
           results[index] = {index,
                             step.kernel.rounds_factors
                                 ? judge_on(operands)
-                                : Judge(step, operands, RunAlone(step, operands), reference)};
+                                : Judge(step, operands, RunAlone(plan, step, operands), reference)};
           if (!NormalizesByData(node) || node.input(0).is_constant()) continue;
           Tensors quiet = operands;
           quiet[0] = Quietened(quiet[0]);

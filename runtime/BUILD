@@ -26,6 +26,7 @@ np_library(
         "run_alone.h",
         "schedule.h",
     ],
+    implementation_deps = [":threads"],
     deps = [
         ":memory_plan",
         "//kernels:backend",
@@ -127,5 +128,32 @@ np_test(
         "//graph/testing:matchers",
         "//kernels/onednn",
         "//rewrite:passes",
+    ],
+)
+
+np_library(
+    name = "threads",
+    srcs = ["threads.cc"],
+    hdrs = ["threads.h"],
+    copts = ["-fopenmp"],
+    implementation_deps = [
+        "//kernels/libtorch:evaluate",
+        "@netparity_cc//:openmp",
+    ],
+    visibility = ["//visibility:private"],
+)
+
+np_test(
+    name = "threads_test",
+    srcs = ["threads_test.cc"],
+    runs_kernels = True,
+    deps = [
+        ":runtime",
+        "//formats/caffe2:random_fills",
+        "//graph:text",
+        "//graph/testing:matchers",
+        "//kernels/onednn",
+        "//rewrite:passes",
+        "@netparity_cc//:openmp",
     ],
 )

@@ -5,6 +5,7 @@
 
 #include "graph/error.h"
 #include "kernels/libtorch/evaluate_op.h"
+#include "runtime/threads.h"
 
 namespace netparity {
 
@@ -14,15 +15,17 @@ Context::Context(std::shared_ptr<const Plan> plan)
       scratch_(AllocateBytes(plan_->scratch_bytes)),
       data_(plan_->schedule.buffers.size(), Data::kFinite),
       is_read_(data_.size()) {
-  for (const Step& step : plan_->schedule.steps) {
-    Buffers buffers{.scratch = scratch_.mutable_data()};
-    for (const auto& input : step.inputs) {
-      buffers.inputs.push_back(input ? Address(*input) : nullptr);
-      if (input && !step.kernel.is_view()) is_read_[input->buffer] = true;
+  OnThreads(plan_->threads, [&] {
+    for (const Step& step : plan_->schedule.steps) {
+      Buffers buffers{.scratch = scratch_.mutable_data()};
+      for (const auto& input : step.inputs) {
+        buffers.inputs.push_back(input ? Address(*input) : nullptr);
+        if (input && !step.kernel.is_view()) is_read_[input->buffer] = true;
+      }
+      for (const Slot& output : step.outputs) buffers.outputs.push_back(Address(output));
+      kernels_.push_back(step.kernel.is_view() ? nullptr : step.kernel.bind(buffers));
     }
-    for (const Slot& output : step.outputs) buffers.outputs.push_back(Address(output));
-    kernels_.push_back(step.kernel.is_view() ? nullptr : step.kernel.bind(buffers));
-  }
+  });
   for (const Slot& output : plan_->schedule.outputs) {
     outputs_.push_back(Tensor::Borrowing(output.type, Address(output)));
   }
@@ -54,15 +57,16 @@ void Context::Feed(size_t input, const Tensor& value) {
 }
 
 void Context::RunSteps(size_t begin, size_t end, const Observer& observer) {
-  SetThreadCount(plan_->threads);
-  for (size_t index = begin; index < end; ++index) {
-    if (!kernels_[index]) continue;
-    if (observer) {
-      observer(plan_->schedule.steps[index], [&] { RunStep(index); });
-    } else {
-      RunStep(index);
+  OnThreads(plan_->threads, [&] {
+    for (size_t index = begin; index < end; ++index) {
+      if (!kernels_[index]) continue;
+      if (observer) {
+        observer(plan_->schedule.steps[index], [&] { RunStep(index); });
+      } else {
+        RunStep(index);
+      }
     }
-  }
+  });
 }
 
 void* Context::Address(const Slot& slot) {

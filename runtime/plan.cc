@@ -8,6 +8,7 @@
 #include "graph/error.h"
 #include "graph/late_values.h"
 #include "kernels/libtorch/evaluate_op.h"
+#include "runtime/threads.h"
 
 namespace netparity {
 namespace {
@@ -100,12 +101,12 @@ std::shared_ptr<const Plan> Compile(const Graph& graph, const CompileOptions& op
   plan->backend = backend.name();
   plan->rewrite = options.rewrite;
   plan->arithmetic = options.kernels.arithmetic;
-  plan->threads = ThreadCount();
+  plan->threads = GrantedThreadCount();
   plan->graph = std::move(rewritten.graph);
   plan->decisions = std::move(rewritten.decisions);
   plan->fallbacks = FindFallbacks(plan->graph, backend);
   if (!options.allow_fallback) RefuseArithmetic(plan->fallbacks);
-  plan->schedule = BuildSchedule(plan->graph, options.kernels);
+  OnThreads(plan->threads, [&] { plan->schedule = BuildSchedule(plan->graph, options.kernels); });
   plan->first_late_step = PutEarlyStepsFirst(*plan);
   MemoryNeeds needs = ListMemoryNeeds(plan->schedule);
   ListKeptBuffers(*plan, options.keeps_inputs, needs.results);

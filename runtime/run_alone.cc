@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "runtime/layouts.h"
+#include "runtime/threads.h"
 
 namespace netparity {
 namespace {
@@ -16,7 +17,7 @@ Tensor Poisoned(Tensor memory) {
 
 }  // namespace
 
-Tensors RunAlone(const Step& step, const Tensors& operands) {
+Tensors RunAlone(const Plan& plan, const Step& step, const Tensors& operands) {
   Tensors inputs(operands.size());
   for (size_t i = 0; i < operands.size(); ++i) {
     // A copy is aligned, and the kernel's to spoil.
@@ -35,7 +36,9 @@ Tensors RunAlone(const Step& step, const Tensors& operands) {
       buffers.outputs.push_back(outputs.emplace_back(Poisoned(Tensor(slot.type))).mutable_data());
     const bool finite =
         std::ranges::all_of(operands, [](const Tensor& operand) { return AllFinite(operand); });
-    step.kernel.bind(buffers)(finite ? Data::kFinite : Data::kMayHoldNanOrInfinity);
+    OnThreads(plan.threads, [&] {
+      step.kernel.bind(buffers)(finite ? Data::kFinite : Data::kMayHoldNanOrInfinity);
+    });
   }
   for (size_t i = 0; i < outputs.size(); ++i)
     outputs[i] = FromLayout(outputs[i], step.outputs[i].layout);

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "runtime/schedule.h"
+#include "runtime/plan.h"
 
 namespace netparity {
 
 // Runs a step's kernel in memory of its own, so that no fault of the memory plan can reach it.
 // `operands` are the node's, or a reorder's one; they and the results are row-major.
-Tensors RunAlone(const Step& step, const Tensors& operands);
+Tensors RunAlone(const Plan& plan, const Step& step, const Tensors& operands);
 
 }  // namespace netparity

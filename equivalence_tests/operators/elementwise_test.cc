@@ -104,5 +104,13 @@ TEST_P(OperatorTest, NanMadeInsideTheNet) {
   });
 }
 
+TEST_P(OperatorTest, LogOfDenormals) {
+  ForAllOperands(
+      [](GraphPicker& p) {
+        return p.b().EmitAll(Unary{UnaryKind::kLog}, {p.Activation(PickShape(), 1e-44, 1e-39)});
+      },
+      10);
+}
+
 }  // namespace
 }  // namespace netparity::test

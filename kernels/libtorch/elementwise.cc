@@ -1,3 +1,4 @@
+#include <ATen/ops/broadcast_tensors.h>
 #include <ATen/ops/elu.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/gelu.h>
@@ -5,19 +6,47 @@
 #include <ATen/ops/leaky_relu.h>
 #include <ATen/ops/where.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "graph/error.h"
 #include "kernels/libtorch/kernels.h"
 
 namespace netparity::libtorch {
 namespace {
 
-// The processor traps on both of these.
-at::Tensor Divisor(const at::Tensor& a, const at::Tensor& b) {
-  if (b.is_floating_point()) return b;
-  Require(b.all().item<bool>(), "an integer is divided by zero");
+// The processor traps on a zero divisor, and on the lowest integer over -1.
+void RequireNoZero(const at::Tensor& divisor) {
+  Require(divisor.all().item<bool>(), "an integer is divided by zero");
+}
+
+at::Tensor IntegerQuotient(const at::Tensor& a, const at::Tensor& b) {
+  RequireNoZero(b);
   const int64_t lowest = a.scalar_type() == at::kLong ? INT64_MIN : INT32_MIN;
   Require(!a.eq(lowest).logical_and(b.eq(-1)).any().item<bool>(), "an integer division overflows");
-  return b;
+  return a.div(b, "trunc");
+}
+
+// What is left of a division that rounds toward zero.
+at::Tensor Fmod(const at::Tensor& a, const at::Tensor& b) {
+  if (!a.is_floating_point()) {
+    RequireNoZero(b);
+    return a.fmod(at::where(b.eq(-1), 1, b));
+  }
+  // ATen's vector code gives NaN where the quotient overflows.
+  const Results wide = at::broadcast_tensors({a.to(at::kDouble), b.to(at::kDouble)});
+  const at::Tensor rest = wide[0].clone(at::MemoryFormat::Contiguous);
+  const at::Tensor divisors = wide[1].contiguous();
+  auto* values = rest.mutable_data_ptr<double>();
+  std::transform(values, values + rest.numel(), divisors.const_data_ptr<double>(), values,
+                 [](double x, double y) { return std::fmod(x, y); });
+  return rest.to(a.scalar_type());
+}
+
+// Likewise of one that rounds down.
+at::Tensor Mod(const at::Tensor& a, const at::Tensor& b) {
+  const at::Tensor rest = Fmod(a, b);
+  return at::where(rest.ne(0).logical_and(rest.lt(0).ne(b.lt(0))), rest.add(b), rest);
 }
 
 }  // namespace
@@ -80,7 +109,7 @@ Results Run(const Binary& op, Args args) {
     case BinaryKind::kMul:
       return {a.mul(b)};
     case BinaryKind::kDiv:
-      return {a.is_floating_point() ? a.div(b) : a.div(Divisor(a, b), "trunc")};
+      return {a.is_floating_point() ? a.div(b) : IntegerQuotient(a, b)};
     case BinaryKind::kPow:
       return {a.pow(b)};
     case BinaryKind::kMax:
@@ -88,11 +117,11 @@ Results Run(const Binary& op, Args args) {
     case BinaryKind::kMin:
       return {a.minimum(b)};
     case BinaryKind::kMod:
-      return {a.remainder(Divisor(a, b))};
+      return {Mod(a, b)};
     case BinaryKind::kGate:
       return {at::where(b.le(0), 0, a)};
     case BinaryKind::kFmod:
-      return {a.fmod(Divisor(a, b))};
+      return {Fmod(a, b)};
   }
   FailInternal("unknown binary operator");
 }

@@ -63,5 +63,20 @@ TEST(EvaluateTest, NamesAMissingOrMisshapenInput) {
               FailsWith("x must be f32[2], got f32[0]"));
 }
 
+TEST(EvaluateTest, RemaindersAreExactWhereTheQuotientOverflows) {
+  const auto rest = [](BinaryKind kind, DType dtype, double a, double b) {
+    // Long enough for ATen's vector code.
+    const TensorType type = {dtype, {64}};
+    return EvaluateOp(Binary{kind}, {Tensor::Filled(type, a), Tensor::Filled(type, b)})[0].At(0);
+  };
+  for (const BinaryKind kind : {BinaryKind::kFmod, BinaryKind::kMod}) {
+    EXPECT_EQ(rest(kind, DType::kF32, 0x1p100, 0x3p-100), 0x1p-100);
+    EXPECT_EQ(rest(kind, DType::kF64, 1e308, 0.5), 0);
+    EXPECT_EQ(rest(kind, DType::kI32, INT32_MIN, -1), 0);
+    EXPECT_THAT([&] { rest(kind, DType::kI32, 1, 0); }, FailsWith("divided by zero"));
+  }
+  EXPECT_THAT([&] { rest(BinaryKind::kDiv, DType::kI32, INT32_MIN, -1); }, FailsWith("overflows"));
+}
+
 }  // namespace
 }  // namespace netparity::test

@@ -69,6 +69,8 @@ dnnl::primitive_attr Attributes() {
   attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
   // An environment variable could otherwise allow bfloat16 arithmetic.
   attributes.set_fpmath_mode(dnnl::fpmath_mode::strict);
+  // The check wants two runs to agree to the bit, which oneDNN promises only with this.
+  attributes.set_deterministic(true);
   return attributes;
 }
 

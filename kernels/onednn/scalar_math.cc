@@ -57,9 +57,7 @@ std::optional<Eltwise> ToEltwise(const Unary& op) {
       return Eltwise{algorithm::eltwise_sqrt};
     case UnaryKind::kExp:
       return Eltwise{algorithm::eltwise_exp};
-    case UnaryKind::kLog:
-      return Eltwise{algorithm::eltwise_log};
-    default:
+    default:  // oneDNN's logarithm gives -88 for every denormal.
       return std::nullopt;
   }
 }

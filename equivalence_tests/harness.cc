@@ -5,6 +5,7 @@
 #include "graph/error.h"
 #include "graph/testing/flags.h"
 #include "kernels/libtorch/evaluate.h"
+#include "rewrite/rewrite_counts.h"
 #include "runtime/context.h"
 
 namespace netparity::test {
@@ -72,9 +73,7 @@ std::shared_ptr<const Plan> ExpectEquivalent(const Example& example,
 }
 
 int CountRewrites(const Plan& plan, std::string_view pass) {
-  return static_cast<int>(std::ranges::count_if(plan.decisions, [&](const Decision& decision) {
-    return decision.pass == pass && decision.fired();
-  }));
+  return RewriteCounts(plan.decisions)[std::string(pass)];
 }
 
 }  // namespace netparity::test

@@ -14,6 +14,7 @@
 #include "graph/error.h"
 #include "graph/limits.h"
 #include "models/load.h"
+#include "rewrite/rewrite_counts.h"
 #include "runtime/context.h"
 
 namespace netparity {
@@ -82,10 +83,7 @@ CheckReport CompiledModel::Check(const CheckSettings& settings) const {
 }
 
 int CompiledModel::TimesRewritten(std::string_view pass) const {
-  const std::string& name = FindPass(pass).name;
-  return static_cast<int>(std::ranges::count_if(
-      state_->plan->decisions,
-      [&](const Decision& decision) { return decision.pass == name && decision.fired(); }));
+  return RewriteCounts(state_->plan->decisions)[FindPass(pass).name];
 }
 
 CheckReport CheckEquivalence(const Graph& model, const Graph& candidate,

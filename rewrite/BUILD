@@ -11,6 +11,7 @@ np_library(
     hdrs = [
         "pass.h",
         "pipeline.h",
+        "rewrite_counts.h",
     ],
     implementation_deps = ["//graph:edit_distance"],
     deps = ["//graph"],

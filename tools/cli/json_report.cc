@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "graph/error.h"
+#include "rewrite/rewrite_counts.h"
 #include "runtime/tuning_file.h"
 #include "tools/cli/environment.h"
 #include "tools/cli/reports.h"

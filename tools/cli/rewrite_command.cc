@@ -15,6 +15,7 @@
 #include "models/file_format.h"
 #include "models/load.h"
 #include "rewrite/netdef/transformer.h"
+#include "rewrite/rewrite_counts.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/findings.h"
 #include "tools/cli/terminal.h"

@@ -79,12 +79,6 @@ std::string StepOperator(const Step& step) {
 
 double StepFlops(const Step& step) { return step.is_reorder ? 0 : FlopCount(*step.node); }
 
-std::map<std::string, int> RewriteCounts(const std::vector<Decision>& decisions) {
-  std::map<std::string, int> counts;
-  for (const Decision& decision : decisions) counts[decision.pass] += decision.fired() ? 1 : 0;
-  return counts;
-}
-
 Fields SummaryFields(const Job& job) {
   Fields fields;
   const Graph& graph = job.model.graph;

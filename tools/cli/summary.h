@@ -24,7 +24,4 @@ std::string SourceNames(const std::vector<std::string>& sources);
 std::string StepOperator(const Step& step);
 double StepFlops(const Step& step);
 
-// How many sites each pass rewrote.
-std::map<std::string, int> RewriteCounts(const std::vector<Decision>& decisions);
-
 }  // namespace netparity::cli

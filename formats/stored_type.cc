@@ -36,18 +36,29 @@ Tensor Decode(const Shape& shape, std::string_view bytes, std::endian order) {
   return tensor;
 }
 
+struct Format {
+  size_t bytes;
+  Tensor (*decode)(const Shape&, std::string_view, std::endian);
+};
+
+template <typename Stored, typename Ours>
+constexpr Format kFormat = {sizeof(Stored), Decode<Stored, Ours>};
+
+// In the order of StoredType.
+constexpr std::array kFormats = {
+    kFormat<_Float16, float>,   kFormat<Bf16, float>,       kFormat<float, float>,
+    kFormat<double, double>,    kFormat<int8_t, int32_t>,   kFormat<int16_t, int32_t>,
+    kFormat<int32_t, int32_t>,  kFormat<int64_t, int64_t>,  kFormat<uint8_t, int32_t>,
+    kFormat<uint16_t, int32_t>, kFormat<uint32_t, int64_t>, kFormat<uint64_t, int64_t>,
+    kFormat<uint8_t, bool>};
+
 }  // namespace
+
+size_t ByteSize(StoredType type) { return kFormats.at(static_cast<size_t>(type)).bytes; }
 
 Tensor DecodeTensor(StoredType type, const Shape& shape, std::string_view bytes,
                     std::endian order) {
-  // In the order of StoredType.
-  constexpr std::array kDecoders = {
-      Decode<_Float16, float>,   Decode<Bf16, float>,       Decode<float, float>,
-      Decode<double, double>,    Decode<int8_t, int32_t>,   Decode<int16_t, int32_t>,
-      Decode<int32_t, int32_t>,  Decode<int64_t, int64_t>,  Decode<uint8_t, int32_t>,
-      Decode<uint16_t, int32_t>, Decode<uint32_t, int64_t>, Decode<uint64_t, int64_t>,
-      Decode<uint8_t, bool>};
-  return kDecoders.at(static_cast<size_t>(type))(shape, bytes, order);
+  return kFormats.at(static_cast<size_t>(type)).decode(shape, bytes, order);
 }
 
 }  // namespace netparity

@@ -25,6 +25,9 @@ enum class StoredType : std::uint8_t {
   kBool,
 };
 
+// Of one element in a file.
+size_t ByteSize(StoredType type);
+
 // Throws unless `bytes` has just the size that the shape needs.
 Tensor DecodeTensor(StoredType type, const Shape& shape, std::string_view bytes,
                     std::endian order = std::endian::little);

@@ -102,10 +102,8 @@ Header ParseHeader(std::string_view bytes) {
 }  // namespace
 
 size_t NpyFileSize(std::string_view head) {
-  // In the order of StoredType.
-  constexpr std::array kWidths = {2, 2, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8, 1};
   const Header header = ParseHeader(head);
-  return header.size + (ElementCount(header.shape) * kWidths.at(static_cast<size_t>(header.type)));
+  return header.size + (ElementCount(header.shape) * ByteSize(header.type));
 }
 
 Tensor ParseNpy(std::string_view bytes) {

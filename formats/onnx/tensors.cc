@@ -112,9 +112,8 @@ Tensor ToTensor(const TensorProto& proto, const fs::path& folder) {
   const Shape shape(proto.dims().begin(), proto.dims().end());
   const StoredType type = ToStoredType(proto.data_type());
   if (proto.data_location() == TensorProto::EXTERNAL) {
-    const size_t width =
-        IsNarrowFloat(proto.data_type()) ? 2 : ByteSize(ToDType(proto.data_type()));
-    return DecodeTensor(type, shape, ReadExternalData(proto, folder, ElementCount(shape) * width));
+    return DecodeTensor(type, shape,
+                        ReadExternalData(proto, folder, ElementCount(shape) * ByteSize(type)));
   }
   return proto.has_raw_data() ? DecodeTensor(type, shape, proto.raw_data())
                               : FromTypedFields(proto, shape);

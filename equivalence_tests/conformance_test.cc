@@ -87,7 +87,8 @@ TEST_F(ConformanceTest, NodeTestsPassOrAreRefused) {
   std::cout << passed << " passed, " << wholly_on_backend
             << " of them with no fallback. Refused:\n";
   for (const auto& [reason, count] : refusals) std::cout << "  " << count << ": " << reason << "\n";
-  // docs/formats.md gives these counts.
+  // docs/formats.md gives these counts. Among the fallbacks is Pow with an integer exponent, which
+  // is computed in float64 because float32 would lose the exponent's parity.
   EXPECT_EQ(passed, 742);
   EXPECT_EQ(wholly_on_backend, TestingTheReference() ? passed : 688);
 }

@@ -105,6 +105,17 @@ Values LowerMod(const Site& site) {
                                       : LowerBinary<BinaryKind::kMod>(site);
 }
 
+// Base and exponent may differ in type. Narrowing a large exponent would lose whether it is odd.
+DType PowerDType(Value base, Value exponent) {
+  if (base.dtype() == exponent.dtype()) return base.dtype();
+  if (!IsFloat(base.dtype())) return IsFloat(exponent.dtype()) ? DType::kF64 : DType::kI64;
+  const Tensor* constant = ConstantValue(exponent);
+  const bool is_exact = constant != nullptr && constant->size() == 1 &&
+                        std::abs(constant->At(0)) <= 0x1p24 &&
+                        static_cast<float>(constant->At(0)) == constant->At(0);
+  return is_exact ? base.dtype() : DType::kF64;
+}
+
 Values LowerPow(const Site& site) {
   Builder& b = site.b;
   const Value base = site.input(0);
@@ -114,13 +125,7 @@ Values LowerPow(const Site& site) {
       exponent.rank() <= base.rank()) {
     return {b.Mul(base, base)};
   }
-  // The two may differ in type, and the result has the base's.
-  // float32 would lose whether a large whole exponent is odd.
-  const bool is_small =
-      constant != nullptr && constant->size() == 1 && std::abs(constant->At(0)) <= 0x1p24;
-  const bool widens =
-      IsFloat(base.dtype()) ? !IsFloat(exponent.dtype()) && !is_small : IsFloat(exponent.dtype());
-  const DType dtype = widens ? DType::kF64 : base.dtype();
+  const DType dtype = PowerDType(base, exponent);
   return {
       b.Converted(b.Apply(BinaryKind::kPow, b.Converted(base, dtype), b.Converted(exponent, dtype)),
                   base.dtype())};

@@ -46,9 +46,12 @@ Values LowerShape(const Site& site) {
 
 template <typename T>
 Tensor Range(T start, T limit, T delta) {
-  // A long double holds every int64 and their differences. Floats are counted in their own type.
+  // A long double holds every int64 and their differences.
   using Wide = std::conditional_t<std::is_floating_point_v<T>, T, long double>;
-  const Wide count = std::max<Wide>(std::ceil((static_cast<Wide>(limit) - start) / delta), 0);
+  // As in ONNX's shape inference, floats subtract in their own type and divide in float64.
+  using Quotient = std::common_type_t<Wide, double>;
+  const Quotient distance = static_cast<Wide>(limit) - start;
+  const Quotient count = std::max<Quotient>(std::ceil(distance / delta), 0);
   Require(delta != 0 && count < 0x1p48, "cannot count from {} to {} by {}", start, limit, delta);
   Tensor values(TensorType{DTypeOf<T>(), {static_cast<int64_t>(count)}});
   int64_t i = 0;

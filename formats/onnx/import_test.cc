@@ -2,6 +2,7 @@
 
 #include "formats/onnx/import.h"
 
+#include <fmt/ranges.h>
 #include <google/protobuf/text_format.h>
 
 #include <cmath>
@@ -199,12 +200,44 @@ TEST_F(ImportTest, RefusesGraphsThatAreNotFunctions) {
               FailsWith("cycle"));
 }
 
-TEST_F(ImportTest, PowKeepsTheParityOfALargeExponent) {
-  const Model model = Import(InputOf("x", {"1"}) + InputOf("n", {"1"}, 7) +
-                             "node { op_type: 'Pow' input: ['x', 'n'] output: 'y' }");
-  const NamedTensors inputs = {{"x", Tensor::Of({1}, {-1.0F})},
-                               {"n", Tensor::Of({1}, {int64_t{16777217}})}};
-  EXPECT_EQ(Evaluate(model.graph, inputs).at("y").At(0), -1);
+TEST_F(ImportTest, PowDoesNotNarrowItsExponent) {
+  const auto power = [&](int base_type, const Tensor& base, int type, const Tensor& exponent) {
+    const Model model = Import(InputOf("x", {"1"}, base_type) + InputOf("n", {"1"}, type) +
+                               "node { op_type: 'Pow' input: ['x', 'n'] output: 'y' }");
+    return Evaluate(model.graph, {{"x", base}, {"n", exponent}}).at("y").At(0);
+  };
+  EXPECT_EQ(power(1, Tensor::Of({1}, {-1.0F}), 7, Tensor::Of({1}, {int64_t{16777217}})), -1);
+  EXPECT_EQ(power(1, Tensor::Of({1}, {-1.0F}), 11, Tensor::Of({1}, {16777217.0})), -1);
+  EXPECT_EQ(power(6, Tensor::Of({1}, {0}), 7, Tensor::Of({1}, {int64_t{1} << 32})), 0);
+}
+
+TEST_F(ImportTest, RangeCountsAsShapeInferenceDoes) {
+  const Model model = Import(R"(
+      initializer { name: 'start' data_type: 1 float_data: 0 }
+      initializer { name: 'limit' data_type: 1 float_data: 1 }
+      initializer { name: 'delta' data_type: 1 float_data: 0.01 }
+      node { op_type: 'Range' input: ['start', 'limit', 'delta'] output: 'y' })");
+  EXPECT_EQ(model.graph.outputs()[0].value.shape(), Shape{101});
+}
+
+TEST_F(ImportTest, NearestResizeTakesARoundedScaleForWhatItStandsFor) {
+  const std::string graph = InputOf("x", {"9"}) + R"(
+      initializer { name: 's' data_type: 1 dims: 1 float_data: 0.33333334 }
+      node { op_type: 'Resize' input: ['x', '', 's'] output: 'y'
+             attribute { name: 'coordinate_transformation_mode' type: STRING s: 'asymmetric' }
+             attribute { name: 'nearest_mode' type: STRING s: 'floor' } })";
+  EXPECT_EQ(Run(graph, {{"x", Tensor::Of<float>({9}, {0, 1, 2, 3, 4, 5, 6, 7, 8})}}),
+            Tensor::Of<float>({3}, {0, 3, 6}));
+}
+
+TEST_F(ImportTest, TheHighestOfTwoStandardOpsetsCounts) {
+  ::onnx::ModelProto model;
+  ASSERT_TRUE(google::protobuf::TextFormat::ParseFromString(
+      "opset_import { version: 11 } opset_import { domain: 'ai.onnx' version: 13 } "
+      "opset_import { domain: 'com.example' version: 20 } graph {}",
+      &model));
+  WriteFile(folder / "model.onnx", model.SerializeAsString());
+  EXPECT_EQ(onnx::ModelFile(folder / "model.onnx").Opset(), 13);
 }
 
 TEST_F(ImportTest, ListsOfPositionsCountAgainstTheMemoryLimit) {
@@ -220,6 +253,27 @@ TEST_F(ImportTest, ListsOfPositionsCountAgainstTheMemoryLimit) {
             "node { op_type: 'Resize' input: ['x', '', '', 's'] output: 'y' }"}) {
     EXPECT_THAT([&] { Import(x + graph); }, FailsWith("--max-memory", ErrorKind::kUnsupported));
   }
+}
+
+TEST_F(ImportTest, RefusesListsThatWouldTakeLongToSpellOut) {
+  const auto refuses = [&](const std::string& graph, const std::string& text) {
+    EXPECT_THAT([&] { Import(InputOf("x", {"10000"}) + graph, {}, 18); },
+                FailsWith(text, ErrorKind::kUnsupported));
+  };
+  refuses(fmt::format("node {{ op_type: 'Einsum' input: [{}] output: 'y' "
+                      "attribute {{ name: 'equation' type: STRING s: '{}' }} }}",
+                      fmt::join(std::vector<std::string>(65, "'x'"), ","),
+                      fmt::join(std::string(65, 'i'), ",")),
+          "over 64 operands");
+  refuses(fmt::format("initializer {{ name: 'a' data_type: 7 dims: 33 int64_data: {} }} "
+                      "node {{ op_type: 'Unsqueeze' input: ['x', 'a'] output: 'y' }}",
+                      ToString(Iota(33))),
+          "adds 33 dimensions");
+  refuses(R"(initializer { name: 's' data_type: 7 dims: 1 int64_data: 1 }
+             node { op_type: 'Resize' input: ['x', '', '', 's'] output: 'y'
+                    attribute { name: 'mode' type: STRING s: 'linear' }
+                    attribute { name: 'antialias' type: INT i: 1 } })",
+          "more than 4096 elements");
 }
 
 }  // namespace

@@ -30,6 +30,8 @@ struct Axis {
   int64_t in;
   int64_t out = 0;
   double scale = 1;
+  // Whether the file gave the scale, as a float32, and not the size.
+  bool has_rounded_scale = false;
   // in * scale, which need not be whole.
   double width = 0;
   double roi_start = 0;
@@ -98,6 +100,7 @@ std::vector<Axis> ReadAxes(const Site& site, const Method& method) {
   site.attributes.HaveNoEffect({"keep_aspect_ratio_policy"});  // Without sizes.
   for (size_t i = 0; scales && i < axes.size(); ++i) {
     SetScale(axes[i], scales->At(i));
+    axes[i].has_rounded_scale = true;
     // Rounded to float32 first, so that 10 times 0.7 is 7.
     axes[i].out = static_cast<int64_t>(static_cast<float>(axes[i].width));
   }
@@ -114,13 +117,20 @@ std::vector<Axis> ReadAxes(const Site& site, const Method& method) {
   return axes;
 }
 
+// Runtimes divide by a given scale in float32, where 1 over its third is 3. In float64 it is just
+// less, and the nearest pixel would be another.
+double Unscaled(const Method& method, const Axis& axis, double position) {
+  if (method.mode != "nearest" || !axis.has_rounded_scale) return position / axis.scale;
+  return static_cast<float>(position / axis.scale);
+}
+
 // Where in the input an output element lies.
 double SourceOf(const Method& method, const Axis& axis, int64_t position) {
   const auto x = static_cast<double>(position);
   const auto last = static_cast<double>(axis.in - 1);
   const std::string& mode = method.coordinates;
-  if (mode == "asymmetric") return x / axis.scale;
-  if (mode == "tf_half_pixel_for_nn") return (x + 0.5) / axis.scale;
+  if (mode == "asymmetric") return Unscaled(method, axis, x);
+  if (mode == "tf_half_pixel_for_nn") return Unscaled(method, axis, x + 0.5);
   if (mode == "align_corners") return axis.out == 1 ? 0 : x * last / (axis.width - 1);
   if (method.crops()) {
     const double share = axis.out == 1 ? 0.5 : x / (axis.width - 1);
@@ -129,7 +139,7 @@ double SourceOf(const Method& method, const Axis& axis, int64_t position) {
   if (mode == "pytorch_half_pixel" && axis.out == 1) return 0;
   const double centring =
       mode == "half_pixel_symmetric" ? (axis.width - static_cast<double>(axis.out)) / 2 : 0;
-  return ((x + 0.5 + centring) / axis.scale) - 0.5;
+  return Unscaled(method, axis, x + 0.5 + centring) - 0.5;
 }
 
 double Nearest(const Method& method, const Axis& axis, double source) {

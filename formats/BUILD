@@ -69,3 +69,10 @@ np_library(
     implementation_deps = [":file"],
     visibility = ["//:above_formats"],
 )
+
+np_library(
+    name = "field_count",
+    srcs = ["field_count.cc"],
+    hdrs = ["field_count.h"],
+    deps = ["@netparity_cc//:protobuf"],
+)

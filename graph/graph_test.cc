@@ -1,5 +1,7 @@
 #include "graph/graph.h"
 
+#include <utility>
+
 #include "graph/builder.h"
 #include "graph/cost.h"
 #include "graph/testing/matchers.h"
@@ -113,6 +115,38 @@ TEST(TypeRuleTest, ErrorsGiveTheOperatorTheRuleAndTheShapes) {
   EXPECT_THAT(parse("Concat(x, w) {axis=1}"), FailsWith("cannot join"));
   EXPECT_THAT(parse("Slice(x) {starts=[0,0,0,1], steps=[1,1,1,2], shape=[1,1,1,3]}"),
               FailsWith("leaves axis 3"));
+}
+
+bool EveryWindowMeetsTheInput(const Pool& pool, int64_t size) {
+  const Window& window = pool.window;
+  const int64_t last_tap = pool.kernel[0] - 1;
+  for (int64_t i = 0; window.Position(0, i, last_tap) < size + window.pads_end[0]; ++i) {
+    bool meets = false;
+    for (int64_t tap = 0; tap <= last_tap; ++tap)
+      meets |= 0 <= window.Position(0, i, tap) && window.Position(0, i, tap) < size;
+    if (!meets) return false;
+  }
+  return true;
+}
+
+// The rule looks at only a few windows, since there may be billions.
+TEST(TypeRuleTest, APoolIsRefusedJustIfSomeWindowMissesTheInput) {
+  constexpr int64_t kSide = 7;
+  for (int64_t index = 0; index < kSide * kSide * kSide * kSide * 12; ++index) {
+    int64_t rest = index;
+    const auto next = [&](int64_t count) { return std::exchange(rest, rest / count) % count; };
+    const int64_t size = 1 + next(4);
+    const Pool pool = {PoolKind::kMax,
+                       {1 + next(3)},
+                       {{1 + next(kSide)}, {1 + next(kSide)}, {next(kSide)}, {next(kSide)}}};
+    bool misses = false;
+    try {
+      pool.Infer(Types{{DType::kF32, {1, 1, size}}});
+    } catch (const Error& error) {
+      misses = std::string_view(error.what()).find("wholly outside") != std::string_view::npos;
+    }
+    ASSERT_NE(misses, EveryWindowMeetsTheInput(pool, size)) << PrintOp(pool) << " of " << size;
+  }
 }
 
 }  // namespace

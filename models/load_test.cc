@@ -83,13 +83,27 @@ TEST_F(LoadTest, ALookalikeIsNamedWhereverItIsGiven) {
   expect_cure("\xFF\xFEo", "UTF-16");
 }
 
+TEST_F(LoadTest, OperatorsAreCountedBeforeAnyIsBuilt) {
+  // Each operator is damaged, so a reader that gets as far as one says something else.
+  const auto expect_limit = [&](const std::string& head, const std::string& each) {
+    std::string bytes = head;
+    for (size_t i = 0; i < kMostOperators; ++i) bytes += each;
+    EXPECT_THAT([&] { Load(Write("many", bytes)); }, FailsWith("many: ")) << each;
+    EXPECT_THAT([&] { Load(Write("many", bytes + each)); },
+                FailsWith("over 250000 operators", ErrorKind::kUnsupported))
+        << each;
+  };
+  expect_limit("netparity graph 1 // (\n\"(\"", " y = ()");
+  expect_limit("name: '{' # {\narg { op {} }", "op { tpye: <> }");
+  // A Caffe2 net's field 2. Then an ONNX model's field 7, which is merged, with its field 1.
+  expect_limit("", "\x12\x01\x07");
+  expect_limit("\x08\x08", "\x3A\x03\x0A\x01\x07");
+}
+
 TEST_F(LoadTest, LimitsAreKept) {
   const auto refuses = [](const char* text) { return FailsWith(text, ErrorKind::kUnsupported); };
   EXPECT_THAT([&] { ParseGraph("x = Input f32" + ToString(Ints(kMostRank + 1, 1)) + " return x"); },
               refuses("33 dimensions"));
-  std::string many;
-  for (size_t i = 0; i <= kMostOperators; ++i) many += "op { type: 'Relu' }";
-  EXPECT_THAT([&] { Load(Write("many", many)); }, refuses("250000 operators"));
   std::string deep;
   for (int i = 0; i < 10000; ++i) deep += "op { arg { n { ";
   EXPECT_THAT([&] { Load(Write("deep", deep)); }, FailsWith("too deep"));

@@ -61,6 +61,7 @@ np_library(
     implementation_deps = [
         ":devices",
         ":operators",
+        "//formats:field_count",
         "//formats:file",
         "//formats:lookalikes",
         "//formats:node_builder",

@@ -30,7 +30,6 @@ const std::map<std::string_view, Operator>& Operators() {
 }
 
 void RequireKnownOperators(const wire::NetDef& net) {
-  RequireOperatorCount(net.op_size());
   ByName<int> unknown;
   for (const wire::OperatorDef& op : net.op()) {
     if (!Operators().contains(op.type())) ++unknown[op.type()];

@@ -127,5 +127,13 @@ TEST(Caffe2Test, AMisspeltFieldIsAnError) {
               FailsWith("net.pbtxt: this is not a Caffe2 net"));
 }
 
+TEST(Caffe2Test, LimitsTheArgumentsOfAnOperator) {
+  std::string arguments;
+  for (int i = 0; i < 1000; ++i) arguments += R"(arg { name: "kernel" i: 2 })";
+  EXPECT_NO_THROW(Import(Pool(arguments)));
+  EXPECT_THAT(Importing(Pool(arguments + R"(arg { name: "stride" i: 1 })")),
+              FailsWith("over 1000 arguments"));
+}
+
 }  // namespace
 }  // namespace netparity::test

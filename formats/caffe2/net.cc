@@ -3,15 +3,20 @@
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <google/protobuf/io/tokenizer.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <google/protobuf/text_format.h>
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "formats/caffe2/wire.pb.h"
+#include "formats/field_count.h"
 #include "formats/file.h"
 #include "formats/lookalikes.h"
 #include "graph/edit_distance.h"
 #include "graph/error.h"
+#include "graph/limits.h"
 
 namespace netparity::caffe2 {
 namespace {
@@ -52,8 +57,36 @@ bool LooksLikeText(std::string_view bytes) {
                               [](unsigned char c) { return c < ' ' && std::isspace(c) == 0; });
 }
 
+// A protobuf ends within 2 GB.
+pb::io::ArrayInputStream StreamOf(std::string_view bytes) {
+  return {bytes.data(), static_cast<int>(std::min<size_t>(bytes.size(), INT32_MAX))};
+}
+
+// Parsing a net past the limit would take many seconds.
+void RequireFewOperators(std::string_view text) {
+  const auto opens = [](char c) { return c == '{' || c == '<'; };
+  if (std::cmp_less_equal(std::ranges::count_if(text, opens), kMostOperators)) return;
+  pb::io::ArrayInputStream stream = StreamOf(text);
+  FirstError left_to_the_parser;
+  pb::io::Tokenizer tokens(&stream, &left_to_the_parser);
+  tokens.set_comment_style(pb::io::Tokenizer::SH_COMMENT_STYLE);
+  size_t count = 0;
+  int64_t depth = 0;
+  for (bool in_op = false; tokens.Next();) {
+    const std::string& token = tokens.current().text;
+    if (depth == 0 && tokens.current().type == pb::io::Tokenizer::TYPE_IDENTIFIER)
+      in_op = token == "op";
+    if (opens(token[0]) && depth++ == 0 && in_op) RequireOperatorCount(++count);
+    if (token[0] == '}' || token[0] == '>') --depth;
+  }
+}
+
 // Almost any bytes parse as a message of unknown fields.
 bool ParseBinary(std::string_view bytes, wire::NetDef& net) {
+  pb::io::ArrayInputStream stream = StreamOf(bytes);
+  pb::io::CodedInputStream message(&stream);
+  RequireOperatorCount(
+      CountFields(message, std::array<int, 1>{wire::NetDef::kOpFieldNumber}, kMostOperators));
   return net.ParseFromString(bytes) && (net.unknown_fields().empty() || !net.op().empty()) &&
          std::ranges::all_of(net.op(), &wire::OperatorDef::has_type);
 }
@@ -72,6 +105,7 @@ void ParseInto(std::string_view bytes, wire::NetDef& net) {
   // Where lines end in a bare carriage return, a comment would swallow the rest of the net.
   const std::string text =
       absl::StrReplaceAll(WithoutByteOrderMark(bytes), {{"\r\n", "\n"}, {"\r", "\n"}});
+  RequireFewOperators(text);
   if (parser.ParseFromString(text, &net) && error.text().empty()) return;
   // A binary net with nothing but a name can look like text.
   Require(ParseBinary(bytes, net), "this is not a valid Caffe2 net in text: {}", error.text());

@@ -86,7 +86,10 @@ np_library(
     name = "model_file",
     srcs = ["model_file.cc"],
     hdrs = ["model_file.h"],
-    implementation_deps = ["//graph:limits"],
+    implementation_deps = [
+        "//formats:field_count",
+        "//graph:limits",
+    ],
     deps = [
         ":tensors",
         ":wire",

@@ -1,15 +1,32 @@
 #include "formats/onnx/model_file.h"
 
+#include <google/protobuf/io/zero_copy_stream_impl.h>
+
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <queue>
 #include <unordered_map>
 
+#include "formats/field_count.h"
 #include "graph/error.h"
 #include "graph/limits.h"
 #include "graph/unique_names.h"
 
 namespace netparity::onnx {
+
+namespace {
+
+size_t CountNodes(const std::filesystem::path& path) {
+  std::ifstream stream(path, std::ios::binary);
+  google::protobuf::io::IstreamInputStream bytes(&stream);
+  google::protobuf::io::CodedInputStream model(&bytes);
+  constexpr std::array<int, 2> kNodes = {wire::ModelProto::kGraphFieldNumber,
+                                         wire::GraphProto::kNodeFieldNumber};
+  return CountFields(model, kNodes, kMostOperators);
+}
+
+}  // namespace
 
 ModelFile::ModelFile(const std::filesystem::path& path) : folder_(path.parent_path()) {
   std::ifstream stream(path, std::ios::binary);
@@ -17,9 +34,10 @@ ModelFile::ModelFile(const std::filesystem::path& path) : folder_(path.parent_pa
   std::error_code not_regular;
   const uintmax_t size = std::filesystem::file_size(path, not_regular);
   if (!not_regular) RequireRoom(static_cast<double>(size), "reading it");
+  RequireOperatorCount(CountNodes(path));
   Require(proto_.ParseFromIstream(&stream) && proto_.has_graph(),
           "this is not an ONNX model, or it is damaged or cut short");
-  RequireOperatorCount(graph().node_size());
+
   if (!graph().sparse_initializer().empty())
     FailUnsupported("sparse initializers are not supported");
   for (wire::TensorProto& tensor : *proto_.mutable_graph()->mutable_initializer()) {
@@ -29,15 +47,18 @@ ModelFile::ModelFile(const std::filesystem::path& path) : folder_(path.parent_pa
 }
 
 int64_t ModelFile::Opset() const {
-  const auto found = std::ranges::find_if(proto_.opset_import(), IsStandardDomain,
-                                          &wire::OperatorSetIdProto::domain);
-  Require(found != proto_.opset_import().end(), "the model names no opset; it may be cut short");
-  if (found->version() < kOldestOpset || found->version() > kNewestOpset) {
+  // The standard domain has two names, and the highest version given for it counts.
+  std::optional<int64_t> opset;
+  for (const wire::OperatorSetIdProto& entry : proto_.opset_import()) {
+    if (IsStandardDomain(entry.domain())) opset = std::max(opset, std::optional(entry.version()));
+  }
+  Require(opset.has_value(), "the model names no opset; it may be cut short");
+  if (*opset < kOldestOpset || *opset > kNewestOpset) {
     FailUnsupported(
         "opset {} is not supported, only {} to {}; onnx.version_converter can convert the model",
-        found->version(), kOldestOpset, kNewestOpset);
+        *opset, kOldestOpset, kNewestOpset);
   }
-  return found->version();
+  return *opset;
 }
 
 std::vector<std::string> ModelFile::NodeNames() const {

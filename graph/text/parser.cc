@@ -5,6 +5,7 @@
 #include <cstring>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "graph/limits.h"
 #include "graph/text/scanner.h"
@@ -181,7 +182,6 @@ class GraphParser {
     } else if (auto* constant = std::get_if<Constant>(&op)) {
       constant->value = ParseTensor(scanner_);
     } else {
-      RequireOperatorCount(++operator_count_);
       scanner_.Expect('(');
       scanner_.List(')', [&] { inputs.push_back(Find(scanner_.Name())); });
       FieldParser::Parse(scanner_, op);
@@ -213,12 +213,28 @@ class GraphParser {
 
   Scanner scanner_;
   Graph graph_;
-  size_t operator_count_ = 0;
+
   std::unordered_map<std::string, Value> values_;
 };
 
+// Each operator has one list of operands, so they can be counted before any is built.
+void RequireFewOperators(std::string_view text) {
+  if (std::cmp_less_equal(std::ranges::count(text, '('), kMostOperators)) return;
+  size_t count = 0;
+  for (Scanner scanner(text); !scanner.AtEnd();) {
+    if (scanner.Accept('(')) {
+      RequireOperatorCount(++count);
+    } else {
+      scanner.Skip();
+    }
+  }
+}
+
 }  // namespace
 
-Graph ParseGraph(std::string_view text) { return GraphParser(text).Parse(); }
+Graph ParseGraph(std::string_view text) {
+  RequireFewOperators(text);
+  return GraphParser(text).Parse();
+}
 
 }  // namespace netparity

@@ -7,6 +7,17 @@
 
 namespace netparity {
 
+namespace {
+
+// At or past the end if there is none.
+size_t ClosingQuote(std::string_view string) {
+  size_t end = 1;
+  while (end < string.size() && string[end] != '"') end += string[end] == '\\' ? 2 : 1;
+  return end;
+}
+
+}  // namespace
+
 bool IsWordCharacter(char c) {
   return absl::ascii_isalnum(c) || std::string_view("_./#:+-").find(c) != std::string_view::npos;
 }
@@ -43,13 +54,18 @@ std::string_view Scanner::Word() {
 std::string Scanner::Name() {
   const std::string_view rest = Rest();
   if (!rest.starts_with('"')) return std::string(Word());
-  size_t end = 1;
-  while (end < rest.size() && rest[end] != '"') end += rest[end] == '\\' ? 2 : 1;
+  const size_t end = ClosingQuote(rest);
   if (end >= rest.size()) FailExpecting("a string with a closing quote");
   Consume(end + 1);
   std::string name;
   Require(absl::CUnescape(rest.substr(1, end - 1), &name), "a string has a bad escape");
   return name;
+}
+
+void Scanner::Skip() {
+  const std::string_view rest = Rest();
+  const size_t length = rest.starts_with('"') ? ClosingQuote(rest) + 1 : PeekWord().size();
+  Consume(std::min(std::max<size_t>(length, 1), rest.size()));
 }
 
 std::string_view Scanner::Rest() {

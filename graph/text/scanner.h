@@ -29,6 +29,8 @@ class Scanner {
   std::string_view Word();
   // A word, or a quoted string with C's escapes.
   std::string Name();
+  // Passes over one token of any kind.
+  void Skip();
 
   template <typename T>
   T Number() {

@@ -50,6 +50,11 @@ def _onnxruntime(job: Job) -> Callable[[], Run]:
 def _openvino(job: Job) -> Callable[[], Run]:
     import openvino
 
+    # It would take float32 without a word, and the ratio would pass for one in bf16.
+    if job.precision == "bf16" and "BF16" not in openvino.Core().get_property(
+        "CPU", "OPTIMIZATION_CAPABILITIES"
+    ):
+        sys.exit("OpenVINO has no bf16 on this processor")
     inputs = job.inputs()
     settings = {
         # Where the processor has bf16, OpenVINO would choose it unasked.

@@ -43,7 +43,7 @@ struct KernelResult {
   SiteResult site;
 };
 
-// What bfloat16 costs an output, against the float64 reference. The verdict does not rest on it.
+// What bfloat16 costs an output, against the float64 reference. Only `spoilt` bears on the verdict.
 struct Accuracy {
   double products = 0;
   double own_squares = 0;

@@ -9,20 +9,37 @@ np_library(
 )
 
 np_library(
+    name = "seeds",
+    testonly = True,
+    srcs = ["seeds.cc"],
+    hdrs = ["seeds.h"],
+    data = [
+        "//equivalence_tests:cases",
+        "//formats/npy:samples",
+        "@netparity_onnx//:conformance_tests",
+    ],
+    implementation_deps = [
+        ":memory_file",
+        "//check/generator",
+        "//formats:file",
+        "//formats/caffe2",
+        "//formats/npy",
+        "//formats/onnx",
+        "//graph:text",
+        "@netparity_cc//:protobuf",
+    ],
+)
+
+np_library(
     name = "targets",
     testonly = True,
     srcs = ["targets.cc"],
     hdrs = ["targets.h"],
-    data = [
-        "//equivalence_tests:cases",
-        "//formats/npy:samples",
-        "@netparity_onnx//:conformance_models",
-    ],
     implementation_deps = [
+        ":memory_file",
+        ":seeds",
         "//check",
         "//check:memory_need",
-        "//check/generator",
-        "//formats:file",
         "//formats/caffe2",
         "//formats/npy",
         "//formats/onnx",
@@ -43,8 +60,10 @@ np_test(
     shard_count = 2,
     deps = [
         ":mutator",
+        ":seeds",
         ":targets",
         "//formats:file",
+        "//graph",
         "//graph/testing:flags",
         "//graph/testing:matchers",
         "//runtime:stopwatch",
@@ -85,4 +104,11 @@ np_binary(
         ":entry_points",
         "@netparity_fuzzer//:libfuzzer",
     ],
+)
+
+np_library(
+    name = "memory_file",
+    srcs = ["memory_file.cc"],
+    hdrs = ["memory_file.h"],
+    implementation_deps = ["//graph:error"],
 )

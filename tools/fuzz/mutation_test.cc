@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <climits>
 #include <cstdlib>
 #include <filesystem>
@@ -13,10 +14,12 @@
 
 #include "formats/file.h"
 #include "graph/error.h"
+#include "graph/op.h"
 #include "graph/testing/flags.h"
 #include "graph/testing/matchers.h"
 #include "runtime/stopwatch.h"
 #include "tools/fuzz/mutator.h"
+#include "tools/fuzz/seeds.h"
 #include "tools/fuzz/targets.h"
 
 namespace netparity::test {
@@ -66,6 +69,18 @@ TEST_P(ReaderTest, AcceptsOrRefusesEveryMutant) {
 INSTANTIATE_TEST_SUITE_P(, ReaderTest,
                          testing::ValuesIn(fuzz::Targets().begin(), fuzz::Targets().end()),
                          [](const auto& instance) { return std::string(instance.param.name); });
+
+TEST(SeedsTest, TheTextsHaveEveryOperator) {
+  const std::vector<std::string> seeds = fuzz::TextSeeds();
+  for (const Op& op : AllOps()) {
+    const std::string_view after = IsOneOf<Input, Constant>(op) ? " " : "(";
+    const std::string node = fmt::format("= {}{}", OpName(op), after);
+    const auto has_it = [&](const std::string& seed) {
+      return seed.find(node) != std::string::npos;
+    };
+    EXPECT_TRUE(std::ranges::any_of(seeds, has_it)) << OpName(op);
+  }
+}
 
 // The real command, with its default limits, on a case in which one file is damaged.
 TEST(CommandTest, NeverCrashesHangsOrBlamesABackend) {

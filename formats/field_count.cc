@@ -7,6 +7,7 @@
 
 namespace netparity {
 
+// NOLINTNEXTLINE(misc-no-recursion): only as deep as the path is long.
 size_t CountFields(google::protobuf::io::CodedInputStream& message, std::span<const int> path,
                    size_t most) {
   using Wire = google::protobuf::internal::WireFormatLite;

@@ -12,7 +12,6 @@
 #include "formats/caffe2/wire.pb.h"
 #include "formats/node_builder.h"
 #include "graph/error.h"
-#include "graph/limits.h"
 #include "graph/placement.h"
 
 namespace netparity::caffe2 {

@@ -1,5 +1,6 @@
 #include "formats/onnx/model_file.h"
 
+#include <fcntl.h>
 #include <google/protobuf/io/zero_copy_stream_impl.h>
 
 #include <algorithm>
@@ -18,8 +19,11 @@ namespace netparity::onnx {
 namespace {
 
 size_t CountNodes(const std::filesystem::path& path) {
-  std::ifstream stream(path, std::ios::binary);
-  google::protobuf::io::IstreamInputStream bytes(&stream);
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  Require(file >= 0, "the file cannot be opened");
+  // Unlike an istream's adapter, this seeks past the weights and does not read them.
+  google::protobuf::io::FileInputStream bytes(file);
+  bytes.SetCloseOnDelete(true);
   google::protobuf::io::CodedInputStream model(&bytes);
   constexpr std::array<int, 2> kNodes = {wire::ModelProto::kGraphFieldNumber,
                                          wire::GraphProto::kNodeFieldNumber};
@@ -37,7 +41,6 @@ ModelFile::ModelFile(const std::filesystem::path& path) : folder_(path.parent_pa
   RequireOperatorCount(CountNodes(path));
   Require(proto_.ParseFromIstream(&stream) && proto_.has_graph(),
           "this is not an ONNX model, or it is damaged or cut short");
-
   if (!graph().sparse_initializer().empty())
     FailUnsupported("sparse initializers are not supported");
   for (wire::TensorProto& tensor : *proto_.mutable_graph()->mutable_initializer()) {

@@ -213,7 +213,6 @@ class GraphParser {
 
   Scanner scanner_;
   Graph graph_;
-
   std::unordered_map<std::string, Value> values_;
 };
 

@@ -111,6 +111,7 @@ np_library(
     ],
     implementation_deps = [
         ":stopwatch",
+        ":threads",
         "//formats:file",
         "//graph:text",
         "@netparity_cc//:json",

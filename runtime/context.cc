@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "graph/error.h"
-#include "kernels/libtorch/evaluate_op.h"
 #include "runtime/threads.h"
 
 namespace netparity {

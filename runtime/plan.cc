@@ -7,7 +7,6 @@
 #include "graph/cost.h"
 #include "graph/error.h"
 #include "graph/late_values.h"
-#include "kernels/libtorch/evaluate_op.h"
 #include "runtime/threads.h"
 
 namespace netparity {

@@ -10,7 +10,7 @@
 
 #include "formats/file.h"
 #include "graph/error.h"
-#include "kernels/libtorch/evaluate_op.h"
+#include "runtime/threads.h"
 
 namespace netparity {
 
@@ -61,7 +61,7 @@ std::string ProcessorName() {
 TuningFile::TuningFile(std::filesystem::path path, const Backend& backend)
     : path_(std::move(path)),
       machine_(fmt::format("{}; {}; {}; {} threads", ProcessorName(), backend.name(),
-                           backend.InstructionSet(), ThreadCount())),
+                           backend.InstructionSet(), GrantedThreadCount())),
       kernels_(backend.Description()) {
   try {
     const Json machine = Read(path_)["machines"][machine_];

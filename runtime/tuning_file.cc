@@ -80,14 +80,17 @@ TuningFile::TuningFile(std::filesystem::path path, const Backend& backend)
 
 void TuningFile::Add(const Tuning& measured) {
   if (measured.empty()) return;
-  for (const auto& [kind, times] : measured) tuning_[kind] = times;
+  // A kind of node has other choices in bf16, whose times stand beside those of float32.
+  for (const auto& [kind, times] : measured) {
+    for (const auto& [choice, time] : times) tuning_[kind][choice] = time;
+  }
   try {
     const FolderLock lock(
         std::filesystem::weakly_canonical(std::filesystem::absolute(path_)).parent_path());
     Json file = Read(path_);
     Json& machine = file["machines"][machine_];
     if (machine["kernels"] != kernels_) machine = {{"kernels", kernels_}};
-    for (const auto& [kind, times] : measured) machine["milliseconds"][kind] = times;
+    for (const auto& [kind, times] : measured) machine["milliseconds"][kind].update(Json(times));
     WriteFile(path_, file.dump(2) + "\n");
   } catch (const std::exception& error) {
     notes_.push_back(fmt::format("the measurements are not kept: {}", error.what()));

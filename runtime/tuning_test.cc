@@ -98,6 +98,15 @@ TEST_F(TuningFileTest, KeepsWhatOthersAddMeanwhile) {
   EXPECT_EQ(Open().tuning().size(), 8);
 }
 
+TEST_F(TuningFileTest, KeepsTheTimesOfBothPrecisions) {
+  Open().Add(first);
+  TuningFile file = Open();
+  file.Add({{"a", {{"direct_bf16", 1}}}});
+  const Tuning both = {{"a", {{"direct", 1.5}, {"direct_bf16", 1}}}};
+  EXPECT_EQ(file.tuning(), both);
+  EXPECT_EQ(Open().tuning(), both);
+}
+
 TEST_F(TuningFileTest, KeepsButDoesNotUseAnotherProcessorsTimes) {
   Open().Add(first);
   Replace(ProcessorName(), "another");

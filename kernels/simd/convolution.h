@@ -36,6 +36,10 @@ struct ConvProblem {
 
   int64_t taps() const { return kernel_height * kernel_width; }
   int64_t out_pixels() const { return batch * out_height * out_width; }
+  bool is_matrix_product() const {
+    return in_width == 1 && out_width == 1 && in_height == out_height && taps() == 1 &&
+           stride_down == 1 && pad_top + pad_left == 0;
+  }
 };
 
 // Weight (out, in, tap) is data[out * out_stride + in * in_stride + tap].

@@ -11,6 +11,7 @@
 
 #include "kernels/memory.h"
 #include "kernels/simd/bf16.h"
+#include "kernels/simd/interleave.h"
 
 namespace netparity::simd {
 
@@ -23,7 +24,9 @@ class DirectConv final : public Convolution {
       : p_(problem),
         options_(options),
         multiply_(MultiplyFor(width, options.word)),
-        round_(RoundToPairsFor(width)),
+        round_(RoundToPairsFor(width, options.word)),
+        interleave_(options.channels_first ? InterleaveFor(p_.in_channels, is_bf16(), width)
+                                           : nullptr),
         pixel_words_(CeilDiv(p_.in_channels, is_bf16() ? 2 : 1)),
         depth_(p_.taps() * pixel_words_),
         panels_(CeilDiv(p_.out_channels, kPanel)),
@@ -127,8 +130,9 @@ class DirectConv final : public Convolution {
 
   size_t CopyBytes() const {
     if (!copies_) return 0;
-    // The last is room for one pixel before it is rounded.
-    return AlignedSize(((LinesRead(block_lines_) * line_words_) + p_.in_channels) * sizeof(float));
+    // The last two are room for a line before it is rounded.
+    const int64_t lines = LinesRead(block_lines_) + (options_.channels_first && is_bf16() ? 2 : 0);
+    return AlignedSize(lines * line_words_ * sizeof(float));
   }
 
   Tensor Pack(const ConvWeights& weights) const {
@@ -158,11 +162,14 @@ class DirectConv final : public Convolution {
   // Threads that split the columns all read the whole image, and those that split the lines all
   // read the whole weights.
   int64_t ChooseColumnParts() const {
+    constexpr int64_t kCostOfColumn = 8;
+    // Small weights are cheap to read twice, beside rows that the other core has just written.
+    constexpr size_t kSmallWeightBytes = 256 << 10;
+    const int64_t cost_of_row = weights_.byte_size() <= kSmallWeightBytes ? 40 : kCostOfColumn;
     const auto cost = [&](int64_t parts) {
       const int64_t rows = CeilDiv(p_.batch * p_.out_height, threads_ / parts) * p_.out_width;
       const int64_t columns = CeilDiv(panels_, parts) * kPanel;
-      constexpr int64_t kCostOfReading = 8;
-      return (rows * columns) + (kCostOfReading * (rows + columns));
+      return (rows * columns) + (kCostOfColumn * columns) + (cost_of_row * rows);
     };
     int64_t best = 1;
     for (int64_t parts = 2; parts <= threads_; ++parts) {
@@ -183,18 +190,19 @@ class DirectConv final : public Convolution {
   }
 
   void InterleavePixels(const float* from, int64_t count, float* to, float* room) const {
-    const int64_t plane = p_.in_height * p_.in_width;
-    for (int64_t i = 0; i < count; ++i, to += pixel_words_) {
-      float* pixel = is_bf16() ? room : to;
-      for (int64_t c = 0; c < p_.in_channels; ++c) pixel[c] = from[(c * plane) + i];
-      if (is_bf16()) round_(room, p_.in_channels, to);
-    }
+    interleave_(from, p_.in_height * p_.in_width, count, is_bf16() ? room : to);
+    if (is_bf16()) round_(room, count * pixel_words_ * 2, to);
   }
 
   // Those that some lines of the result read, with their padding.
   void CopyLines(const float* image, int64_t first, int64_t count, float* to) const {
-    float* room = to + (LinesRead(block_lines_) * line_words_);
     const int64_t width = line_words_ / pixel_words_;
+    // A matrix has a line for each of its rows, which are too short to be taken one by one.
+    if (p_.is_matrix_product() && !options_.channels_first) {
+      CopyPixels(image + (first * p_.in_channels), count, to);
+      return;
+    }
+    float* room = to + (LinesRead(block_lines_) * line_words_);
     const int64_t left = std::min(p_.pad_left, width);
     for (int64_t i = 0; i < LinesRead(count); ++i, to += line_words_) {
       if (i % p_.stride_down >= p_.kernel_height) continue;
@@ -243,6 +251,7 @@ class DirectConv final : public Convolution {
   DirectOptions options_;
   Multiply multiply_;
   RoundToPairs round_;
+  Interleave interleave_;
   int64_t pixel_words_;
   int64_t depth_;
   int64_t panels_;

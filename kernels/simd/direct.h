@@ -12,7 +12,8 @@ namespace netparity::simd {
 
 struct DirectOptions {
   Word word = Word::kFloat;
-  // Whether x is [batch, channels, height, width], as a net's input is.
+  // Whether x is [batch, channels, height, width], as a net's input is. Only for up to kMostPlanes
+  // channels.
   bool channels_first = false;
 };
 

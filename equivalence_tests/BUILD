@@ -145,6 +145,7 @@ np_library(
     hdrs = ["layers.h"],
     copts = TEST_COPTS,
     deps = [
+        ":harness",
         "//graph/testing:graph_picker",
         "//graph/testing:property",
         "//kernels/libtorch:evaluate",

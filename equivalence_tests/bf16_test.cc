@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,13 +23,8 @@ namespace netparity::test {
 
 namespace {
 
-class Bf16Test : public BackendTest {
+class Bf16Test : public OwnKernelTest {
  protected:
-  void SetUp() override {
-    BackendTest::SetUp();
-    if (!IsSkipped() && !__builtin_cpu_supports("avx2")) GTEST_SKIP() << "our kernels need AVX2";
-  }
-
   static CompileOptions InBf16(CompileOptions options = FullyOptimized()) {
     options.kernels.arithmetic = Arithmetic::kBf16;
     return options;
@@ -38,13 +35,41 @@ class Bf16Test : public BackendTest {
     return WithLiveWeights(graph, MakeInputs(graph), 1);
   }
 
+  static Graph Product(int64_t rows, const Tensor& weights) {
+    Graph model;
+    Builder b(model);
+    const Value x = model.AddInput("x", {DType::kF32, {rows, weights.shape()[1]}});
+    model.AddOutput("y", b.Emit(Linear{}, {x, b.Literal(weights)}));
+    return model;
+  }
+
+  // One for each kernel that could run the model's only layer, the rule's first.
+  static std::vector<std::shared_ptr<const Plan>> EveryPlan(const Graph& model) {
+    std::vector<std::shared_ptr<const Plan>> plans;
+    size_t count = 1;
+    CompileOptions options = InBf16(PlacedOnly());
+    options.kernels.choose = [&](const Node& /*node*/, std::span<const Operand> /*operands*/,
+                                 std::span<const KernelChoice> choices) {
+      count = choices.size();
+      return plans.size();
+    };
+    while (plans.size() < count) plans.push_back(Compile(model, options));
+    return plans;
+  }
+
   static void ExpectKernelsRight(const Example& example) {
     const PickedThreads threads;
-    const auto plan = Compile(example.graph, InBf16(PlacedOnly()));
-    Assume(RoundedStepCount(*plan) == 1);
-    CheckResult result;
-    CheckKernels(*plan, example.inputs, result);
-    Expect(!result.blame, result.blame ? format_as(*result.blame) : "");
+    const auto plans = EveryPlan(example.graph);
+    Assume(RoundedStepCount(*plans[0]) == 1);
+    for (const auto& plan : plans) {
+      Expect(RoundedStepCount(*plan) == 1, "tuning could change what is rounded");
+      CheckResult result;
+      CheckKernels(*plan, example.inputs, result);
+      if (!result.blame) continue;
+      if (const std::optional<Element>& worst = result.blame->site.comparison.worst)
+        Note(format_as(*worst));
+      Expect(false, format_as(*result.blame));
+    }
   }
 
   // The backend's own kernel for y, under a false claim.
@@ -70,12 +95,39 @@ TEST_F(Bf16Test, SoAreMatrixProducts) {
   ForAll(80, [] { ExpectKernelsRight(PickProduct(PickBool(), PickOf<int64_t>({1, 5, 13, 200}))); });
 }
 
-TEST_F(Bf16Test, TiesGoToTheEvenNeighbour) {
-  const Graph model =
-      ParseGraph("x = Input f32[4,1] w = Constant f32[1,1] {1} y = Linear(x, w) return y");
-  const NamedTensors got = Context(Compile(model, InBf16()))
-                               .Run({{"x", Tensor::Of<float>({4, 1}, {257, 259, -257.5, 3})}});
-  EXPECT_EQ(got.at("y"), Tensor::Of<float>({4, 1}, {256, 260, -258, 3}));
+TEST_F(Bf16Test, TiesGoToTheEvenNeighbourAndDenormalsToZero) {
+  const std::vector<float> values = {257, 259, -257.5, 3, 1e-39F};
+  const std::vector<float> rounded = {256, 260, -258, 3, 0};
+  // Rows that end in each part of a pair of vectors.
+  for (const int64_t width : {1, 6, 21, 32, 70}) {
+    std::vector<float> identity(width * width);
+    for (int64_t i = 0; i < width; ++i) identity[i * (width + 1)] = 1;
+    std::vector<float> x;
+    std::vector<float> expected;
+    for (int64_t i = 0; i < 5 * width; ++i) {
+      x.push_back(values[i % 5]);
+      expected.push_back(rounded[i % 5]);
+    }
+    for (const auto& plan : EveryPlan(Product(5, Tensor::Of({width, width}, identity)))) {
+      EXPECT_EQ(Context(plan).Run({{"x", Tensor::Of({5, width}, x)}}).at("y"),
+                Tensor::Of({5, width}, expected))
+          << plan->schedule.steps.back().kernel.name << " at width " << width;
+    }
+  }
+}
+
+TEST_F(Bf16Test, TheRuleTakesTheProcessorsBestInstructions) {
+  const auto plans_for = [](int64_t channels) {
+    return EveryPlan(Product(32, Tensor::Filled({DType::kF32, {64, channels}}, 1)));
+  };
+  EXPECT_EQ(plans_for(63).size(), 1) << "oneDNN would spread NaN";
+  const auto plans = plans_for(64);
+  const Kernel& first = plans[0]->schedule.steps.back().kernel;
+  const std::string instructions = FindBackend("onednn").InstructionSet();
+  const bool is_native = instructions == "amx" || instructions == "avx512_bf16";
+  EXPECT_EQ(plans.size(), is_native ? 2 : 1);
+  EXPECT_EQ(first.emulates_bf16, !is_native);
+  EXPECT_THAT(first.name, testing::HasSubstr(instructions == "amx" ? "amx" : "direct"));
 }
 
 TEST_F(Bf16Test, ModelsAreEquivalentAndTheCostIsReportedApart) {

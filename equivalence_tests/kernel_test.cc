@@ -1,6 +1,7 @@
 // Each of the oneDNN backend's own kernels, whether or not the rule would choose it.
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -15,13 +16,8 @@ namespace netparity::test {
 
 namespace {
 
-class KernelTest : public BackendTest, public testing::WithParamInterface<bool> {
+class KernelTest : public OwnKernelTest, public testing::WithParamInterface<bool> {
  protected:
-  void SetUp() override {
-    BackendTest::SetUp();
-    if (!IsSkipped() && !__builtin_cpu_supports("avx2")) GTEST_SKIP() << "our kernels need AVX2";
-  }
-
   static void ExpectRight(const std::string& name, const Example& example) {
     const PickedThreads threads;
     CompileOptions options = PlacedOnly();
@@ -37,13 +33,13 @@ class KernelTest : public BackendTest, public testing::WithParamInterface<bool> 
   }
 
   // Of a node y, whose operand w is taken for a constant.
-  static std::string FirstChoice(const std::string& text) {
+  static std::string FirstChoice(const std::string& text, double weight = 1) {
     const Graph graph = ParseGraph(text + " return y");
     const Node& node = graph.outputs()[0].value.producer();
     std::vector<Operand> operands;
     for (const Value input : node.inputs()) {
       operands.push_back({Layout::RowMajor(input.rank())});
-      if (input.name() == "w") operands.back().constant = Tensor(input.type());
+      if (input.name() == "w") operands.back().constant = Tensor::Filled(input.type(), weight);
     }
     return FindBackend("onednn").Choices(node, operands, Arithmetic::kF32)[0].name;
   }
@@ -57,6 +53,10 @@ TEST_P(KernelTest, DirectProduct) {
   ForAll(100, [] {
     ExpectRight("direct", PickProduct(GetParam(), PickOf<int64_t>({1, 2, 5, 13, 200})));
   });
+}
+
+TEST_P(KernelTest, Depthwise) {
+  ForAll(120, [] { ExpectRight("depthwise", PickDepthwiseConv(GetParam())); });
 }
 
 TEST_P(KernelTest, SparseRow) {
@@ -106,10 +106,24 @@ TEST_F(RuleTest, WeighsMultiplicationsAgainstWeights) {
   EXPECT_EQ(conv("1,64,31,31", "192,64,5,5"), "winograd_2x2");
   EXPECT_EQ(conv("1,3,230,230", "64,3,7,7", "{strides=[2,2]}"), "direct");
   EXPECT_EQ(conv("1,64,58,58", "64,64,3,3", "{dilations=[2,2]}"), "onednn");
-  EXPECT_EQ(conv("1,64,58,58", "64,1,3,3", "{groups=64}"), "onednn");
+  EXPECT_EQ(conv("1,64,58,58", "64,1,3,3", "{groups=64}"), "depthwise");
+  EXPECT_EQ(conv("1,64,58,58", "128,1,3,3", "{groups=64}"), "onednn");
+  EXPECT_EQ(conv("1,64,58,58", "64,2,3,3", "{groups=32}"), "onednn");
+  EXPECT_EQ(conv("1,64,58,58", "64,1,3,4", "{groups=64}"), "onednn");
+  EXPECT_EQ(conv("1,64,58,58", "64,1,3,3", "{groups=64, strides=[1,3]}"), "onednn");
+  EXPECT_EQ(conv("1,15,58,58", "15,1,3,3", "{groups=15}"), "onednn");
   EXPECT_EQ(FirstChoice("x = Input f32[1,512] w = Input f32[99,512] y = Linear(x, w)"),
             "sparse_row");
   EXPECT_EQ(FirstChoice("x = Input f32[1,512] v = Input f32[99,512] y = Linear(x, v)"), "onednn");
+}
+
+TEST_F(RuleTest, DepthwiseTakesNeitherASumNorWeightsThatSpoilThePadding) {
+  const std::string operands =
+      "x = Input f32[1,16,5,5] w = Input f32[16,1,3,3] s = Input f32[1,16,3,3] ";
+  EXPECT_EQ(FirstChoice(operands + "y = Conv(x, w) {groups=16}"), "depthwise");
+  EXPECT_EQ(FirstChoice(operands + "y = Conv(x, w) {groups=16}", INFINITY), "onednn");
+  EXPECT_EQ(FirstChoice(operands + "y = Conv(x, w, s) {groups=16, post_ops=[Binary{kind=add}]}"),
+            "onednn");
 }
 
 }  // namespace

@@ -17,12 +17,12 @@ Value Weights(GraphPicker& p, const Shape& shape, int64_t depth) {
 }
 
 template <typename Layer>
-Example Finish(GraphPicker& p, Layer op, Values inputs) {
+Example Finish(GraphPicker& p, Layer op, Values inputs, bool may_sum = true) {
   if constexpr (requires { op.has_bias; }) {
     op.has_bias = PickBool();
     if (op.has_bias) inputs.push_back(p.Parameter({inputs[1].shape()[0]}));
   }
-  if (PickBool()) {
+  if (may_sum && PickBool()) {
     inputs.push_back(p.Parameter(p.b().Emit(op, inputs).shape()));
     op.post_ops.steps.emplace_back(Binary{BinaryKind::kAdd});
   }
@@ -37,7 +37,7 @@ Example Finish(GraphPicker& p, Layer op, Values inputs) {
 
 Example PickDenseConv(bool non_finite) {
   GraphPicker p(non_finite);
-  const int64_t in = PickOf<int64_t>({1, 3, 3, 4, 17, 64, 255});
+  const int64_t in = PickOf<int64_t>({1, 2, 3, 3, 4, 17, 32, 64, 96, 255});
   const int64_t out = PickOf<int64_t>({1, 8, 24, 40, 64, 75, 144});
   const Ints kernel = PickBool() ? Ints{1, 1} : PickInts(2, 1, 4);
   Window window = {.strides = PickBool() ? Ints{1, 1} : PickInts(2, 1, 3)};
@@ -61,9 +61,25 @@ Example PickWinogradConv(bool non_finite, int64_t kernel) {
                  Weights(p, {out, in, kernel, kernel}, in * kernel * kernel)});
 }
 
+Example PickDepthwiseConv(bool non_finite) {
+  GraphPicker p(non_finite);
+  const int64_t channels = PickOf<int64_t>({16, 17, 40, 96});
+  const Ints kernel = {Pick(1, 7), PickOf<int64_t>({3, 3, 5, 7})};
+  const Window window = {.strides = {Pick(1, 3), Pick(1, 2)},
+                         .pads_begin = PickInts(2, 0, 4),
+                         .pads_end = PickInts(2, 0, 4)};
+  const Ints image = {kernel[0] + PickOf<int64_t>({0, 4, 40}),
+                      kernel[1] + PickOf<int64_t>({0, 4, 11, 45})};
+  const Value weights = Weights(p, ImageShape(channels, 1, kernel), ElementCount(kernel));
+  Assume(AllFinite(weights.producer().As<Constant>().value));
+  return Finish(p, Conv{.window = window, .groups = channels},
+                {p.Activation(ImageShape(Pick(1, 3), channels, image)), weights},
+                /*may_sum=*/false);
+}
+
 Example PickProduct(bool non_finite, int64_t rows) {
   GraphPicker p(non_finite);
-  const int64_t in = PickOf<int64_t>({1, 7, 64, 601});
+  const int64_t in = PickOf<int64_t>({1, 7, 64, 160, 601});
   const int64_t out = PickOf<int64_t>({1, 9, 48, 250});
   // The relu leaves zeros to skip.
   const Value x = p.b().Apply(UnaryKind::kRelu,
@@ -71,6 +87,11 @@ Example PickProduct(bool non_finite, int64_t rows) {
   if (PickBool()) return Finish(p, Linear{}, {x, Weights(p, {out, in}, in)});
   const MatMul op = {.transpose_b = PickBool()};
   return Finish(p, op, {x, Weights(p, op.transpose_b ? Shape{out, in} : Shape{in, out}, in)});
+}
+
+void OwnKernelTest::SetUp() {
+  BackendTest::SetUp();
+  if (!IsSkipped() && !__builtin_cpu_supports("avx2")) GTEST_SKIP() << "our kernels need AVX2";
 }
 
 PickedThreads::PickedThreads() : before_(ThreadCount()) {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "equivalence_tests/harness.h"
 #include "graph/testing/graph_picker.h"
 
 namespace netparity::test {
@@ -12,7 +13,14 @@ namespace netparity::test {
 // of the edges of tiles and of blocks.
 Example PickDenseConv(bool non_finite);
 Example PickWinogradConv(bool non_finite, int64_t kernel);
+Example PickDepthwiseConv(bool non_finite);
 Example PickProduct(bool non_finite, int64_t rows);
+
+// Skips the test where our own kernels cannot run.
+class OwnKernelTest : public BackendTest {
+ protected:
+  void SetUp() override;
+};
 
 // While it lives, there are between one and four threads.
 class PickedThreads {

@@ -77,6 +77,8 @@ struct Kernel {
   bool keeps_finite = true;
   // Whether it rounds inputs 0 and 1 to bfloat16. The check then does the same to the reference's.
   bool rounds_factors = false;
+  // Whether it does so without the processor's help, and so more slowly than in float32.
+  bool emulates_bf16 = false;
   // Empty for a view, whose output is the memory of input 0 read in another shape.
   std::function<BoundKernel(const Buffers&)> bind;
 

@@ -12,7 +12,9 @@
 #include "kernels/onednn/instruction_set.h"
 #include "kernels/onednn/primitive.h"
 #include "kernels/onednn/simd_layer.h"
+#include "kernels/simd/depthwise.h"
 #include "kernels/simd/direct.h"
+#include "kernels/simd/interleave.h"
 #include "kernels/simd/lstm.h"
 #include "kernels/simd/sparse_row.h"
 #include "kernels/simd/winograd.h"
@@ -29,6 +31,10 @@ struct Ranked {
   double cost;
   KernelChoice choice;
 };
+
+double LeastCost(const std::vector<Ranked>& ranked) {
+  return std::ranges::min(ranked, {}, &Ranked::cost).cost;
+}
 
 // Our product has been measured against oneDNN's with AVX2 only, and is the default only there.
 double OwnProductCost() { return SimdWidth() == simd::VectorWidth::kAvx2 ? 0.95 : 1.05; }
@@ -79,8 +85,9 @@ Ranked Winograd(const SimdLayer& layer, WinogradTile tile, const Node& node, Ope
 Ranked Direct(const SimdLayer& layer, Operands operands, Arithmetic arithmetic) {
   const ConvProblem& p = layer.problem;
   // A net's input has few channels, and reordering it first would be a pass of its own.
-  constexpr int64_t kMostPlanes = 4;
-  simd::DirectOptions options = {.channels_first = p.taps() > 1 && p.in_channels <= kMostPlanes &&
+
+  simd::DirectOptions options = {.channels_first = p.taps() > 1 &&
+                                                   p.in_channels <= simd::kMostPlanes &&
                                                    operands[0].layout == Layout::RowMajor(4)};
   std::string name = "direct";
   double cost = options.channels_first ? 0.8 : OwnProductCost();
@@ -100,8 +107,27 @@ Ranked Direct(const SimdLayer& layer, Operands operands, Arithmetic arithmetic) 
                                 simd::MakeDirect(p, layer.weights, options, SimdWidth()));
                    if (options.channels_first) kernel.input_layouts[0] = Layout::RowMajor(4);
                    kernel.rounds_factors = arithmetic == Arithmetic::kBf16;
+                   kernel.emulates_bf16 = options.word == simd::Word::kBf16Pair;
                    return kernel;
                  }}};
+}
+
+// It takes a pass of its own to round x, but only oneDNN's kernels use AMX.
+Ranked PrimitiveInBf16(const Node& node, Operands operands) {
+  return {HasInstructionSet("amx") ? 0.25 : 0.55,
+          {"onednn_bf16", [=, &node] {
+             constexpr Arithmetic kBf16 = Arithmetic::kBf16;
+             if (node.Is<Conv>()) return Prepare(node.As<Conv>(), node, operands, kBf16);
+             if (node.Is<Linear>()) return Prepare(node.As<Linear>(), node, operands, kBf16);
+             return Prepare(node.As<MatMul>(), node, operands, kBf16);
+           }}};
+}
+
+Ranked Depthwise(const SimdLayer& layer) {
+  return {0.8, {"depthwise", [=] {
+                  return ToKernel(SimdKernelName("depthwise"), layer,
+                                  simd::MakeDepthwise(layer.problem, layer.weights, SimdWidth()));
+                }}};
 }
 
 Ranked SparseRow(const SimdLayer& layer) {
@@ -116,20 +142,31 @@ std::vector<Ranked> RankLayer(const Node& node, Operands operands, Arithmetic ar
   std::vector<Ranked> ranked = {{1, primitive}};
   const std::optional<SimdLayer> layer = ToSimdLayer(node, operands);
   if (!layer) return ranked;
+  if (layer->is_depthwise) {
+    if (simd::SuitsDepthwise(layer->problem) && !layer->addend &&
+        AllFinite(operands[1].constant.value()))
+      ranked.push_back(Depthwise(*layer));
+    return ranked;
+  }
   for (const WinogradTile tile : {WinogradTile::kLarge, WinogradTile::kSmall}) {
     if (simd::SuitsWinograd(layer->problem, tile))
       ranked.push_back(Winograd(*layer, tile, node, operands));
   }
   if (simd::SuitsSparseRow(layer->problem)) ranked.push_back(SparseRow(*layer));
   if (!simd::SuitsDirect(layer->problem)) return ranked;
-  const Ranked direct = Direct(*layer, operands, arithmetic);
   if (arithmetic == Arithmetic::kF32) {
-    ranked.push_back(direct);
-  } else if (direct.cost < std::ranges::min(ranked, {}, &Ranked::cost).cost) {
-    // Which layers are rounded decides the accuracy, so it is not left to timing.
-    return {direct};
+    ranked.push_back(Direct(*layer, operands, arithmetic));
+    return ranked;
   }
-  return ranked;
+  std::vector<Ranked> rounding = {Direct(*layer, operands, arithmetic)};
+  // oneDNN fills a last block of channels with what lies after it, and gives that a weight of zero.
+  // A NaN
+  // would so reach other pixels.
+  constexpr int64_t kChannelBlock = 32;
+  if (HasInstructionSet("avx512_bf16") && layer->problem.in_channels % kChannelBlock == 0)
+    rounding.push_back(PrimitiveInBf16(node, operands));
+  // Which layers are rounded decides the accuracy, so it is not left to timing.
+  return LeastCost(rounding) < LeastCost(ranked) ? rounding : ranked;
 }
 
 Kernel PrepareOwnLstm(const simd::LstmProblem& problem, const Node& node, Operands operands) {

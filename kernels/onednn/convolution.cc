@@ -13,16 +13,17 @@ Layer ConvLayer(const AnyConv& op, const Node& node, dnnl::algorithm algorithm, 
                 const Ints& pads_end) {
   const int64_t rank = node.output().rank();
   const Layout layout = Layout::ChannelsLast(rank);
-  const Desc x = Describe(node.input(0).shape(), layout);
   const Desc bias = op.has_bias ? DescribeRowMajor(node.input(2).shape()) : Desc();
   const Desc result = Describe(node.output().shape(), layout);
   const Ints gaps = DilationGaps(op.window, SpatialExtents(node.input(1).shape()));
   return {.describe =
-              [=, window = op.window](const Desc& packed, const dnnl::primitive_attr& attributes) {
+              [=, window = op.window](const Desc& x, const Desc& packed,
+                                      const dnnl::primitive_attr& attributes) {
                 return Description(Engine(), dnnl::prop_kind::forward_inference, algorithm, x,
                                    packed, bias, result, window.strides, gaps, window.pads_begin,
                                    pads_end, attributes);
               },
+          .x = Describe(node.input(0).shape(), layout),
           .x_layout = layout,
           .result_layout = layout,
           .weights = weights,
@@ -42,12 +43,13 @@ Shape SplitIntoGroups(Shape weights, int64_t groups) {
 
 }  // namespace
 
-Kernel Prepare(const Conv& op, const Node& node, Operands operands) {
+Kernel Prepare(const Conv& op, const Node& node, Operands operands, Arithmetic arithmetic) {
   Layer layer = ConvLayer<dnnl::convolution_forward::primitive_desc>(
       op, node, dnnl::algorithm::convolution_direct,
       DescribeRowMajor(SplitIntoGroups(node.input(1).shape(), op.groups)), op.window.pads_end);
   const std::optional<Tensor>& constant = operands[1].constant;
   if (!constant || !AllFinite(*constant)) layer.repair = RepairPadding(node, constant);
+  layer.arithmetic = arithmetic;
   return PrepareLayer(std::move(layer), node, operands);
 }
 

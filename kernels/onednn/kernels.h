@@ -25,7 +25,8 @@ Support Supports(const Cast& op, const Node& node);
 Kernel Prepare(const Cast& op, const Node& node, Operands operands);
 
 // convolution.cc, pool.cc
-Kernel Prepare(const Conv& op, const Node& node, Operands operands);
+Kernel Prepare(const Conv& op, const Node& node, Operands operands,
+               Arithmetic arithmetic = Arithmetic::kF32);
 Support Supports(const ConvTranspose& op, const Node& node);
 Kernel Prepare(const ConvTranspose& op, const Node& node, Operands operands);
 Kernel Prepare(const ConvWeightGradient& op, const Node& node, Operands operands);
@@ -33,8 +34,10 @@ Support Supports(const Pool& op, const Node& node);
 Kernel Prepare(const Pool& op, const Node& node, Operands operands);
 
 // linear.cc
-Kernel Prepare(const Linear& op, const Node& node, Operands operands);
-Kernel Prepare(const MatMul& op, const Node& node, Operands operands);
+Kernel Prepare(const Linear& op, const Node& node, Operands operands,
+               Arithmetic arithmetic = Arithmetic::kF32);
+Kernel Prepare(const MatMul& op, const Node& node, Operands operands,
+               Arithmetic arithmetic = Arithmetic::kF32);
 
 // attention.cc
 Support Supports(const Attention& op, const Node& node);

@@ -34,7 +34,8 @@ class LayerKernel {
                   .input_layouts = {layer_.x_layout, layer_.weights_layout},
                   .output_layouts = {layer_.result_layout},
                   .scratch_bytes = fast_.scratch_bytes(),
-                  .may_overwrite = SummedInput()};
+                  .may_overwrite = SummedInput(),
+                  .rounds_factors = layer_.arithmetic == Arithmetic::kBf16};
     if (packed_) kernel.input_layouts[kWeightsInput].reset();
     if (layer_.has_bias) kernel.input_layouts.emplace_back(Layout::RowMajor(1));
     for (const Step& step : steps_) {
@@ -105,6 +106,11 @@ class LayerKernel {
     return layer_.result_layout.Trailing(types_[input].rank());
   }
 
+  Desc AsFactor(const Desc& values) const {
+    if (layer_.arithmetic == Arithmetic::kF32) return values;
+    return {values.get_dims(), dnnl::memory::data_type::bf16, values.get_strides()};
+  }
+
   Primitive Make(size_t fused, bool choose_weights_layout) const {
     dnnl::post_ops post_ops;
     for (size_t i = 0; i < fused; ++i) {
@@ -119,14 +125,21 @@ class LayerKernel {
     }
     dnnl::primitive_attr attributes = Attributes();
     attributes.set_post_ops(post_ops);
-    if (packed_) return Primitive(layer_.describe(packed_.get_desc(), attributes));
+    const Desc x = AsFactor(layer_.x);
+    if (packed_) return Primitive(layer_.describe(x, packed_.get_desc(), attributes));
     const bool any = choose_weights_layout || layer_.repacks_weights;
-    return Primitive(
-        layer_.describe(any ? DescribeAny(layer_.weights.get_dims()) : layer_.weights, attributes));
+    return Primitive(layer_.describe(
+        x, any ? DescribeAny(layer_.weights.get_dims(), x.get_data_type()) : layer_.weights,
+        attributes));
   }
 
   void AddArguments(Primitive& primitive, size_t fused) const {
-    primitive.Input(DNNL_ARG_SRC, 0).Output(DNNL_ARG_DST, 0);
+    if (layer_.arithmetic == Arithmetic::kBf16) {
+      primitive.ReorderedInput(DNNL_ARG_SRC, 0, layer_.x);
+    } else {
+      primitive.Input(DNNL_ARG_SRC, 0);
+    }
+    primitive.Output(DNNL_ARG_DST, 0);
     if (packed_) {
       primitive.Held(DNNL_ARG_WEIGHTS, packed_);
     } else {

@@ -10,7 +10,11 @@ namespace netparity::onednn {
 
 // The node's inputs are (x, weights, [bias], post-op operands...).
 struct Layer {
-  std::function<dnnl::primitive_desc(const Desc& weights, const dnnl::primitive_attr&)> describe;
+  std::function<dnnl::primitive_desc(const Desc& x, const Desc& weights,
+                                     const dnnl::primitive_attr&)>
+      describe;
+  // In the primitive's dimensions.
+  Desc x;
   Layout x_layout;
   Layout result_layout;
   // The weights as the node holds them in `weights_layout`, in the primitive's dimensions.
@@ -26,6 +30,8 @@ struct Layer {
   Loop repair;
   // Or else computes it afresh, without the post-ops. Optional.
   Loop careful;
+  // With kBf16, which needs constant weights and AVX512-BF16, x is rounded in a pass of its own.
+  Arithmetic arithmetic = Arithmetic::kF32;
 };
 
 Kernel PrepareLayer(Layer layer, const Node& node, Operands operands);

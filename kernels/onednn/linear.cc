@@ -37,22 +37,23 @@ Layer MatMulLayer(const MatMul& op, const Node& node, const Layout& a_layout,
   const Factor a(node.input(0), a_layout, op.transpose_a);
   const Factor b(node.input(1), b_layout, op.transpose_b);
   const int64_t rank = node.output().rank();
-  Layer layer{.x_layout = a_layout,
+  Layer layer{.x = DescribeWithRank(a.shape, a.layout, rank),
+              .x_layout = a_layout,
               .result_layout = Layout::RowMajor(rank),
               .weights = DescribeWithRank(b.shape, b.layout, rank),
               .weights_layout = b_layout,
               .result = DescribeRowMajor(node.output().shape()),
               .post_ops = op.post_ops};
-  Desc x = DescribeWithRank(a.shape, a.layout, rank);
+
   if (b.shape.size() == 2 && rank > 2) {  // One matrix for the whole batch makes one large product.
     const int64_t rows = ElementCount(a.shape) / b.shape[0];
-    x = DescribeRowMajor({rows, b.shape[0]});
+    layer.x = DescribeRowMajor({rows, b.shape[0]});
     layer.x_layout = Factor::Plain(node.input(0), op.transpose_a);
     layer.weights = DescribeWithRank(b.shape, b.layout, 2);
     layer.result = DescribeRowMajor({rows, b.shape[1]});
   }
-  layer.describe = [x, result = layer.result](const Desc& weights,
-                                              const dnnl::primitive_attr& attributes) {
+  layer.describe = [result = layer.result](const Desc& x, const Desc& weights,
+                                           const dnnl::primitive_attr& attributes) {
     return dnnl::matmul::primitive_desc(Engine(), x, weights, result, attributes);
   };
   return layer;
@@ -60,20 +61,21 @@ Layer MatMulLayer(const MatMul& op, const Node& node, const Layout& a_layout,
 
 }  // namespace
 
-Kernel Prepare(const Linear& op, const Node& node, Operands operands) {
+Kernel Prepare(const Linear& op, const Node& node, Operands operands, Arithmetic arithmetic) {
   const Shape& weights = node.input(1).shape();
   const int64_t rows = node.output().type().element_count() / weights[0];
   const Layout layout = Layout::RowMajor(node.output().rank());
-  Layer layer{.x_layout = layout,
+  Layer layer{.x = DescribeRowMajor({rows, weights[1]}),
+              .x_layout = layout,
               .result_layout = layout,
               .weights = Describe(weights, operands[1].layout),
               .weights_layout = operands[1].layout,
               .result = DescribeRowMajor({rows, weights[0]}),
               .has_bias = op.has_bias,
-              .post_ops = op.post_ops};
-  layer.describe = [x = DescribeRowMajor({rows, weights[1]}),
-                    bias = op.has_bias ? DescribeRowMajor({weights[0]}) : Desc(),
-                    result = layer.result](const Desc& packed,
+              .post_ops = op.post_ops,
+              .arithmetic = arithmetic};
+  layer.describe = [bias = op.has_bias ? DescribeRowMajor({weights[0]}) : Desc(),
+                    result = layer.result](const Desc& x, const Desc& packed,
                                            const dnnl::primitive_attr& attributes) {
     return dnnl::inner_product_forward::primitive_desc(Engine(), dnnl::prop_kind::forward_inference,
                                                        x, packed, bias, result, attributes);
@@ -81,16 +83,18 @@ Kernel Prepare(const Linear& op, const Node& node, Operands operands) {
   return PrepareLayer(std::move(layer), node, operands);
 }
 
-Kernel Prepare(const MatMul& op, const Node& node, Operands operands) {
+Kernel Prepare(const MatMul& op, const Node& node, Operands operands, Arithmetic arithmetic) {
   // Attention multiplies transposed views, which oneDNN's fast kernel reads as they are.
-  const Layer as_offered = MatMulLayer(op, node, operands[0].layout, operands[1].layout);
-  const std::string kernel = as_offered.describe(as_offered.weights, Attributes()).impl_info_str();
-  if (kernel.starts_with("brg")) return PrepareLayer(as_offered, node, operands);
-  // Constant weights are packed from the layout that they have.
-  const Layout b_layout =
-      operands[1].constant ? operands[1].layout : Factor::Plain(node.input(1), op.transpose_b);
-  return PrepareLayer(MatMulLayer(op, node, Factor::Plain(node.input(0), op.transpose_a), b_layout),
-                      node, operands);
+  Layer layer = MatMulLayer(op, node, operands[0].layout, operands[1].layout);
+  const std::string kernel = layer.describe(layer.x, layer.weights, Attributes()).impl_info_str();
+  if (!kernel.starts_with("brg")) {
+    // Constant weights are packed from the layout that they have.
+    const Layout b_layout =
+        operands[1].constant ? operands[1].layout : Factor::Plain(node.input(1), op.transpose_b);
+    layer = MatMulLayer(op, node, Factor::Plain(node.input(0), op.transpose_a), b_layout);
+  }
+  layer.arithmetic = arithmetic;
+  return PrepareLayer(std::move(layer), node, operands);
 }
 
 }  // namespace netparity::onednn

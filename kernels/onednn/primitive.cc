@@ -62,7 +62,9 @@ Desc DescribeRowMajor(const Shape& shape) {
   return Describe(shape, Layout::RowMajor(std::ssize(shape)));
 }
 
-Desc DescribeAny(const Shape& shape) { return {shape, kF32, dnnl::memory::format_tag::any}; }
+Desc DescribeAny(const Shape& shape, dnnl::memory::data_type type) {
+  return {shape, type, dnnl::memory::format_tag::any};
+}
 
 dnnl::primitive_attr Attributes() {
   dnnl::primitive_attr attributes;

@@ -17,7 +17,7 @@ const dnnl::engine& Engine();
 Desc Describe(const Shape& shape, const Layout& layout);
 Desc DescribeRowMajor(const Shape& shape);
 // Leaves the layout to the primitive.
-Desc DescribeAny(const Shape& shape);
+Desc DescribeAny(const Shape& shape, dnnl::memory::data_type type = dnnl::memory::data_type::f32);
 
 // Every primitive is made with these. With the caller's scratchpad it may run on several threads
 // at once.

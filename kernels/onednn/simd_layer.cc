@@ -20,12 +20,15 @@ std::optional<SimdLayer> FromConv(const Conv& op, const Node& node, const float*
   const Shape& w = node.input(1).shape();
   const Shape& y = node.output().shape();
   const Window& window = op.window;
-  if (x.size() != 4 || op.groups != 1 || window.dilations != Ints{1, 1}) return std::nullopt;
+  const bool is_depthwise = op.groups > 1 && op.groups == x[1] && op.groups == y[1];
+  if (x.size() != 4 || (op.groups > 1 && !is_depthwise) || window.dilations != Ints{1, 1})
+    return std::nullopt;
   SimdLayer layer = {{x[0], x[1], x[2], x[3], y[1], y[2], y[3], w[2], w[3], window.strides[0],
                       window.strides[1], window.pads_begin[0], window.pads_begin[1]},
                      {weights, w[1] * w[2] * w[3], w[2] * w[3]},
                      Layout::ChannelsLast(4),
                      op.has_bias ? std::optional(2) : std::nullopt};
+  layer.is_depthwise = is_depthwise;
   const bool is_pointwise = layer.problem.taps() == 1 && window.strides == Ints{1, 1} &&
                             SpatialExtents(x) == SpatialExtents(y);
   if (is_pointwise) {

@@ -19,10 +19,12 @@ struct SimdLayer {
   Layout layout;
   std::optional<size_t> bias;
   std::optional<size_t> addend;
+  // Whether each channel is a group of its own. Otherwise there are no groups.
+  bool is_depthwise = false;
 };
 
-// None unless the node is a dense convolution of images or a matrix product, with constant weights,
-// whose post-ops are a sum, an activation, or both in that order.
+// None unless the node is a dense or depthwise convolution of images or a matrix product, with
+// constant weights, whose post-ops are a sum, an activation, or both in that order.
 std::optional<SimdLayer> ToSimdLayer(const Node& node, Operands operands);
 
 // It reads x in the layer's layout, and takes NaN and infinity as the convolution does.

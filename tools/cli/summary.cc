@@ -45,7 +45,7 @@ std::string Bf16Text(const Plan& plan) {
   bool is_emulated = false;
   for (const Step& step : plan.schedule.steps) {
     if (step.kernel.rounds_factors) flops += StepFlops(step);
-    is_emulated |= step.kernel.name.find("emulated") != std::string::npos;
+    is_emulated |= step.kernel.emulates_bf16;
   }
   return fmt::format("in {}, with {:.0f}% of the arithmetic{}",
                      Counted(RoundedStepCount(plan), "kernel"),

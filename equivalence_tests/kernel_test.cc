@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <iterator>
+#include <numbers>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,6 +13,7 @@
 #include "equivalence_tests/layers.h"
 #include "graph/error.h"
 #include "graph/text/text.h"
+#include "runtime/context.h"
 
 namespace netparity::test {
 
@@ -18,14 +21,18 @@ namespace {
 
 class KernelTest : public OwnKernelTest, public testing::WithParamInterface<bool> {
  protected:
-  static void ExpectRight(const std::string& name, const Example& example) {
-    const PickedThreads threads;
+  static CompileOptions Choosing(const std::string& name) {
     CompileOptions options = PlacedOnly();
-    options.kernels.choose = [&](const Node& /*node*/, std::span<const Operand> /*operands*/,
-                                 std::span<const KernelChoice> choices) {
+    options.kernels.choose = [name](const Node& /*node*/, std::span<const Operand> /*operands*/,
+                                    std::span<const KernelChoice> choices) {
       return std::ranges::find(choices, name, &KernelChoice::name) - choices.begin();
     };
-    const auto plan = ExpectEquivalent(example, options);
+    return options;
+  }
+
+  static void ExpectRight(const std::string& name, const Example& example) {
+    const PickedThreads threads;
+    const auto plan = ExpectEquivalent(example, Choosing(name));
     Expect(
         std::ranges::any_of(plan->schedule.steps,
                             [&](const Step& step) { return step.kernel.name.starts_with(name); }),
@@ -33,7 +40,7 @@ class KernelTest : public OwnKernelTest, public testing::WithParamInterface<bool
   }
 
   // Of a node y, whose operand w is taken for a constant.
-  static std::string FirstChoice(const std::string& text, double weight = 1) {
+  static std::vector<std::string> Choices(const std::string& text, double weight = 1) {
     const Graph graph = ParseGraph(text + " return y");
     const Node& node = graph.outputs()[0].value.producer();
     std::vector<Operand> operands;
@@ -41,8 +48,13 @@ class KernelTest : public OwnKernelTest, public testing::WithParamInterface<bool
       operands.push_back({Layout::RowMajor(input.rank())});
       if (input.name() == "w") operands.back().constant = Tensor::Filled(input.type(), weight);
     }
-    return FindBackend("onednn").Choices(node, operands, Arithmetic::kF32)[0].name;
+    std::vector<std::string> names;
+    std::ranges::transform(FindBackend("onednn").Choices(node, operands, Arithmetic::kF32),
+                           std::back_inserter(names), &KernelChoice::name);
+    return names;
   }
+
+  static std::string FirstChoice(const std::string& text) { return Choices(text)[0]; }
 };
 
 TEST_P(KernelTest, DirectConvolution) {
@@ -106,24 +118,62 @@ TEST_F(RuleTest, WeighsMultiplicationsAgainstWeights) {
   EXPECT_EQ(conv("1,64,31,31", "192,64,5,5"), "winograd_2x2");
   EXPECT_EQ(conv("1,3,230,230", "64,3,7,7", "{strides=[2,2]}"), "direct");
   EXPECT_EQ(conv("1,64,58,58", "64,64,3,3", "{dilations=[2,2]}"), "onednn");
-  EXPECT_EQ(conv("1,64,58,58", "64,1,3,3", "{groups=64}"), "depthwise");
-  EXPECT_EQ(conv("1,64,58,58", "128,1,3,3", "{groups=64}"), "onednn");
-  EXPECT_EQ(conv("1,64,58,58", "64,2,3,3", "{groups=32}"), "onednn");
-  EXPECT_EQ(conv("1,64,58,58", "64,1,3,4", "{groups=64}"), "onednn");
-  EXPECT_EQ(conv("1,64,58,58", "64,1,3,3", "{groups=64, strides=[1,3]}"), "onednn");
-  EXPECT_EQ(conv("1,15,58,58", "15,1,3,3", "{groups=15}"), "onednn");
+  EXPECT_EQ(conv("1,64,58,58", "64,1,3,3", "{groups=64}"),
+            FindBackend("onednn").InstructionSet() == "avx2" ? "depthwise" : "onednn");
   EXPECT_EQ(FirstChoice("x = Input f32[1,512] w = Input f32[99,512] y = Linear(x, w)"),
             "sparse_row");
   EXPECT_EQ(FirstChoice("x = Input f32[1,512] v = Input f32[99,512] y = Linear(x, v)"), "onednn");
 }
 
-TEST_F(RuleTest, DepthwiseTakesNeitherASumNorWeightsThatSpoilThePadding) {
-  const std::string operands =
-      "x = Input f32[1,16,5,5] w = Input f32[16,1,3,3] s = Input f32[1,16,3,3] ";
-  EXPECT_EQ(FirstChoice(operands + "y = Conv(x, w) {groups=16}"), "depthwise");
-  EXPECT_EQ(FirstChoice(operands + "y = Conv(x, w) {groups=16}", INFINITY), "onednn");
-  EXPECT_EQ(FirstChoice(operands + "y = Conv(x, w, s) {groups=16, post_ops=[Binary{kind=add}]}"),
-            "onednn");
+TEST_F(RuleTest, OffersDepthwiseOnlyForWhatItCanRun) {
+  const auto offered = [](const char* x, const char* w, const char* conv, double weight = 1) {
+    const std::string text = fmt::format(
+        "x = Input f32[{}] w = Input f32[{}] s = Input f32[1,16,3,3] y = Conv{}", x, w, conv);
+    return std::ranges::count(Choices(text, weight), "depthwise") == 1;
+  };
+  EXPECT_TRUE(offered("1,16,5,5", "16,1,3,3", "(x, w) {groups=16}"));
+  EXPECT_FALSE(offered("1,16,5,5", "16,1,3,3", "(x, w) {groups=16}", INFINITY));
+  EXPECT_FALSE(
+      offered("1,16,5,5", "16,1,3,3", "(x, w, s) {groups=16, post_ops=[Binary{kind=add}]}"));
+  EXPECT_FALSE(offered("1,16,5,5", "16,1,3,3", "(x, w) {groups=16, strides=[1,3]}"));
+  EXPECT_FALSE(offered("1,16,5,5", "16,1,3,3", "(x, w) {groups=16, dilations=[2,2]}"));
+  EXPECT_FALSE(offered("1,16,5,5", "16,1,3,4", "(x, w) {groups=16}"));
+  EXPECT_FALSE(offered("1,16,5,5", "32,1,3,3", "(x, w) {groups=16}"));
+  EXPECT_FALSE(offered("1,32,5,5", "32,2,3,3", "(x, w) {groups=16}"));
+  EXPECT_FALSE(offered("1,15,5,5", "15,1,3,3", "(x, w) {groups=15}"));
+}
+
+// The suites' tolerance would let a poor exponential pass.
+using PrecisionTest = KernelTest;
+
+TEST_F(PrecisionTest, GeluIsWithinAFewRoundingsEverywhere) {
+  constexpr int64_t kCount = 40001;
+  std::vector<float> x(kCount);
+  for (int64_t i = 0; i < kCount; ++i) x[i] = (static_cast<float>(i) / 1000) - 20;
+  const Graph graph = ParseGraph(
+      "x = Input f32[40001,1] w = Constant f32[1,1] {1} y = Linear(x, w) "
+      "{post_ops=[Unary{kind=gelu}]} return y");
+  const Tensor y =
+      Context(Compile(graph, Choosing("direct"))).Run({{"x", Tensor::Of({kCount, 1}, x)}}).at("y");
+  for (int64_t i = 0; i < kCount; ++i)
+    ASSERT_NEAR(y.At(i), x[i] * std::erfc(-x[i] / std::numbers::sqrt2) / 2, 4e-7 * std::abs(x[i]))
+        << x[i];
+}
+
+TEST_F(PrecisionTest, SoAreAttentionsWeightsDownToTheDenormals) {
+  constexpr int64_t kCount = 8701;
+  std::vector<float> q(kCount);
+  for (int64_t i = 0; i < kCount; ++i) q[i] = static_cast<float>(-i) / 100;
+  // The scores are q and 0, and the result is the first one's weight.
+  const Graph graph = ParseGraph(
+      "q = Input f32[8701,1] k = Constant f32[1,2] {1, 0} v = Constant f32[2,1] {1, 0} s = "
+      "Constant f32[] {1} y = Attention(q, k, v, s) return y");
+  const Tensor y =
+      Context(Compile(graph, PlacedOnly())).Run({{"q", Tensor::Of({kCount, 1}, q)}}).at("y");
+  for (int64_t i = 0; i < kCount; ++i) {
+    const double expected = 1 / (1 + std::exp(-static_cast<double>(q[i])));
+    ASSERT_NEAR(y.At(i), expected, 4e-7 * expected) << q[i];
+  }
 }
 
 }  // namespace

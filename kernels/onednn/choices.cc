@@ -36,8 +36,9 @@ double LeastCost(const std::vector<Ranked>& ranked) {
   return std::ranges::min(ranked, {}, &Ranked::cost).cost;
 }
 
-// Our product has been measured against oneDNN's with AVX2 only, and is the default only there.
-double OwnProductCost() { return SimdWidth() == simd::VectorWidth::kAvx2 ? 0.95 : 1.05; }
+// Of those of our kernels that save no multiplications. They have been timed against oneDNN's with
+// AVX2 only, and are the default only there.
+double OwnKernelCost() { return SimdWidth() == simd::VectorWidth::kAvx2 ? 0.95 : 1.05; }
 
 // Most nets never meet NaN or infinity, so the second kernel and its scratch are made only then.
 Kernel WithKernelForNonFinite(Kernel kernel, std::function<Kernel()> prepare) {
@@ -90,7 +91,7 @@ Ranked Direct(const SimdLayer& layer, Operands operands, Arithmetic arithmetic) 
                                                    p.in_channels <= simd::kMostPlanes &&
                                                    operands[0].layout == Layout::RowMajor(4)};
   std::string name = "direct";
-  double cost = options.channels_first ? 0.8 : OwnProductCost();
+  double cost = options.channels_first ? 0.8 : OwnKernelCost();
   // With so few weights, the time goes into starting each strip, which generated code does faster.
   constexpr int64_t kFewWeights = 4096;
   if (!options.channels_first && p.taps() * p.in_channels * p.out_channels <= kFewWeights)
@@ -124,10 +125,11 @@ Ranked PrimitiveInBf16(const Node& node, Operands operands) {
 }
 
 Ranked Depthwise(const SimdLayer& layer) {
-  return {0.8, {"depthwise", [=] {
-                  return ToKernel(SimdKernelName("depthwise"), layer,
+  return {OwnKernelCost(), {"depthwise", [=] {
+                              return ToKernel(
+                                  SimdKernelName("depthwise"), layer,
                                   simd::MakeDepthwise(layer.problem, layer.weights, SimdWidth()));
-                }}};
+                            }}};
 }
 
 Ranked SparseRow(const SimdLayer& layer) {
@@ -190,7 +192,7 @@ std::vector<Ranked> RankLstm(const Node& node, Operands operands, const KernelCh
   if (!has_constants || !simd::LstmLayer::Suits(problem)) return {{1, primitive}};
   return {
       {1, primitive},
-      {OwnProductCost(), {"lstm", [=, &node] { return PrepareOwnLstm(problem, node, operands); }}}};
+      {OwnKernelCost(), {"lstm", [=, &node] { return PrepareOwnLstm(problem, node, operands); }}}};
 }
 
 }  // namespace

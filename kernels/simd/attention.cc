@@ -101,7 +101,8 @@ void Softmax(const AttentionProblem& p, const AttentionHead& head, int64_t first
   }
   Vector sum = hn::Zero(kTag);
   for (int64_t key = 0; key < p.keys; ++key) {
-    const Vector weight = ExpOfNegative(hn::Sub(hn::Load(kTag, scores + (key * kBlock)), largest));
+    const Vector weight =
+        FlushedExpOfNegative(hn::Sub(hn::Load(kTag, scores + (key * kBlock)), largest));
     sum = hn::Add(sum, weight);
     hn::Store(weight, kTag, scores + (key * kBlock));
   }

@@ -18,12 +18,12 @@ namespace {
 
 // With Abramowitz and Stegun's formula 7.1.26 for erfc, which is within 1.5e-7.
 HWY_INLINE Vector Gelu(Vector x) {
-  const Vector z = hn::Mul(hn::Abs(x), Splat(std::numbers::sqrt2 / 2));
-  const Vector t = hn::Div(Splat(1), hn::MulAdd(z, Splat(0.3275911), Splat(1)));
+  const Vector t =
+      hn::Div(Splat(1), hn::MulAdd(hn::Abs(x), Splat(0.3275911 / std::numbers::sqrt2), Splat(1)));
   Vector series = Splat(1.061405429 / 2);
   for (const double coefficient : {-1.453152027, 1.421413741, -0.284496736, 0.254829592, 0.0})
     series = hn::MulAdd(series, t, Splat(coefficient / 2));
-  const Vector tail = hn::Mul(series, hn::Exp(kTag, hn::Neg(hn::Mul(z, z))));
+  const Vector tail = hn::Mul(series, FlushedExpOfNegative(hn::Mul(hn::Mul(x, Splat(-0.5)), x)));
   return hn::Mul(x, hn::IfThenElse(hn::Lt(x, Splat(0)), tail, hn::Sub(Splat(1), tail)));
 }
 

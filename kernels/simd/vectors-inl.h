@@ -11,6 +11,7 @@
 
 #include <array>
 #include <cstdint>
+#include <numbers>
 
 HWY_BEFORE_NAMESPACE();
 namespace netparity::simd::HWY_NAMESPACE {
@@ -29,6 +30,26 @@ HWY_INLINE Vector Splat(double value) { return hn::Set(kTag, static_cast<float>(
 // For x that is at most 0, or NaN.
 HWY_INLINE Vector ExpOfNegative(Vector x) {
   return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(kTag, x));
+}
+
+// The same in half the instructions, within two units in the last place, but 0 below 8.4e-39.
+HWY_INLINE Vector FlushedExpOfNegative(Vector x) {
+  // x86 gives the second operand if either is NaN.
+  x = hn::Max(Splat(-88), x);
+  // Adding this rounds to an integer, and leaves in the lowest bits the exponent field of 2 to that
+  // power.
+  const Vector rounder = Splat((3 << 22) + 127);
+  const Vector shifted = hn::MulAdd(x, Splat(std::numbers::log2e), rounder);
+  const Vector power = hn::Sub(shifted, rounder);
+  constexpr double kShortLn2 = 0.693359375;
+  Vector rest = hn::NegMulAdd(power, Splat(kShortLn2), x);
+  rest = hn::NegMulAdd(power, Splat(std::numbers::ln2 - kShortLn2), rest);
+  // Fitted for the least largest relative error, 3e-9, within ln(2) / 2 of 0.
+  Vector series = Splat(0.00138146132);
+  for (const double coefficient : {0.00836870993, 0.0416683874, 0.166665207, 0.499999935, 1.0, 1.0})
+    series = hn::MulAdd(series, rest, Splat(coefficient));
+  const hn::RebindToUnsigned<decltype(kTag)> bits;
+  return hn::Mul(series, hn::BitCast(kTag, hn::ShiftLeft<23>(hn::BitCast(bits, shifted))));
 }
 
 HWY_INLINE Vector Sigmoid(Vector x) {

@@ -128,7 +128,7 @@ Alignment Aligner::Align(const Graph& candidate,
         return results;
       });
   for (const auto& [name, value] : model_->outputs()) {
-    const Value theirs = std::ranges::find(candidate.outputs(), name, &GraphOutput::name)->value;
+    const Value theirs = candidate.FindOutput(name).value();
     // It may have been replaced by a value within the bound of itself, which need not be this one.
     const double slack = alignment.twins.contains(theirs.name()) ? 2 : 1;
     const double bound =
@@ -152,9 +152,7 @@ Nodes Aligner::PartingNodes(const Graph& candidate, const Alignment& alignment) 
   };
   // Walking back from the output passes over values that differ on purpose, since what follows
   // those matches again.
-  const Value output =
-      std::ranges::find(model_->outputs(), alignment.wrong_outputs.at(0).value, &GraphOutput::name)
-          ->value;
+  const Value output = model_->FindOutput(alignment.wrong_outputs.at(0).value).value();
   Nodes parting;
   for (const Node* node : NodesBehind({output}, is_found)) {
     if (!std::ranges::all_of(node->inputs(), is_found)) continue;

@@ -32,10 +32,6 @@ std::optional<Blame> FindParting(const Graph& model, const Graph& candidate,
   return Blame{Culprit::kCandidate, "", site};
 }
 
-Value OutputNamed(const Graph& graph, const std::string& name) {
-  return std::ranges::find(graph.outputs(), name, &GraphOutput::name)->value;
-}
-
 }  // namespace
 
 CheckResult CheckGraph(const Graph& model, const Graph& candidate,
@@ -107,8 +103,8 @@ std::optional<PartingPair> CutOutParting(const Graph& model, const Graph& candid
   };
 
   const std::string& output = alignment.wrong_outputs[0].value;
-  const Value our_output = OutputNamed(model, output);
-  const Value their_output = OutputNamed(candidate, output);
+  const Value our_output = model.FindOutput(output).value();
+  const Value their_output = candidate.FindOutput(output).value();
   const Nodes their_nodes = NodesBehind({their_output}, has_twin);
   for (const Node* ours : NodesBehind({our_output}, is_found) | std::views::take(kReach)) {
     for (const Node* theirs : their_nodes | std::views::take(kReach)) {

@@ -95,7 +95,7 @@ void AskSecondOpinion(const Graph& model, const std::vector<Run>& runs, const In
 }
 
 Blame BlameOutput(const Graph& model, const OutputResult& output, std::string detail = "") {
-  const Value value = std::ranges::find(model.outputs(), output.name, &GraphOutput::name)->value;
+  const Value value = model.FindOutput(output.name).value();
   return {.culprit = Culprit::kCandidate,
           .site = {value.producer().sources(), output.name, output.comparison},
           .detail = std::move(detail)};

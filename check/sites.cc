@@ -74,12 +74,12 @@ std::vector<Twins::Site> Twins::ChangedSites() const {
     }
   }
   for (const auto& [name, value] : before_->outputs()) {
-    const auto output = std::ranges::find(after_->outputs(), name, &GraphOutput::name);
-    if (output == after_->outputs().end() || output->value.type() != value.type()) {
+    const std::optional<Value> output = after_->FindOutput(name);
+    if (!output || output->type() != value.type()) {
       FailInternal("the output {} {} is gone", name, value.type());
     }
-    if (IsSameOperand(value, output->value)) continue;
-    Site& site = sites.emplace_back(MakeSite(value, BehindCopies(output->value)));
+    if (IsSameOperand(value, *output)) continue;
+    Site& site = sites.emplace_back(MakeSite(value, BehindCopies(*output)));
     if (IsShared(site.after)) site.nodes_after.clear();
   }
   return sites;

@@ -88,6 +88,11 @@ Graph Graph::Clone() const {
   return clone;
 }
 
+std::optional<Value> Graph::FindOutput(std::string_view name) const {
+  const auto found = std::ranges::find(outputs_, name, &GraphOutput::name);
+  return found == outputs_.end() ? std::nullopt : std::optional(found->value);
+}
+
 std::optional<Value> Graph::FindValue(std::string_view name) const {
   for (const Node& node : nodes_) {
     for (size_t i = 0; i < node.output_count(); ++i) {

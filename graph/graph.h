@@ -140,6 +140,7 @@ class Graph {
   size_t revision() const { return revision_; }
   // Searches all nodes.
   std::optional<Value> FindValue(std::string_view name) const;
+  std::optional<Value> FindOutput(std::string_view name) const;
 
   // Throws if the inputs do not suit the operator.
   const Node& Add(Op op, Values inputs, NodeOptions options = {});

@@ -37,8 +37,7 @@ bool IsFolder(const fs::path& path) {
 
 // A name that is written again becomes name#2, name#3...
 Value LastWrite(const Graph& graph, const std::string& name) {
-  const auto output = std::ranges::find(graph.outputs(), name, &GraphOutput::name);
-  if (output != graph.outputs().end()) return output->value;
+  if (const std::optional<Value> output = graph.FindOutput(name)) return *output;
   std::optional<Value> last = graph.FindValue(name);
   if (!last) Fail("nothing produces the output {}", name);
   for (int write = 2; const auto later = graph.FindValue(fmt::format("{}#{}", name, write));

@@ -54,10 +54,10 @@ Graph Differentiate(const Graph& model, const std::vector<std::string>& outputs,
 
   Tape tape(graph, wanted);
   for (const std::string& name : outputs) {
-    const auto output = std::ranges::find(graph.outputs(), name, &GraphOutput::name);
-    Require(output != graph.outputs().end(), "there is no output named {}", name);
-    const Value gradient = graph.AddInput(GradientName(name), output->value.type());
-    tape.Add(output->value, [&] { return gradient; });
+    const std::optional<Value> output = graph.FindOutput(name);
+    if (!output) Fail("there is no output named {}", name);
+    const Value gradient = graph.AddInput(GradientName(name), output->type());
+    tape.Add(*output, [&] { return gradient; });
   }
   for (const Node* node : std::views::reverse(forward)) PullBack(graph, tape, *node);
   for (const Value input : wanted) {

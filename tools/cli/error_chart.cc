@@ -58,9 +58,7 @@ std::string ErrorChart(const CheckedJob& check) {
     series[check.job.candidate ? "value" : "rewrite"].push_back(site);
   for (const KernelResult& kernel : check.result.kernels) series["kernel"].push_back(kernel.site);
   for (const OutputResult& output : check.result.outputs) {
-    series["output"].push_back({std::ranges::find(model.outputs(), output.name, &GraphOutput::name)
-                                    ->value.producer()
-                                    .sources(),
+    series["output"].push_back({model.FindOutput(output.name).value().producer().sources(),
                                 output.name, output.comparison});
   }
 

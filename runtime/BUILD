@@ -129,6 +129,7 @@ np_test(
         "//graph/testing:matchers",
         "//kernels/onednn",
         "//rewrite:passes",
+        "@netparity_cc//:openmp",
     ],
 )
 

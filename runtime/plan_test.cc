@@ -68,5 +68,14 @@ TEST(PlanTest, InputsAndConstantsMayBeOutputs) {
             NamedTensors({{"x", x}, {"w", Tensor::Of({}, {7})}, {"y", y}, {"again", y}}));
 }
 
+TEST(PlanTest, RefusesAPoolGradientWhoseListOfWindowsWouldNotFit) {
+  Graph graph;
+  const Value x = graph.AddInput("x", {DType::kF32, {1, 1, 3000, 3000}});
+  const Value dy = graph.AddInput("dy", {DType::kF32, {1, 1, 2001, 2001}});
+  graph.AddOutput("dx", graph.Add(PoolGradient{{PoolKind::kMax, {1000, 1000}}}, {x, dy}).output());
+  EXPECT_THAT([&] { Compile(graph, {.rewrite = {.backend = "onednn"}}); },
+              FailsWith("its windows", ErrorKind::kUnsupported));
+}
+
 }  // namespace
 }  // namespace netparity::test

@@ -1,5 +1,8 @@
 #include "runtime/tuning.h"
 
+#include <omp.h>
+
+#include <algorithm>
 #include <filesystem>
 #include <string>
 #include <thread>
@@ -113,6 +116,19 @@ TEST_F(TuningFileTest, KeepsButDoesNotUseAnotherProcessorsTimes) {
   Open().Add(second);
   EXPECT_EQ(Open().tuning(), second);
   EXPECT_THAT(ReadFile(path), HasSubstr("another"));
+}
+
+TEST_F(TuningFileTest, GoesByTheThreadsThatAreGranted) {
+  const int threads = std::max(ThreadCount(), 2);
+  SetThreadCount(threads);
+  const int levels = omp_get_max_active_levels();
+  omp_set_max_active_levels(0);
+  Open().Add(first);
+  omp_set_max_active_levels(levels);
+  EXPECT_THAT(Open().tuning(), IsEmpty());
+  SetThreadCount(1);
+  EXPECT_EQ(Open().tuning(), first);
+  SetThreadCount(threads);
 }
 
 TEST_F(TuningFileTest, ReplacesStaleTimes) {

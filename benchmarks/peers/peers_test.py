@@ -1,9 +1,11 @@
 import os
 import sys
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
-from benchmarks.peers import report
+from benchmarks.peers import peer_worker, report
 from benchmarks.peers.race import Entry, Race
 from benchmarks.peers.workers import Worker, WorkerError
 
@@ -54,3 +56,19 @@ def test_a_worker_is_frozen_between_its_turns():
 def test_a_worker_that_dies_gives_its_last_words():
     with pytest.raises(WorkerError, match="exit status 1: no such model"):
         Worker([sys.executable, "-c", "exit('no such model')"])
+
+
+def test_openvino_is_refused_in_bf16_only_where_it_has_none(monkeypatch, tmp_path):
+    capabilities = ["FP32"]
+    core = SimpleNamespace(get_property=lambda device, name: capabilities)
+    monkeypatch.setitem(sys.modules, "openvino", SimpleNamespace(Core=lambda: core))
+    np.savez(tmp_path / "inputs.npz", x=np.zeros(1))
+
+    def prepare(precision):
+        return peer_worker.ENGINES["openvino"](peer_worker.Job(tmp_path, 2, precision))
+
+    assert callable(prepare("f32"))
+    with pytest.raises(SystemExit, match="no bf16"):
+        prepare("bf16")
+    capabilities.append("BF16")
+    assert callable(prepare("bf16"))

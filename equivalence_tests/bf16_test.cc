@@ -60,9 +60,11 @@ class Bf16Test : public OwnKernelTest {
   static void ExpectKernelsRight(const Example& example) {
     const PickedThreads threads;
     const auto plans = EveryPlan(example.graph);
+    for (const auto& plan : plans)
+      Expect(RoundedStepCount(*plan) == RoundedStepCount(*plans[0]),
+             "tuning could change what is rounded");
     Assume(RoundedStepCount(*plans[0]) == 1);
     for (const auto& plan : plans) {
-      Expect(RoundedStepCount(*plan) == 1, "tuning could change what is rounded");
       CheckResult result;
       CheckKernels(*plan, example.inputs, result);
       if (!result.blame) continue;
@@ -89,6 +91,18 @@ class Bf16Test : public OwnKernelTest {
 
 TEST_F(Bf16Test, ConvolutionsAreAsExactAsFloat32OnRoundedFactors) {
   ForAll(150, [] { ExpectKernelsRight(PickDenseConv(/*non_finite=*/PickBool())); });
+}
+
+// oneDNN's AMX kernel has been reported wrong for a result one pixel wide with a stride.
+TEST_F(Bf16Test, SoAreNarrowAndStridedOnesInWholeBlocksOfChannels) {
+  ForAll(60, [] {
+    GraphPicker p;
+    const Ints kernel = PickInts(2, 1, 3);
+    const Ints pads = PickInts(2, 0, 1);
+    const Conv op = {{.strides = PickInts(2, 1, 3), .pads_begin = pads, .pads_end = pads}};
+    const Value x = p.Input({1, 64, PickOf({3, 33}), kernel[1] + Pick(0, 2)});
+    ExpectKernelsRight(p.Finish({p.b().Emit(op, {x, p.Constant(ImageShape(64, 64, kernel))})}));
+  });
 }
 
 TEST_F(Bf16Test, SoAreMatrixProducts) {

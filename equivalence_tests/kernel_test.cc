@@ -146,7 +146,7 @@ TEST_F(RuleTest, OffersDepthwiseOnlyForWhatItCanRun) {
 // The suites' tolerance would let a poor exponential pass.
 using PrecisionTest = KernelTest;
 
-TEST_F(PrecisionTest, GeluIsWithinAFewRoundingsEverywhere) {
+TEST_F(PrecisionTest, GeluErrsByAFewRoundingsOfItsInput) {
   constexpr int64_t kCount = 40001;
   std::vector<float> x(kCount);
   for (int64_t i = 0; i < kCount; ++i) x[i] = (static_cast<float>(i) / 1000) - 20;
@@ -160,7 +160,7 @@ TEST_F(PrecisionTest, GeluIsWithinAFewRoundingsEverywhere) {
         << x[i];
 }
 
-TEST_F(PrecisionTest, SoAreAttentionsWeightsDownToTheDenormals) {
+TEST_F(PrecisionTest, AttentionsWeightsErrByAFewRoundingsDownToTheDenormals) {
   constexpr int64_t kCount = 8701;
   std::vector<float> q(kCount);
   for (int64_t i = 0; i < kCount; ++i) q[i] = static_cast<float>(-i) / 100;
@@ -174,6 +174,15 @@ TEST_F(PrecisionTest, SoAreAttentionsWeightsDownToTheDenormals) {
     const double expected = 1 / (1 + std::exp(-static_cast<double>(q[i])));
     ASSERT_NEAR(y.At(i), expected, 4e-7 * expected) << q[i];
   }
+}
+
+TEST_F(PrecisionTest, ADenormalWeightOfAnInfiniteValueGivesInfinity) {
+  const Graph graph = ParseGraph(
+      "v = Input f32[2,1] q = Constant f32[1,1] {-95} k = Constant f32[1,2] {1, 0} s = Constant "
+      "f32[] {1} y = Attention(q, k, v, s) return y");
+  const NamedTensors inputs = {{"v", Tensor::Of<float>({2, 1}, {INFINITY, 0})}};
+  EXPECT_EQ(ExpectedOutputs(graph, inputs).at("y").At(0), INFINITY);
+  EXPECT_EQ(Context(Compile(graph, PlacedOnly())).Run(inputs).at("y").At(0), INFINITY);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -67,21 +68,24 @@ Kernel Prepare(const Attention& op, const Node& node, Operands operands) {
   const int threads = ThreadLimit();
   std::vector<std::optional<Layout>> layouts;
   for (const Operand& operand : operands) layouts.emplace_back(operand.layout);
-  Kernel kernel = LoopKernel(
-      SimdKernelName("attention"), layouts, {operands[kQ].layout}, [=](const Buffers& buffers) {
-        ParallelForEach(std::ssize(q.starts) * blocks, threads, [&](int64_t item, int thread) {
-          const int64_t h = item / blocks;
-          const simd::AttentionHead head = {
-              FloatInput(buffers, kQ) + q.starts[h],
-              FloatInput(buffers, kK) + k.starts[h],
-              FloatInput(buffers, kV) + v.starts[h],
-              op.has_mask ? FloatInput(buffers, kMask) + mask.starts[h] : nullptr,
-              FloatOutput(buffers) + result.starts[h],
-              *FloatInput(buffers, kScale)};
-          simd::RunAttentionBlock(problem, head, item % blocks * block,
-                                  static_cast<float*>(buffers.scratch) + (thread * floats), width);
-        });
-      });
+  const auto attend = [=](bool finite, const Buffers& buffers) {
+    ParallelForEach(std::ssize(q.starts) * blocks, threads, [&](int64_t item, int thread) {
+      const int64_t h = item / blocks;
+      const simd::AttentionHead head = {
+          FloatInput(buffers, kQ) + q.starts[h],
+          FloatInput(buffers, kK) + k.starts[h],
+          FloatInput(buffers, kV) + v.starts[h],
+          op.has_mask ? FloatInput(buffers, kMask) + mask.starts[h] : nullptr,
+          FloatOutput(buffers) + result.starts[h],
+          *FloatInput(buffers, kScale),
+          finite};
+      simd::RunAttentionBlock(problem, head, item % blocks * block,
+                              static_cast<float*>(buffers.scratch) + (thread * floats), width);
+    });
+  };
+  Kernel kernel = WithCarefulPath(LoopKernel(SimdKernelName("attention"), layouts,
+                                             {operands[kQ].layout}, std::bind_front(attend, true)),
+                                  std::bind_front(attend, false));
   kernel.scratch_bytes = threads * floats * sizeof(float);
   return kernel;
 }

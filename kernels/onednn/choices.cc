@@ -86,7 +86,6 @@ Ranked Winograd(const SimdLayer& layer, WinogradTile tile, const Node& node, Ope
 Ranked Direct(const SimdLayer& layer, Operands operands, Arithmetic arithmetic) {
   const ConvProblem& p = layer.problem;
   // A net's input has few channels, and reordering it first would be a pass of its own.
-
   simd::DirectOptions options = {.channels_first = p.taps() > 1 &&
                                                    p.in_channels <= simd::kMostPlanes &&
                                                    operands[0].layout == Layout::RowMajor(4)};
@@ -115,21 +114,31 @@ Ranked Direct(const SimdLayer& layer, Operands operands, Arithmetic arithmetic) 
 
 // It takes a pass of its own to round x, but only oneDNN's kernels use AMX.
 Ranked PrimitiveInBf16(const Node& node, Operands operands) {
-  return {HasInstructionSet("amx") ? 0.25 : 0.55,
-          {"onednn_bf16", [=, &node] {
-             constexpr Arithmetic kBf16 = Arithmetic::kBf16;
-             if (node.Is<Conv>()) return Prepare(node.As<Conv>(), node, operands, kBf16);
-             if (node.Is<Linear>()) return Prepare(node.As<Linear>(), node, operands, kBf16);
-             return Prepare(node.As<MatMul>(), node, operands, kBf16);
-           }}};
+  const auto prepare = [=, &node] {
+    constexpr Arithmetic kBf16 = Arithmetic::kBf16;
+    if (node.Is<Conv>()) return Prepare(node.As<Conv>(), node, operands, kBf16);
+    if (node.Is<Linear>()) return Prepare(node.As<Linear>(), node, operands, kBf16);
+    return Prepare(node.As<MatMul>(), node, operands, kBf16);
+  };
+  return {HasInstructionSet("amx") ? 0.25 : 0.55, {"onednn_bf16", prepare}};
+}
+
+std::vector<Ranked> RankInBf16(const SimdLayer& layer, const Node& node, Operands operands) {
+  std::vector<Ranked> ranked = {Direct(layer, operands, Arithmetic::kBf16)};
+  // oneDNN fills a last block of channels with what lies after it, at a weight of zero. That
+  // spreads NaN.
+  constexpr int64_t kChannelBlock = 32;
+  if (HasInstructionSet("avx512_bf16") && layer.problem.in_channels % kChannelBlock == 0)
+    ranked.push_back(PrimitiveInBf16(node, operands));
+  return ranked;
 }
 
 Ranked Depthwise(const SimdLayer& layer) {
-  return {OwnKernelCost(), {"depthwise", [=] {
-                              return ToKernel(
-                                  SimdKernelName("depthwise"), layer,
-                                  simd::MakeDepthwise(layer.problem, layer.weights, SimdWidth()));
-                            }}};
+  const auto prepare = [=] {
+    return ToKernel(SimdKernelName("depthwise"), layer,
+                    simd::MakeDepthwise(layer.problem, layer.weights, SimdWidth()));
+  };
+  return {OwnKernelCost(), {"depthwise", prepare}};
 }
 
 Ranked SparseRow(const SimdLayer& layer) {
@@ -160,13 +169,7 @@ std::vector<Ranked> RankLayer(const Node& node, Operands operands, Arithmetic ar
     ranked.push_back(Direct(*layer, operands, arithmetic));
     return ranked;
   }
-  std::vector<Ranked> rounding = {Direct(*layer, operands, arithmetic)};
-  // oneDNN fills a last block of channels with what lies after it, and gives that a weight of zero.
-  // A NaN
-  // would so reach other pixels.
-  constexpr int64_t kChannelBlock = 32;
-  if (HasInstructionSet("avx512_bf16") && layer->problem.in_channels % kChannelBlock == 0)
-    rounding.push_back(PrimitiveInBf16(node, operands));
+  const std::vector<Ranked> rounding = RankInBf16(*layer, node, operands);
   // Which layers are rounded decides the accuracy, so it is not left to timing.
   return LeastCost(rounding) < LeastCost(ranked) ? rounding : ranked;
 }

@@ -99,10 +99,12 @@ void Softmax(const AttentionProblem& p, const AttentionHead& head, int64_t first
     largest = hn::Max(largest, score);
     hn::Store(score, kTag, scores + (key * kBlock));
   }
+  const bool is_finite = head.finite;
   Vector sum = hn::Zero(kTag);
   for (int64_t key = 0; key < p.keys; ++key) {
-    const Vector weight =
-        FlushedExpOfNegative(hn::Sub(hn::Load(kTag, scores + (key * kBlock)), largest));
+    const Vector gap = hn::Sub(hn::Load(kTag, scores + (key * kBlock)), largest);
+    // A denormal weight matters only to an infinite value.
+    const Vector weight = is_finite ? FlushedExpOfNegative(gap) : ExpOfNegative(gap);
     sum = hn::Add(sum, weight);
     hn::Store(weight, kTag, scores + (key * kBlock));
   }

@@ -33,6 +33,8 @@ struct AttentionHead {
   const float* mask;
   float* result;
   float scale;
+  // Whether all of those are known to be finite.
+  bool finite;
 };
 
 // How many queries are taken at a time.

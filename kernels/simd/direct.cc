@@ -196,13 +196,13 @@ class DirectConv final : public Convolution {
 
   // Those that some lines of the result read, with their padding.
   void CopyLines(const float* image, int64_t first, int64_t count, float* to) const {
-    const int64_t width = line_words_ / pixel_words_;
     // A matrix has a line for each of its rows, which are too short to be taken one by one.
     if (p_.is_matrix_product() && !options_.channels_first) {
       CopyPixels(image + (first * p_.in_channels), count, to);
       return;
     }
     float* room = to + (LinesRead(block_lines_) * line_words_);
+    const int64_t width = line_words_ / pixel_words_;
     const int64_t left = std::min(p_.pad_left, width);
     for (int64_t i = 0; i < LinesRead(count); ++i, to += line_words_) {
       if (i % p_.stride_down >= p_.kernel_height) continue;

@@ -32,7 +32,7 @@ HWY_INLINE Vector ExpOfNegative(Vector x) {
   return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(kTag, x));
 }
 
-// The same in half the instructions, within two units in the last place, but 0 below 8.4e-39.
+// The same in half the instructions, within two units in the last place, but 0 below 8.3e-39.
 HWY_INLINE Vector FlushedExpOfNegative(Vector x) {
   // x86 gives the second operand if either is NaN.
   x = hn::Max(Splat(-88), x);

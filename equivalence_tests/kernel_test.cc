@@ -90,7 +90,7 @@ TEST_P(KernelTest, Lstm) {
     GraphPicker p(GetParam());
     const int64_t batch = PickOf<int64_t>({1, 7, 20, 50});
     const int64_t in = PickChannels();
-    const int64_t hidden = PickOf<int64_t>({16, 48, 80});
+    const int64_t hidden = PickOf<int64_t>({16, 48, 80, 176});
     const Values inputs = {p.Activation({Pick(1, 9), batch, in}),
                            p.Constant({4 * hidden, in}, -0.5, 0.5),
                            p.Constant({4 * hidden, hidden}, -0.3, 0.3),
@@ -144,20 +144,37 @@ TEST_F(RuleTest, OffersDepthwiseOnlyForWhatItCanRun) {
 }
 
 // The suites' tolerance would let a poor exponential pass.
-using PrecisionTest = KernelTest;
+class PrecisionTest : public KernelTest {
+ protected:
+  static Tensor Activated(const char* kind, const std::vector<float>& x) {
+    const Graph graph =
+        ParseGraph(fmt::format("x = Input f32[{},1] w = Constant f32[1,1] {{1}} y = Linear(x, w) "
+                               "{{post_ops=[Unary{{kind={}}}]}} return y",
+                               x.size(), kind));
+    return Context(Compile(graph, Choosing("direct")))
+        .Run({{"x", Tensor::Of({std::ssize(x), 1}, x)}})
+        .at("y");
+  }
+};
 
 TEST_F(PrecisionTest, GeluErrsByAFewRoundingsOfItsInput) {
-  constexpr int64_t kCount = 40001;
-  std::vector<float> x(kCount);
-  for (int64_t i = 0; i < kCount; ++i) x[i] = (static_cast<float>(i) / 1000) - 20;
-  const Graph graph = ParseGraph(
-      "x = Input f32[40001,1] w = Constant f32[1,1] {1} y = Linear(x, w) "
-      "{post_ops=[Unary{kind=gelu}]} return y");
-  const Tensor y =
-      Context(Compile(graph, Choosing("direct"))).Run({{"x", Tensor::Of({kCount, 1}, x)}}).at("y");
-  for (int64_t i = 0; i < kCount; ++i)
+  std::vector<float> x;
+  for (int i = -20000; i <= 20000; ++i) x.push_back(static_cast<float>(i) / 1000);
+  const Tensor y = Activated("gelu", x);
+  for (int64_t i = 0; i < y.size(); ++i)
     ASSERT_NEAR(y.At(i), x[i] * std::erfc(-x[i] / std::numbers::sqrt2) / 2, 4e-7 * std::abs(x[i]))
         << x[i];
+}
+
+TEST_F(PrecisionTest, TanhErrsByAFewRoundingsAtEveryMagnitude) {
+  std::vector<float> x;
+  for (int i = -40000; i <= 3000; ++i)
+    x.push_back(std::pow(10.0F, static_cast<float>(i) / 1000) * (i % 2 == 0 ? 1.0F : -1.0F));
+  const Tensor y = Activated("tanh", x);
+  for (int64_t i = 0; i < y.size(); ++i) {
+    const double expected = std::tanh(static_cast<double>(x[i]));
+    ASSERT_NEAR(y.At(i), expected, 4e-7 * std::abs(expected)) << x[i];
+  }
 }
 
 TEST_F(PrecisionTest, AttentionsWeightsErrByAFewRoundingsDownToTheDenormals) {

@@ -177,12 +177,14 @@ std::vector<Ranked> RankLayer(const Node& node, Operands operands, Arithmetic ar
 Kernel PrepareOwnLstm(const simd::LstmProblem& problem, const Node& node, Operands operands) {
   const auto layer = std::make_shared<const simd::LstmLayer>(
       problem, *operands[1].constant, *operands[2].constant, *operands[3].constant, SimdWidth());
-  Kernel kernel = LoopKernel(SimdKernelName("lstm"), RowMajorInputs(node), RowMajorOutputs(node),
-                             [layer](const Buffers& b) {
-                               layer->Run({FloatInput(b, 0), FloatInput(b, 4), FloatInput(b, 5),
-                                           FloatOutput(b, 0), FloatOutput(b, 1), FloatOutput(b, 2)},
-                                          b.scratch);
-                             });
+  const auto run = [layer](bool finite, const Buffers& b) {
+    layer->Run({FloatInput(b, 0), FloatInput(b, 4), FloatInput(b, 5), FloatOutput(b, 0),
+                FloatOutput(b, 1), FloatOutput(b, 2), finite},
+               b.scratch);
+  };
+  Kernel kernel = WithCarefulPath(LoopKernel(SimdKernelName("lstm"), RowMajorInputs(node),
+                                             RowMajorOutputs(node), std::bind_front(run, true)),
+                                  std::bind_front(run, false));
   std::fill_n(kernel.input_layouts.begin() + 1, 3, std::nullopt);
   kernel.scratch_bytes = layer->scratch_bytes();
   return kernel;

@@ -3,15 +3,16 @@
 #include <omp.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "kernels/memory.h"
 #include "kernels/simd/bf16.h"
 #include "kernels/simd/interleave.h"
+#include "kernels/simd/shares.h"
 
 namespace netparity::simd {
 
@@ -54,12 +55,11 @@ class DirectConv final : public Convolution {
     }
   }
 
-  size_t scratch_bytes() const override { return threads_ * (sizeof(Counter) + CopyBytes()); }
+  size_t scratch_bytes() const override { return threads_ * (sizeof(TakenCount) + CopyBytes()); }
 
-  // A thread does its own share, whose data its cache is likely to hold, and then helps the others:
-  // cores are seldom equally fast. Who computes a block makes no difference to its values.
+  // Who computes a block makes no difference to its values.
   void Run(const ConvData& data, void* scratch) const override {
-    auto* taken = static_cast<Counter*>(scratch);
+    auto* taken = static_cast<TakenCount*>(scratch);
     std::uninitialized_value_construct_n(taken, threads_);
 #pragma omp parallel num_threads(threads_) default(none) shared(data, taken)
     {
@@ -67,16 +67,14 @@ class DirectConv final : public Convolution {
       float* copy =
           reinterpret_cast<float*>(taken + threads_) + (thread * CopyBytes() / sizeof(float));
       std::pair<int64_t, int64_t> copied_lines;
-      for (int i = 0; i < threads_; ++i) {
-        const int owner = (thread + i) % threads_;
-        for (size_t next = taken[owner].count++; next < shares_[owner].size();
-             next = taken[owner].count++) {
-          const std::vector<Block>& share = shares_[owner];
-          const std::pair lines(share[next].line, share[next].line_end);
-          const bool is_copied = std::exchange(copied_lines, lines) == lines;
-          RunBlock(data, share[next], share[(next + 1) % share.size()], is_copied, copy);
-        }
-      }
+      TakeShares(
+          std::span(taken, threads_), [&](size_t owner) { return std::ssize(shares_[owner]); },
+          [&](size_t owner, int64_t next) {
+            const std::vector<Block>& share = shares_[owner];
+            const std::pair lines(share[next].line, share[next].line_end);
+            const bool is_copied = std::exchange(copied_lines, lines) == lines;
+            RunBlock(data, share[next], share[(next + 1) % share.size()], is_copied, copy);
+          });
     }
   }
 
@@ -89,10 +87,6 @@ class DirectConv final : public Convolution {
     int64_t line_end;
     int64_t column;
     int64_t column_end;
-  };
-
-  struct alignas(64) Counter {
-    std::atomic<size_t> count;
   };
 
   int64_t LeastLines() const {

@@ -11,25 +11,38 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/simd/lstm.cc"
 #include <hwy/foreach_target.h>
+
+#include <memory>
+#include <span>
 // These must come after it.
+#include "kernels/simd/shares.h"
 #include "kernels/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace netparity::simd::HWY_NAMESPACE {
 namespace {
 
-// One sample's gates become its new cells and its h.
-[[maybe_unused]] void ApplyGates(const float* gates, int64_t units, float* c, float* h) {
-  for (int64_t unit = 0; unit < units; unit += kLanes) {
-    const float* first = gates + (unit / kPanel * 4 * kPanel) + (unit % kPanel);
-    const Vector input = Sigmoid(hn::LoadU(kTag, first));
-    const Vector forget = Sigmoid(hn::LoadU(kTag, first + kPanel));
-    const Vector candidate = Tanh(hn::LoadU(kTag, first + (2 * kPanel)));
-    const Vector output = Sigmoid(hn::LoadU(kTag, first + (3 * kPanel)));
-    const Vector cell = hn::MulAdd(forget, hn::LoadU(kTag, c + unit), hn::Mul(input, candidate));
-    hn::StoreU(cell, kTag, c + unit);
-    hn::StoreU(hn::Mul(output, Tanh(cell)), kTag, h + unit);
+// The gates of some units become their new cells and their h. A denormal gate matters only to an
+// infinite cell.
+template <bool kFinite>
+void ApplyGates(const LstmProblem& p, const float* gates, int64_t units, float* c, float* h) {
+  for (int64_t sample = 0; sample < p.batch;
+       ++sample, gates += 4 * units, c += p.hidden, h += p.hidden) {
+    for (int64_t unit = 0; unit < units; unit += kLanes) {
+      const float* first = gates + (unit / kPanel * 4 * kPanel) + (unit % kPanel);
+      const Vector input = Sigmoid<kFinite>(hn::LoadU(kTag, first));
+      const Vector forget = Sigmoid<kFinite>(hn::LoadU(kTag, first + kPanel));
+      const Vector candidate = Tanh(hn::LoadU(kTag, first + (2 * kPanel)));
+      const Vector output = Sigmoid<kFinite>(hn::LoadU(kTag, first + (3 * kPanel)));
+      const Vector cell = hn::MulAdd(forget, hn::LoadU(kTag, c + unit), hn::Mul(input, candidate));
+      hn::StoreU(cell, kTag, c + unit);
+      hn::StoreU(hn::Mul(output, Tanh(cell)), kTag, h + unit);
+    }
   }
+}
+
+[[maybe_unused]] auto FindGates(bool finite) {
+  return finite ? ApplyGates<true> : ApplyGates<false>;
 }
 
 }  // namespace
@@ -57,6 +70,13 @@ Tensor PackGates(const Tensor& weights, int64_t hidden) {
 constexpr int64_t kLeastParallelWork = 16384;
 constexpr int64_t kRowsAtOnce = 48;
 
+// Small enough to hand to another thread, and large enough to be worth a call.
+int64_t BlockUnits(const LstmProblem& p) {
+  constexpr int64_t kLeastWeights = 65536;
+  const int64_t of_one_thread = std::max<int64_t>(p.hidden / kPanel / omp_get_max_threads(), 1);
+  return std::min(CeilDiv(kLeastWeights, 4 * kPanel * p.hidden), of_one_thread) * kPanel;
+}
+
 }  // namespace
 
 LstmLayer::LstmLayer(const LstmProblem& problem, const Tensor& weights, const Tensor& state_weights,
@@ -66,65 +86,83 @@ LstmLayer::LstmLayer(const LstmProblem& problem, const Tensor& weights, const Te
       weights_(PackGates(weights, p_.hidden)),
       state_weights_(PackGates(state_weights, p_.hidden)),
       bias_(PackGates(bias, p_.hidden)),
+      block_units_(BlockUnits(p_)),
+      blocks_(CeilDiv(p_.hidden, block_units_)),
       threads_(p_.batch * p_.hidden * p_.hidden < kLeastParallelWork
                    ? 1
-                   : std::min<int64_t>(omp_get_max_threads(), p_.hidden / kPanel)),
+                   : std::min<int64_t>(omp_get_max_threads(), blocks_)),
       steps_at_once_(std::min(CeilDiv(kRowsAtOnce, p_.batch), p_.time)) {}
+
+size_t LstmLayer::scratch_bytes() const {
+  return (2 * sizeof(TakenCount) * threads_) +
+         (steps_at_once_ * p_.batch * 4 * blocks_ * block_units_ * sizeof(float));
+}
 
 void LstmLayer::Run(const LstmData& data, void* scratch) const {
   const int64_t state = p_.batch * p_.hidden;
   std::copy_n(data.first_c, state, data.last_c);
-#pragma omp parallel num_threads(threads_) default(none) shared(data, scratch)
-  {
-    const auto boundary = [&](int64_t thread) {
-      return p_.hidden / kPanel * thread / omp_get_num_threads() * kPanel;
+  // Two sets take turns, so that one can be cleared while the other is in use.
+  const std::span counts(static_cast<TakenCount*>(scratch), 2 * static_cast<size_t>(threads_));
+  std::ranges::uninitialized_value_construct(counts);
+  auto* gates = reinterpret_cast<float*>(counts.data() + counts.size());
+#pragma omp parallel num_threads(threads_) default(none) shared(data, counts, gates)
+  for (int64_t t = 0; t < p_.time; ++t) {
+    const auto first = [&](size_t owner) {
+      return blocks_ * static_cast<int64_t>(owner) / threads_;
     };
-    const int64_t begin = boundary(omp_get_thread_num());
-    RunUnits(data, begin, boundary(omp_get_thread_num() + 1),
-             static_cast<float*>(scratch) + (steps_at_once_ * p_.batch * 4 * begin));
+    const auto size = [&](size_t owner) { return first(owner + 1) - first(owner); };
+    TakeShares(counts.subspan(t % 2 * threads_, threads_), size, [&](size_t owner, int64_t item) {
+      RunBlock(data, t, first(owner) + item, first(owner) + ((item + 1) % size(owner)), gates);
+    });
+    for (int owner = omp_get_thread_num(); owner < threads_; owner += omp_get_num_threads())
+      counts[((t + 1) % 2 * threads_) + owner].count = 0;
+#pragma omp barrier
   }
   std::copy_n(data.y + ((p_.time - 1) * state), state, data.last_h);
 }
 
-void LstmLayer::RunUnits(const LstmData& data, int64_t begin, int64_t end, float* gates) const {
+void LstmLayer::RunBlock(const LstmData& data, int64_t t, int64_t block, int64_t next,
+                         float* all_gates) const {
   const Multiply multiply = MultiplyFor(width_);
-  const auto apply_gates = NETPARITY_FOR_WIDTH(width_, ApplyGates);
-  const int64_t columns = 4 * (end - begin);
-  const float* weights = weights_.values<float>().data() + (4 * begin * p_.in);
-  const float* state_weights = state_weights_.values<float>().data() + (4 * begin * p_.hidden);
-  const float* h = data.first_h;
-  for (int64_t t = 0; t < p_.time; ++t) {
-    if (t % steps_at_once_ == 0) {
-      multiply({.x = data.x + (t * p_.batch * p_.in),
-                .rows = std::min(steps_at_once_, p_.time - t) * p_.batch,
-                .row_stride = p_.in,
-                .run_length = p_.in,
-                .weights = weights,
-                .columns = columns,
-                .next_weights = state_weights,
-                .result = gates,
-                .result_stride = columns,
-                .bias = bias_.values<float>().data() + (4 * begin)});
-    }
-#pragma omp barrier
-    float* now = gates + (t % steps_at_once_ * p_.batch * columns);
-    multiply({.x = h,
-              .rows = p_.batch,
-              .row_stride = p_.hidden,
-              .run_length = p_.hidden,
-              .weights = state_weights,
+  const int64_t begin = block * block_units_;
+  const int64_t units = std::min(block_units_, p_.hidden - begin);
+  const int64_t columns = 4 * units;
+  const auto weights = [&](int64_t of) {
+    return weights_.values<float>().data() + (4 * of * block_units_ * p_.in);
+  };
+  const auto state_weights = [&](int64_t of) {
+    return state_weights_.values<float>().data() + (4 * of * block_units_ * p_.hidden);
+  };
+  // Gates that outlast the step stay with their block. The rest reuse memory that is in the cache.
+  const int64_t place = steps_at_once_ > 1 ? begin : omp_get_thread_num() * block_units_;
+  float* gates = all_gates + (steps_at_once_ * p_.batch * 4 * place);
+  const bool reads_x = t % steps_at_once_ == 0;
+  if (reads_x) {
+    multiply({.x = data.x + (t * p_.batch * p_.in),
+              .rows = std::min(steps_at_once_, p_.time - t) * p_.batch,
+              .row_stride = p_.in,
+              .run_length = p_.in,
+              .weights = weights(block),
               .columns = columns,
-              .next_weights = weights,
-              .result = now,
+              .next_weights = state_weights(block),
+              .result = gates,
               .result_stride = columns,
-              .addend = now});
-    float* y = data.y + (t * p_.batch * p_.hidden);
-    for (int64_t sample = 0; sample < p_.batch; ++sample) {
-      const int64_t at = (sample * p_.hidden) + begin;
-      apply_gates(now + (sample * columns), end - begin, data.last_c + at, y + at);
-    }
-    h = y;
+              .bias = bias_.values<float>().data() + (4 * begin)});
   }
+  float* now = gates + (t % steps_at_once_ * p_.batch * columns);
+  float* y = data.y + (t * p_.batch * p_.hidden);
+  multiply({.x = t == 0 ? data.first_h : y - (p_.batch * p_.hidden),
+            .rows = p_.batch,
+            .row_stride = p_.hidden,
+            .run_length = p_.hidden,
+            .weights = state_weights(block),
+            .columns = columns,
+            .next_weights = reads_x ? weights(next) : state_weights(next),
+            .result = now,
+            .result_stride = columns,
+            .addend = now});
+  NETPARITY_FOR_WIDTH(width_, FindGates)(data.finite)(p_, now, units, data.last_c + begin,
+                                                      y + begin);
 }
 
 }  // namespace netparity::simd

@@ -1,5 +1,5 @@
-// An LSTM layer in which each thread keeps some hidden units through all the steps, with their
-// weights and cells. Only h passes between threads.
+// An LSTM layer that takes a block of hidden units at a time from its input to its new state, so
+// the gates never leave the cache. Threads meet once a step.
 
 #pragma once
 
@@ -25,6 +25,8 @@ struct LstmData {
   float* y;
   float* last_h;
   float* last_c;
+  // Whether the inputs and the constants are known to hold no NaN or infinity.
+  bool finite;
 };
 
 class LstmLayer {
@@ -37,12 +39,13 @@ class LstmLayer {
   LstmLayer(const LstmProblem& problem, const Tensor& weights, const Tensor& state_weights,
             const Tensor& bias, VectorWidth width);
 
-  size_t scratch_bytes() const { return steps_at_once_ * p_.batch * 4 * p_.hidden * sizeof(float); }
+  size_t scratch_bytes() const;
   void Run(const LstmData& data, void* scratch) const;
 
  private:
-  // Hidden units [begin, end) at every step.
-  void RunUnits(const LstmData& data, int64_t begin, int64_t end, float* gates) const;
+  // The weights of block `next` are fetched meanwhile.
+  void RunBlock(const LstmData& data, int64_t t, int64_t block, int64_t next,
+                float* all_gates) const;
 
   LstmProblem p_;
   VectorWidth width_;
@@ -50,6 +53,8 @@ class LstmLayer {
   Tensor weights_;
   Tensor state_weights_;
   Tensor bias_;
+  int64_t block_units_;
+  int64_t blocks_;
   int threads_;
   // The input's share of so many steps is one product.
   int64_t steps_at_once_;

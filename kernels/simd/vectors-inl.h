@@ -32,32 +32,49 @@ HWY_INLINE Vector ExpOfNegative(Vector x) {
   return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(kTag, x));
 }
 
-// The same in half the instructions, within two units in the last place, but 0 below 8.3e-39.
-HWY_INLINE Vector FlushedExpOfNegative(Vector x) {
+// exp(x) = power * (1 + fraction), for such an x. The power is 0 where that is below 8.3e-39.
+struct SplitExp {
+  Vector power;
+  Vector fraction;
+};
+
+HWY_INLINE SplitExp SplitExpOfNegative(Vector x) {
   // x86 gives the second operand if either is NaN.
   x = hn::Max(Splat(-88), x);
   // Adding this rounds to an integer, and leaves in the lowest bits the exponent field of 2 to that
   // power.
   const Vector rounder = Splat((3 << 22) + 127);
   const Vector shifted = hn::MulAdd(x, Splat(std::numbers::log2e), rounder);
-  const Vector power = hn::Sub(shifted, rounder);
+  const Vector exponent = hn::Sub(shifted, rounder);
   constexpr double kShortLn2 = 0.693359375;
-  Vector rest = hn::NegMulAdd(power, Splat(kShortLn2), x);
-  rest = hn::NegMulAdd(power, Splat(std::numbers::ln2 - kShortLn2), rest);
+  Vector rest = hn::NegMulAdd(exponent, Splat(kShortLn2), x);
+  rest = hn::NegMulAdd(exponent, Splat(std::numbers::ln2 - kShortLn2), rest);
   // Fitted for the least largest relative error, 3e-9, within ln(2) / 2 of 0.
   Vector series = Splat(0.00138146132);
-  for (const double coefficient : {0.00836870993, 0.0416683874, 0.166665207, 0.499999935, 1.0, 1.0})
+  for (const double coefficient : {0.00836870993, 0.0416683874, 0.166665207, 0.499999935, 1.0})
     series = hn::MulAdd(series, rest, Splat(coefficient));
   const hn::RebindToUnsigned<decltype(kTag)> bits;
-  return hn::Mul(series, hn::BitCast(kTag, hn::ShiftLeft<23>(hn::BitCast(bits, shifted))));
+  return {hn::BitCast(kTag, hn::ShiftLeft<23>(hn::BitCast(bits, shifted))), hn::Mul(series, rest)};
 }
 
+// Half the instructions of ExpOfNegative.
+HWY_INLINE Vector FlushedExpOfNegative(Vector x) {
+  const auto [power, fraction] = SplitExpOfNegative(x);
+  return hn::MulAdd(power, fraction, power);
+}
+
+template <bool kMayFlush = false>
 HWY_INLINE Vector Sigmoid(Vector x) {
-  const Vector small = ExpOfNegative(hn::Neg(hn::Abs(x)));
+  const Vector negative = hn::Neg(hn::Abs(x));
+  const Vector small = kMayFlush ? FlushedExpOfNegative(negative) : ExpOfNegative(negative);
   return hn::Div(hn::IfThenElse(hn::Lt(x, Splat(0)), small, Splat(1)), hn::Add(small, Splat(1)));
 }
 
-HWY_INLINE Vector Tanh(Vector x) { return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(kTag, x)); }
+HWY_INLINE Vector Tanh(Vector x) {
+  const auto [power, fraction] = SplitExpOfNegative(hn::Mul(hn::Abs(x), Splat(-2)));
+  const Vector less_one = hn::MulAdd(power, fraction, hn::Sub(power, Splat(1)));
+  return hn::CopySign(hn::Div(less_one, hn::Add(less_one, Splat(2))), x);
+}
 
 // A product's accumulators fill the registers: 24 of AVX-512's 32, or 12 of AVX2's 16.
 inline constexpr int64_t kTileRows = 6;

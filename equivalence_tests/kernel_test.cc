@@ -90,7 +90,7 @@ TEST_P(KernelTest, Lstm) {
     GraphPicker p(GetParam());
     const int64_t batch = PickOf<int64_t>({1, 7, 20, 50});
     const int64_t in = PickChannels();
-    const int64_t hidden = PickOf<int64_t>({16, 48, 80, 176});
+    const int64_t hidden = PickOf<int64_t>({16, 48, 80, 272});
     const Values inputs = {p.Activation({Pick(1, 9), batch, in}),
                            p.Constant({4 * hidden, in}, -0.5, 0.5),
                            p.Constant({4 * hidden, hidden}, -0.3, 0.3),

@@ -22,8 +22,8 @@ HWY_BEFORE_NAMESPACE();
 namespace netparity::simd::HWY_NAMESPACE {
 namespace {
 
-// The gates of some units become their new cells and their h. A denormal gate matters only to an
-// infinite cell.
+// The gates of some units become their new cells and their h. With finite data a denormal gate is
+// taken for zero.
 template <bool kFinite>
 void ApplyGates(const LstmProblem& p, const float* gates, int64_t units, float* c, float* h) {
   for (int64_t sample = 0; sample < p.batch;
@@ -70,11 +70,12 @@ Tensor PackGates(const Tensor& weights, int64_t hidden) {
 constexpr int64_t kLeastParallelWork = 16384;
 constexpr int64_t kRowsAtOnce = 48;
 
-// Small enough to hand to another thread, and large enough to be worth a call.
-int64_t BlockUnits(const LstmProblem& p) {
+// As many for each thread: small enough to hand to another, and large enough to be worth a call.
+int64_t BlockCount(const LstmProblem& p, int threads) {
   constexpr int64_t kLeastWeights = 65536;
-  const int64_t of_one_thread = std::max<int64_t>(p.hidden / kPanel / omp_get_max_threads(), 1);
-  return std::min(CeilDiv(kLeastWeights, 4 * kPanel * p.hidden), of_one_thread) * kPanel;
+  const int64_t for_each =
+      std::min(4 * p.hidden * p.hidden / kLeastWeights, p.hidden / kPanel) / threads;
+  return std::max<int64_t>(for_each, 1) * threads;
 }
 
 }  // namespace
@@ -86,16 +87,16 @@ LstmLayer::LstmLayer(const LstmProblem& problem, const Tensor& weights, const Te
       weights_(PackGates(weights, p_.hidden)),
       state_weights_(PackGates(state_weights, p_.hidden)),
       bias_(PackGates(bias, p_.hidden)),
-      block_units_(BlockUnits(p_)),
-      blocks_(CeilDiv(p_.hidden, block_units_)),
+
       threads_(p_.batch * p_.hidden * p_.hidden < kLeastParallelWork
                    ? 1
-                   : std::min<int64_t>(omp_get_max_threads(), blocks_)),
+                   : std::min<int64_t>(omp_get_max_threads(), p_.hidden / kPanel)),
+      blocks_(BlockCount(p_, threads_)),
       steps_at_once_(std::min(CeilDiv(kRowsAtOnce, p_.batch), p_.time)) {}
 
 size_t LstmLayer::scratch_bytes() const {
   return (2 * sizeof(TakenCount) * threads_) +
-         (steps_at_once_ * p_.batch * 4 * blocks_ * block_units_ * sizeof(float));
+         (steps_at_once_ * p_.batch * 4 * blocks_ * MostUnits() * sizeof(float));
 }
 
 void LstmLayer::Run(const LstmData& data, void* scratch) const {
@@ -107,13 +108,13 @@ void LstmLayer::Run(const LstmData& data, void* scratch) const {
   auto* gates = reinterpret_cast<float*>(counts.data() + counts.size());
 #pragma omp parallel num_threads(threads_) default(none) shared(data, counts, gates)
   for (int64_t t = 0; t < p_.time; ++t) {
-    const auto first = [&](size_t owner) {
-      return blocks_ * static_cast<int64_t>(owner) / threads_;
-    };
-    const auto size = [&](size_t owner) { return first(owner + 1) - first(owner); };
-    TakeShares(counts.subspan(t % 2 * threads_, threads_), size, [&](size_t owner, int64_t item) {
-      RunBlock(data, t, first(owner) + item, first(owner) + ((item + 1) % size(owner)), gates);
-    });
+    const int64_t size = blocks_ / threads_;
+    TakeShares(
+        counts.subspan(t % 2 * threads_, threads_), [&](size_t /*owner*/) { return size; },
+        [&](size_t owner, int64_t item) {
+          const int64_t first = static_cast<int64_t>(owner) * size;
+          RunBlock(data, t, first + item, first + ((item + 1) % size), gates);
+        });
     for (int owner = omp_get_thread_num(); owner < threads_; owner += omp_get_num_threads())
       counts[((t + 1) % 2 * threads_) + owner].count = 0;
 #pragma omp barrier
@@ -124,20 +125,19 @@ void LstmLayer::Run(const LstmData& data, void* scratch) const {
 void LstmLayer::RunBlock(const LstmData& data, int64_t t, int64_t block, int64_t next,
                          float* all_gates) const {
   const Multiply multiply = MultiplyFor(width_);
-  const int64_t begin = block * block_units_;
-  const int64_t units = std::min(block_units_, p_.hidden - begin);
+  const int64_t begin = FirstUnit(block);
+  const int64_t units = FirstUnit(block + 1) - begin;
   const int64_t columns = 4 * units;
   const auto weights = [&](int64_t of) {
-    return weights_.values<float>().data() + (4 * of * block_units_ * p_.in);
+    return weights_.values<float>().data() + (4 * FirstUnit(of) * p_.in);
   };
   const auto state_weights = [&](int64_t of) {
-    return state_weights_.values<float>().data() + (4 * of * block_units_ * p_.hidden);
+    return state_weights_.values<float>().data() + (4 * FirstUnit(of) * p_.hidden);
   };
   // Gates that outlast the step stay with their block. The rest reuse memory that is in the cache.
-  const int64_t place = steps_at_once_ > 1 ? begin : omp_get_thread_num() * block_units_;
+  const int64_t place = steps_at_once_ > 1 ? begin : omp_get_thread_num() * MostUnits();
   float* gates = all_gates + (steps_at_once_ * p_.batch * 4 * place);
-  const bool reads_x = t % steps_at_once_ == 0;
-  if (reads_x) {
+  if (t % steps_at_once_ == 0) {
     multiply({.x = data.x + (t * p_.batch * p_.in),
               .rows = std::min(steps_at_once_, p_.time - t) * p_.batch,
               .row_stride = p_.in,
@@ -157,7 +157,8 @@ void LstmLayer::RunBlock(const LstmData& data, int64_t t, int64_t block, int64_t
             .run_length = p_.hidden,
             .weights = state_weights(block),
             .columns = columns,
-            .next_weights = reads_x ? weights(next) : state_weights(next),
+            .next_weights = (next > block ? t : t + 1) % steps_at_once_ == 0 ? weights(next)
+                                                                             : state_weights(next),
             .result = now,
             .result_stride = columns,
             .addend = now});

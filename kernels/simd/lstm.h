@@ -1,5 +1,5 @@
-// An LSTM layer that takes a block of hidden units at a time from its input to its new state, so
-// the gates never leave the cache. Threads meet once a step.
+// An LSTM layer that takes a block of hidden units at a time from its products to its new state.
+// Threads meet once a step.
 
 #pragma once
 
@@ -43,6 +43,9 @@ class LstmLayer {
   void Run(const LstmData& data, void* scratch) const;
 
  private:
+  int64_t FirstUnit(int64_t block) const { return p_.hidden / kPanel * block / blocks_ * kPanel; }
+  int64_t MostUnits() const { return CeilDiv(p_.hidden / kPanel, blocks_) * kPanel; }
+
   // The weights of block `next` are fetched meanwhile.
   void RunBlock(const LstmData& data, int64_t t, int64_t block, int64_t next,
                 float* all_gates) const;
@@ -53,9 +56,8 @@ class LstmLayer {
   Tensor weights_;
   Tensor state_weights_;
   Tensor bias_;
-  int64_t block_units_;
-  int64_t blocks_;
   int threads_;
+  int64_t blocks_;
   // The input's share of so many steps is one product.
   int64_t steps_at_once_;
 };

@@ -26,7 +26,10 @@ np_library(
         "run_alone.h",
         "schedule.h",
     ],
-    implementation_deps = [":threads"],
+    implementation_deps = [
+        ":copy_input",
+        ":threads",
+    ],
     deps = [
         ":memory_plan",
         "//kernels:backend",
@@ -158,4 +161,22 @@ np_test(
         "//rewrite:passes",
         "@netparity_cc//:openmp",
     ],
+)
+
+np_library(
+    name = "copy_input",
+    srcs = ["copy_input.cc"],
+    hdrs = ["copy_input.h"],
+    copts = ["-fopenmp"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//graph:tensor",
+        "@netparity_cc//:openmp",
+    ],
+)
+
+np_test(
+    name = "copy_input_test",
+    srcs = ["copy_input_test.cc"],
+    deps = [":copy_input"],
 )

@@ -1,9 +1,9 @@
 #include "runtime/context.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "graph/error.h"
+#include "runtime/copy_input.h"
 #include "runtime/threads.h"
 
 namespace netparity {
@@ -51,8 +51,8 @@ void Context::Feed(size_t input, const Tensor& value) {
   const Slot& slot = plan_->schedule.inputs.at(input);
   Require(value.type() == slot.type, "the input {} must be {}, got {}",
           plan_->graph.inputs()[input].name(), slot.type, value.type());
-  std::memmove(Address(slot), value.data(), value.byte_size());
-  Inspect(slot);
+  const bool finite = CopyAndScan(value, Address(slot), plan_->threads);
+  data_[slot.buffer] = finite ? Data::kFinite : Data::kMayHoldNanOrInfinity;
 }
 
 void Context::RunSteps(size_t begin, size_t end, const Observer& observer) {

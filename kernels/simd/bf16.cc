@@ -1,5 +1,6 @@
 #include "kernels/simd/bf16.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 
@@ -8,8 +9,6 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/simd/bf16.cc"
 #include <hwy/foreach_target.h>
-
-#include <algorithm>
 // These must come after it.
 #include "kernels/simd/vectors-inl.h"
 

@@ -55,8 +55,7 @@ HWY_NOINLINE void ComputeRun(const ConvProblem& p, const Run run) {
   const float low = p.activation.low;
   const float high = p.activation.high;
   // The run jumps from pixel to pixel, which the processor cannot foresee. So each turn fetches a
-  // part
-  // of what the next run reads first, and of what it writes.
+  // part of what the next run reads first, and of what it writes.
   constexpr int64_t kCachedFloats = 1 << 18;
   const bool is_cached = p.batch * p.in_height * line_stride <= kCachedFloats;
   const int64_t fresh_lines = is_cached ? 0 : std::min(run.lines, p.stride_down);

@@ -4,18 +4,17 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
+#include <span>
 
 #include "kernels/memory.h"
+#include "kernels/simd/shares.h"
 #include "kernels/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/simd/lstm.cc"
 #include <hwy/foreach_target.h>
-
-#include <memory>
-#include <span>
 // These must come after it.
-#include "kernels/simd/shares.h"
 #include "kernels/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -87,7 +86,6 @@ LstmLayer::LstmLayer(const LstmProblem& problem, const Tensor& weights, const Te
       weights_(PackGates(weights, p_.hidden)),
       state_weights_(PackGates(state_weights, p_.hidden)),
       bias_(PackGates(bias, p_.hidden)),
-
       threads_(p_.batch * p_.hidden * p_.hidden < kLeastParallelWork
                    ? 1
                    : std::min<int64_t>(omp_get_max_threads(), p_.hidden / kPanel)),

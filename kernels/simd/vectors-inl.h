@@ -46,7 +46,8 @@ HWY_INLINE SplitExp SplitExpOfNegative(Vector x) {
   const Vector rounder = Splat((3 << 22) + 127);
   const Vector shifted = hn::MulAdd(x, Splat(std::numbers::log2e), rounder);
   const Vector exponent = hn::Sub(shifted, rounder);
-  constexpr double kShortLn2 = 0.693359375;
+  // It has few enough bits for its multiples to be exact.
+  constexpr double kShortLn2 = 355.0 / 512;
   Vector rest = hn::NegMulAdd(exponent, Splat(kShortLn2), x);
   rest = hn::NegMulAdd(exponent, Splat(std::numbers::ln2 - kShortLn2), rest);
   // Fitted for the least largest relative error, 3e-9, within ln(2) / 2 of 0.

@@ -24,6 +24,9 @@ namespace {
 // The usual widths of images are multiples of it.
 constexpr int64_t kRun = 7;
 
+// The columns of x that a whole run reads.
+constexpr int64_t Reach(int64_t taps, int64_t stride) { return ((kRun - 1) * stride) + taps; }
+
 // Some pixels in one line of the result.
 struct Run {
   // Of the first line that is no padding: where it starts in x, and its weights.
@@ -47,7 +50,7 @@ HWY_INLINE void Prefetch(const float* values) {
 
 template <int64_t kTaps, int64_t kStride, bool kAtEdge>
 HWY_NOINLINE void ComputeRun(const ConvProblem& p, const Run run) {
-  constexpr int64_t kReach = ((kRun - 1) * kStride) + kTaps;
+  constexpr int64_t kReach = Reach(kTaps, kStride);
   const int64_t channels = p.in_channels;
   const int64_t line_stride = p.in_width * channels;
   const int64_t first_column = -run.column;
@@ -113,8 +116,7 @@ void ComputeLine(const ConvProblem& p, const ConvData& data, const float* weight
     run.column = (pixel * kStride) - p.pad_left;
     run.result = data.result + (((line * p.out_width) + pixel) * channels);
     run.pixels = std::min(kRun, p.out_width - pixel);
-    if (run.pixels < kRun || run.column < 0 ||
-        run.column + ((kRun - 1) * kStride) + kTaps > p.in_width) {
+    if (run.pixels < kRun || run.column < 0 || run.column + Reach(kTaps, kStride) > p.in_width) {
       ComputeRun<kTaps, kStride, true>(p, run);
     } else {
       ComputeRun<kTaps, kStride, false>(p, run);

@@ -55,6 +55,16 @@ backend_test(
 )
 
 backend_test(
+    name = "hard_data_test",
+    size = "medium",
+    srcs = ["hard_data_test.cc"],
+    deps = [
+        "//check",
+        "//graph:text",
+    ],
+)
+
+backend_test(
     name = "fusion_test",
     size = "medium",
     srcs = ["fusion_test.cc"],

@@ -36,3 +36,9 @@ np_library(
     implementation_deps = ["//graph:limits"],
     deps = ["//graph:tensor"],
 )
+
+np_test(
+    name = "backend_test",
+    srcs = ["backend_test.cc"],
+    deps = [":backend"],
+)

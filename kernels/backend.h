@@ -24,7 +24,9 @@ namespace netparity {
 class Support {
  public:
   static Support Yes() { return Support(""); }
-  static Support No(std::string reason) { return Support(std::move(reason)); }
+  static Support No(std::string reason) {
+    return Support(reason.empty() ? "the backend gave no reason" : std::move(reason));
+  }
 
   explicit operator bool() const { return reason_.empty(); }
   const std::string& reason() const { return reason_; }
@@ -102,6 +104,9 @@ class Backend {
   virtual std::string_view name() const = 0;
   // One line, with the library's version.
   virtual std::string Description() const = 0;
+
+  // Changes whenever its kernels may take other times, so that tuning files go stale.
+  virtual std::string KernelVersion() const { return Description(); }
 
   // The widest instruction set that its kernels use.
   virtual std::string InstructionSet() const { return "any"; }

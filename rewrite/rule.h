@@ -30,7 +30,9 @@ struct Outcome {
 
 // The node is of no concern to the rule, and nothing is recorded.
 inline Outcome NoMatch() { return {}; }
-inline Outcome Declined(std::string reason) { return {.declined_because = std::move(reason)}; }
+inline Outcome Declined(std::string reason) {
+  return {.declined_because = reason.empty() ? "the pass gave no reason" : std::move(reason)};
+}
 inline Outcome Replace(std::vector<const Node*> absorbed, std::function<Value(Builder&)> build) {
   return {.absorbed = std::move(absorbed), .build = std::move(build)};
 }

@@ -62,7 +62,7 @@ TuningFile::TuningFile(std::filesystem::path path, const Backend& backend)
     : path_(std::move(path)),
       machine_(fmt::format("{}; {}; {}; {} threads", ProcessorName(), backend.name(),
                            backend.InstructionSet(), GrantedThreadCount())),
-      kernels_(backend.Description()) {
+      kernels_(backend.KernelVersion()) {
   try {
     const Json machine = Read(path_)["machines"][machine_];
     if (machine.is_null()) return;

@@ -85,7 +85,7 @@ TEST_F(TuningFileTest, ReadsVersion1) {
       fmt::format(
           R"({{"format": "netparity tuning", "version": 1, "machines": {{"{}; onednn; {}; {} threads":
       {{"kernels": "{}", "milliseconds": {{"a": {{"direct": 1.5}}}}}}}}}})",
-          ProcessorName(), backend.InstructionSet(), ThreadCount(), backend.Description()));
+          ProcessorName(), backend.InstructionSet(), ThreadCount(), backend.KernelVersion()));
   EXPECT_EQ(Open().tuning(), first);
   EXPECT_THAT(Open().notes(), IsEmpty());
 }
@@ -138,6 +138,13 @@ TEST_F(TuningFileTest, ReplacesStaleTimes) {
   EXPECT_THAT(Open().notes(), ElementsAre(HasSubstr("other kernels")));
   Open().Add(second);
   EXPECT_EQ(Open().tuning(), second);
+}
+
+TEST_F(TuningFileTest, TheSameOneDnnDoesNotVouchForOurOwnKernels) {
+  Open().Add(first);
+  const Backend& backend = FindBackend("onednn");
+  Replace(backend.KernelVersion(), backend.Description());
+  EXPECT_THAT(Open().tuning(), IsEmpty());
 }
 
 TEST_F(TuningFileTest, IgnoresAndSparesWhatItCannotRead) {

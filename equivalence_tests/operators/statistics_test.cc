@@ -4,6 +4,15 @@
 namespace netparity::test {
 namespace {
 
+Values EmitPool(GraphPicker& p, const Pool& pool, Value x) {
+  try {
+    return p.b().EmitAll(pool, {x});
+  } catch (const Error& error) {
+    Assume(!std::string_view(error.what()).starts_with("Pool: a window lies wholly outside"));
+    throw;
+  }
+}
+
 TEST_P(OperatorTest, Pool) {
   ForAllOperands(
       [](GraphPicker& p) {
@@ -11,14 +20,20 @@ TEST_P(OperatorTest, Pool) {
         const Pool pool = {PickOf({PoolKind::kMax, PoolKind::kAverage}), kernel, window,
                            PickBool()};
         const Value x = p.Activation(ImageShape(Pick(1, 3), PickChannels(), image));
-        try {
-          return p.b().EmitAll(pool, {x});
-        } catch (const Error& error) {
-          Assume(!std::string_view(error.what()).starts_with("Pool: a window lies wholly outside"));
-          throw;
-        }
+        return EmitPool(p, pool, x);
       },
       300);
+}
+
+TEST_P(OperatorTest, WideAverage) {
+  ForAllOperands([](GraphPicker& p) {
+    auto [image, kernel, window] = PickWindow();
+    const int64_t axis = Pick(0, std::ssize(kernel) - 1);
+    kernel[axis] += 32;
+    image[axis] += 32 * window.dilations[axis];
+    const Value x = p.Activation(ImageShape(Pick(1, 2), PickOf<int64_t>({1, 3, 16, 77}), image));
+    return EmitPool(p, {PoolKind::kAverage, kernel, window, PickBool()}, x);
+  });
 }
 
 TEST_P(OperatorTest, BatchNorm) {
@@ -62,7 +77,7 @@ TEST_P(OperatorTest, LayerNorm) {
 
 TEST_P(OperatorTest, Lrn) {
   ForAllOperands([](GraphPicker& p) {
-    const Lrn op = {PickOf<int64_t>({5, 1, 3, 7}), PickOf({1e-4F, 0.5F}),
+    const Lrn op = {PickOf<int64_t>({5, 1, 3, 7, 41}), PickOf({1e-4F, 0.5F}),
                     PickOf({0.75F, 0.5F, 1.0F}), PickOf({1.0F, 2.0F})};
     return p.b().EmitAll(op, {p.Activation(PickChanneledShape())});
   });

@@ -185,11 +185,16 @@ void Export(Emitter& out, const BatchNormTraining& op) {
   const std::string mean = out.Part("ReduceMean", {out.Input(0), out.Literal(axes)});
   const std::string centred = out.Part("Sub", {out.Input(0), mean});
   ReshapeToResult(out, mean, 1);
-  ReshapeToResult(
-      out, out.Part("ReduceMean", {out.Part("Mul", {centred, centred}), out.Literal(axes)}), 2);
-  Names inputs = out.Inputs();
-  for (const size_t i : {1, 2}) inputs.push_back(out.Name(out.node().output(i)));
-  out.Result("BatchNormalization", inputs, {{"epsilon", op.epsilon}});
+  const std::string variance =
+      out.Part("ReduceMean", {out.Part("Mul", {centred, centred}), out.Literal(axes)});
+  ReshapeToResult(out, variance, 2);
+  // BatchNormalization would fold the mean into the shift, which loses digits on offset data.
+  Shape by_channel(x.rank(), 1);
+  by_channel[1] = x.shape()[1];
+  const std::string deviation =
+      out.Part("Sqrt", {out.Part("Add", {variance, Scalar(out, op.epsilon)})});
+  const std::string factor = out.Part("Div", {Reshaped(out, out.Input(1), by_channel), deviation});
+  out.Result("Add", {out.Part("Mul", {centred, factor}), Reshaped(out, out.Input(2), by_channel)});
 }
 
 void Export(Emitter& out, const Reduce& op) {

@@ -1,4 +1,5 @@
 #include <limits>
+#include <ranges>
 
 #include "kernels/libtorch/kernels.h"
 
@@ -16,8 +17,15 @@ at::Scalar ExtremeOfNothing(at::ScalarType type, bool lowest) {
 
 Results Run(const Reduce& op, Args args) {
   const at::Tensor& x = args[0];
-  if (op.kind == ReduceKind::kSum) return {x.sum(op.axes, /*keepdim=*/true, x.scalar_type())};
-  if (op.kind == ReduceKind::kMean) return {x.mean(op.axes, /*keepdim=*/true)};
+  if (op.kind == ReduceKind::kSum || op.kind == ReduceKind::kMean) {
+    // ATen sums in pairs only along one axis, and adds up the others one by one.
+    at::Tensor y = x;
+    for (const int64_t axis : std::views::reverse(op.axes)) {
+      y = op.kind == ReduceKind::kSum ? y.sum(axis, /*keepdim=*/true, x.scalar_type())
+                                      : y.mean(axis, /*keepdim=*/true);
+    }
+    return {y};
+  }
   const bool is_max = op.kind == ReduceKind::kMax;
   if (x.numel() == 0) {
     return {x.new_full(x.sum(op.axes, /*keepdim=*/true).sizes(),

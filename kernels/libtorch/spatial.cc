@@ -108,7 +108,9 @@ Results Run(const ConvTranspose& op, Args args) {
 }
 
 Results Run(const Pool& op, Args args) {
-  return {op.kind == PoolKind::kMax ? MaxPool(op, args[0]) : AveragePool(op, args[0])};
+  if (op.kind == PoolKind::kMax) return {MaxPool(op, args[0])};
+  // ATen adds a window's values one by one, which in float32 loses digits on a large one.
+  return {AveragePool(op, args[0].to(at::kDouble)).to(args[0].scalar_type())};
 }
 
 }  // namespace netparity::libtorch

@@ -33,6 +33,19 @@ np_library(
     ],
 )
 
+# No one has to remember to raise a version: any edit to a kernel, its flags or its compiler changes
+# this.
+genrule(
+    name = "source_digest",
+    srcs = glob(["*"]) + [
+        "//kernels/simd:sources",
+        "//third_party/conda:cc.lock",
+    ],
+    outs = ["source_digest.h"],
+    cmd = """digest=$$(cat $(SRCS) | sha256sum | cut -c1-16)
+printf '#pragma once\\ninline constexpr const char* kSourceDigest = "%s";\\n' "$$digest" >$@""",
+)
+
 np_library(
     name = "onednn",
     srcs = [
@@ -47,12 +60,14 @@ np_library(
         "elementwise.cc",
         "formula.cc",
         "gather.cc",
+        "group_norm.cc",
         "instruction_set.cc",
         "instruction_set.h",
         "kernels.h",
         "layer.cc",
         "layer.h",
         "linear.cc",
+        "moments.h",
         "movement.cc",
         "normalization.cc",
         "pool.cc",
@@ -61,7 +76,9 @@ np_library(
         "reduction.cc",
         "simd_layer.cc",
         "simd_layer.h",
+        "source_digest.h",
         "typed_loops.cc",
+        "wide_average.cc",
     ],
     # These let -O2 vectorise loops of unknown length, and square roots.
     copts = [

@@ -9,6 +9,7 @@
 #include "kernels/onednn/choices.h"
 #include "kernels/onednn/instruction_set.h"
 #include "kernels/onednn/kernels.h"
+#include "kernels/onednn/source_digest.h"
 
 namespace netparity::onednn {
 namespace {
@@ -76,6 +77,10 @@ class OneDnnBackend final : public Backend {
     const dnnl::version_t& version = *dnnl::version();
     return fmt::format("the fast path: oneDNN {}.{}.{}, with packed weights and fused layers",
                        version.major, version.minor, version.patch);
+  }
+
+  std::string KernelVersion() const override {
+    return fmt::format("{}; sources {}", Description(), kSourceDigest);
   }
 
   std::string InstructionSet() const override { return onednn::InstructionSet(); }

@@ -11,6 +11,7 @@
 
 #include "kernels/onednn/instruction_set.h"
 #include "kernels/onednn/kernels.h"
+#include "kernels/onednn/moments.h"
 #include "kernels/onednn/primitive.h"
 #include "kernels/onednn/strided_loop.h"
 #include "kernels/simd/channelwise.h"
@@ -22,17 +23,19 @@ namespace {
 struct Channels {
   double* sums;
   double* products;
-  float* of_a;
-  float* of_b;
+  float* pivots;
+  float* centre;
+  float* of_x;
+  float* of_other;
   float* constant;
 };
 
 // All three operators go: sum two tensors by channel, turn the sums into factors, combine the
 // tensors.
 struct Recipe {
-  // The node's inputs that are as large as its result.
-  size_t a;
-  std::optional<size_t> b;
+  // Besides input 0, the one that is as large as the result.
+  std::optional<size_t> other;
+  // If so, x is centred too.
   bool needs_sums;
   // For channels [begin, end).
   std::function<void(const Buffers& buffers, const Channels& channels, int64_t begin, int64_t end)>
@@ -48,8 +51,7 @@ class ChannelKernel {
     const int64_t outer = type.element_count() / (channels * inner);
     whole_ = {channels, inner, 0, outer, 0, channels};
     padded_ = static_cast<int64_t>(AlignedSize(channels));
-    constexpr int64_t kLeastParallelElements = 32768;
-    threads_ = type.element_count() < kLeastParallelElements ? 1 : ThreadLimit();
+    threads_ = ThreadsFor(type.element_count());
     splits_channels_ = inner > 1 ? channels >= threads_ : channels >= outer;
     // A block of planes that is summed is still in the cache when it is combined.
     constexpr int64_t kCachedElements = 8192;
@@ -60,10 +62,15 @@ class ChannelKernel {
   }
 
   size_t scratch_bytes() const {
-    return padded_ * ((3 * sizeof(float)) + (2 * sizeof(double) * threads_));
+    return padded_ * ((5 * sizeof(float)) + (2 * sizeof(double) * threads_));
   }
 
   void Run(const Buffers& buffers) const {
+    if (recipe_.needs_sums) {
+      float* pivots = ChannelsOf(buffers, 0).pivots;
+      for (int64_t c = 0; c < whole_.channels; ++c)
+        pivots[c] = FloatInput(buffers, 0)[c * whole_.inner];
+    }
     if (splits_channels_) {
       ParallelForEach(
           (whole_.channels + block_ - 1) / block_, threads_, [&](int64_t item, int /*thread*/) {
@@ -105,24 +112,31 @@ class ChannelKernel {
   // Each part has sums of its own.
   Channels ChannelsOf(const Buffers& buffers, int64_t part) const {
     auto* factors = static_cast<float*>(buffers.scratch);
-    double* sums = reinterpret_cast<double*>(factors + (3 * padded_)) + (2 * part * padded_);
-    return {sums, sums + padded_, factors, factors + padded_, factors + (2 * padded_)};
+    double* sums = reinterpret_cast<double*>(factors + (5 * padded_)) + (2 * part * padded_);
+    return {sums,
+            sums + padded_,
+            factors,
+            factors + padded_,
+            factors + (2 * padded_),
+            factors + (3 * padded_),
+            factors + (4 * padded_)};
   }
 
   void Sum(const Buffers& buffers, const simd::ChannelRegion& region, int64_t part) const {
     const Channels channels = ChannelsOf(buffers, part);
     for (double* sums : {channels.sums, channels.products})
       std::fill(sums + region.channel_begin, sums + region.channel_end, 0);
-    simd_->sum(region, FloatInput(buffers, recipe_.a),
-               FloatInput(buffers, recipe_.b.value_or(recipe_.a)), channels.sums,
-               channels.products);
+    simd_->sum(region, FloatInput(buffers, 0), FloatInput(buffers, recipe_.other.value_or(0)),
+               {channels.pivots, channels.sums, channels.products});
   }
 
   void Combine(const Buffers& buffers, const simd::ChannelRegion& region) const {
     const Channels channels = ChannelsOf(buffers, 0);
-    simd_->combine(region, FloatInput(buffers, recipe_.a),
-                   recipe_.b ? FloatInput(buffers, *recipe_.b) : nullptr,
-                   {channels.of_a, channels.of_b, channels.constant}, FloatOutput(buffers));
+    simd_->combine(region, FloatInput(buffers, 0),
+                   recipe_.other ? FloatInput(buffers, *recipe_.other) : nullptr,
+                   {recipe_.needs_sums ? channels.centre : nullptr, channels.of_x,
+                    channels.of_other, channels.constant},
+                   FloatOutput(buffers));
   }
 
   Recipe recipe_;
@@ -136,15 +150,15 @@ class ChannelKernel {
 };
 
 Kernel PrepareByChannel(const Node& node, Operands operands, const Recipe& recipe) {
-  const Layout& layout = operands[recipe.b.value_or(recipe.a)].layout;
+  const Layout& layout = operands[0].layout;
   const auto shared = std::make_shared<const ChannelKernel>(node.output().type(), layout, recipe);
   Kernel kernel =
       LoopKernel(SimdKernelName("batch_norm"), RowMajorInputs(node), RowMajorOutputs(node),
                  [shared](const Buffers& buffers) { shared->Run(buffers); });
-  kernel.input_layouts[recipe.a] = kernel.input_layouts[recipe.b.value_or(recipe.a)] =
+  kernel.input_layouts[0] = kernel.input_layouts[recipe.other.value_or(0)] =
       kernel.output_layouts[0] = layout;
   kernel.scratch_bytes = shared->scratch_bytes();
-  kernel.may_overwrite = recipe.a;
+  kernel.may_overwrite = recipe.other.value_or(0);
   return kernel;
 }
 
@@ -154,29 +168,59 @@ double InverseSampleCount(const Node& node) {
 }
 
 // x * a + b, as the reference computes it, so that NaN and infinity come out alike.
-void Normalize(const Buffers& buffers, const float* means, const float* variances, float epsilon,
-               const Channels& to, int64_t begin, int64_t end) {
+void MakeInferenceFactors(float epsilon, const Buffers& buffers, const Channels& to, int64_t begin,
+                          int64_t end) {
   const float* scales = FloatInput(buffers, 1);
   const float* shifts = FloatInput(buffers, 2);
+  const float* means = FloatInput(buffers, 3);
+  const float* variances = FloatInput(buffers, 4);
 #pragma omp simd
   for (int64_t c = begin; c < end; ++c) {
-    to.of_a[c] = scales[c] / std::sqrt(variances[c] + epsilon);
-    to.constant[c] = shifts[c] - (means[c] * to.of_a[c]);
+    to.of_x[c] = scales[c] / std::sqrt(variances[c] + epsilon);
+    to.constant[c] = shifts[c] - (means[c] * to.of_x[c]);
+  }
+}
+
+void MakeTrainingFactors(float epsilon, double share, const Buffers& buffers, const Channels& to,
+                         int64_t begin, int64_t end) {
+  for (int64_t c = begin; c < end; ++c) {
+    const Moments moments(to.sums[c], to.products[c], to.pivots[c], share);
+    FloatOutput(buffers, 1)[c] = static_cast<float>(moments.mean);
+    FloatOutput(buffers, 2)[c] = static_cast<float>(moments.variance);
+    const simd::Standardization by =
+        moments.Standardization(epsilon, FloatInput(buffers, 1)[c], FloatInput(buffers, 2)[c]);
+    to.centre[c] = by.centre;
+    to.of_x[c] = by.factor;
+    to.constant[c] = by.constant;
+  }
+}
+
+void MakeGradientFactors(float epsilon, double share, const Buffers& buffers, const Channels& to,
+                         int64_t begin, int64_t end) {
+  const float* scales = FloatInput(buffers, 1);
+  const float* means = FloatInput(buffers, 2);
+  const float* variances = FloatInput(buffers, 3);
+  float* scale_gradients = FloatOutput(buffers, 1);
+  float* bias_gradients = FloatOutput(buffers, 2);
+#pragma omp simd
+  for (int64_t c = begin; c < end; ++c) {
+    const float inverse = 1 / std::sqrt(variances[c] + epsilon);
+    const double centred = to.products[c] - ((double{means[c]} - to.pivots[c]) * to.sums[c]);
+    bias_gradients[c] = static_cast<float>(to.sums[c]);
+    scale_gradients[c] = static_cast<float>(centred) * inverse;
+    to.centre[c] = means[c];
+    to.of_other[c] = scales[c] * inverse;
+    to.of_x[c] = -to.of_other[c] * inverse * scale_gradients[c] * static_cast<float>(share);
+    to.constant[c] = -to.of_other[c] * bias_gradients[c] * static_cast<float>(share);
   }
 }
 
 }  // namespace
 
 Kernel Prepare(const BatchNorm& op, const Node& node, Operands operands) {
-  Kernel kernel =
-      PrepareByChannel(node, operands,
-                       {.a = 0,
-                        .needs_sums = false,
-                        .make_factors = [op](const Buffers& buffers, const Channels& channels,
-                                             int64_t begin, int64_t end) {
-                          Normalize(buffers, FloatInput(buffers, 3), FloatInput(buffers, 4),
-                                    op.epsilon, channels, begin, end);
-                        }});
+  Kernel kernel = PrepareByChannel(
+      node, operands,
+      {.needs_sums = false, .make_factors = std::bind_front(MakeInferenceFactors, op.epsilon)});
   const std::optional<Tensor>& variance = operands[4].constant;
   kernel.keeps_finite = variance && std::ranges::min(variance->values<float>()) + op.epsilon > 0;
   return kernel;
@@ -185,23 +229,8 @@ Kernel Prepare(const BatchNorm& op, const Node& node, Operands operands) {
 Kernel Prepare(const BatchNormTraining& op, const Node& node, Operands operands) {
   Kernel kernel = PrepareByChannel(
       node, operands,
-      {.a = 0,
-       .needs_sums = true,
-       .make_factors = [op, share = InverseSampleCount(node)](const Buffers& buffers,
-                                                              const Channels& channels,
-                                                              int64_t begin, int64_t end) {
-         float* means = FloatOutput(buffers, 1);
-         float* variances = FloatOutput(buffers, 2);
-#pragma omp simd
-         for (int64_t c = begin; c < end; ++c) {
-           const double mean = channels.sums[c] * share;
-           means[c] = static_cast<float>(mean);
-           // Rounding can leave that of a constant channel a little below 0.
-           variances[c] =
-               static_cast<float>(std::abs((channels.products[c] * share) - (mean * mean)));
-         }
-         Normalize(buffers, means, variances, op.epsilon, channels, begin, end);
-       }});
+      {.needs_sums = true,
+       .make_factors = std::bind_front(MakeTrainingFactors, op.epsilon, InverseSampleCount(node))});
   kernel.keeps_finite = op.epsilon > 0;
   return kernel;
 }
@@ -209,28 +238,9 @@ Kernel Prepare(const BatchNormTraining& op, const Node& node, Operands operands)
 Kernel Prepare(const BatchNormGradient& op, const Node& node, Operands operands) {
   return PrepareByChannel(
       node, operands,
-      {.a = 4,
-       .b = 0,
+      {.other = 4,
        .needs_sums = true,
-       .make_factors = [op, share = InverseSampleCount(node)](
-                           const Buffers& buffers, const Channels& to, int64_t begin, int64_t end) {
-         const float* scales = FloatInput(buffers, 1);
-         const float* means = FloatInput(buffers, 2);
-         const float* variances = FloatInput(buffers, 3);
-         float* scale_gradients = FloatOutput(buffers, 1);
-         float* bias_gradients = FloatOutput(buffers, 2);
-#pragma omp simd
-         for (int64_t c = begin; c < end; ++c) {
-           const float inverse = 1 / std::sqrt(variances[c] + op.epsilon);
-           bias_gradients[c] = static_cast<float>(to.sums[c]);
-           scale_gradients[c] =
-               static_cast<float>(to.products[c] - (means[c] * to.sums[c])) * inverse;
-           to.of_a[c] = scales[c] * inverse;
-           to.of_b[c] = -to.of_a[c] * inverse * scale_gradients[c] * static_cast<float>(share);
-           to.constant[c] = -(to.of_a[c] * bias_gradients[c] * static_cast<float>(share)) -
-                            (to.of_b[c] * means[c]);
-         }
-       }});
+       .make_factors = std::bind_front(MakeGradientFactors, op.epsilon, InverseSampleCount(node))});
 }
 
 }  // namespace netparity::onednn

@@ -9,6 +9,9 @@ namespace netparity::onednn {
 
 using Operands = std::span<const Operand>;
 
+// oneDNN adds a window's values one by one in float32. Up to here that keeps six digits.
+inline constexpr int64_t kMostTermsInFloat32 = 32;
+
 // An operator with no Supports() of its own is supported whenever its types are.
 
 // elementwise.cc
@@ -32,6 +35,9 @@ Kernel Prepare(const ConvTranspose& op, const Node& node, Operands operands);
 Kernel Prepare(const ConvWeightGradient& op, const Node& node, Operands operands);
 Support Supports(const Pool& op, const Node& node);
 Kernel Prepare(const Pool& op, const Node& node, Operands operands);
+
+// wide_average.cc
+Kernel PrepareWideAverage(const Pool& op, const Node& node);
 
 // linear.cc
 Kernel Prepare(const Linear& op, const Node& node, Operands operands,
@@ -58,7 +64,7 @@ Kernel Prepare(const BatchNormGradient& op, const Node& node, Operands operands)
 Kernel Prepare(const BatchNorm& op, const Node& node, Operands operands);
 Kernel Prepare(const BatchNormTraining& op, const Node& node, Operands operands);
 
-// normalization.cc
+// group_norm.cc, normalization.cc
 Kernel Prepare(const GroupNorm& op, const Node& node, Operands operands);
 Kernel Prepare(const LayerNorm& op, const Node& node, Operands operands);
 Support Supports(const Lrn& op, const Node& node);

@@ -1,75 +1,64 @@
+// Operators that normalise along one axis.
+
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
+#include "kernels/onednn/instruction_set.h"
 #include "kernels/onednn/kernels.h"
+#include "kernels/onednn/moments.h"
 #include "kernels/onednn/primitive.h"
+#include "kernels/onednn/strided_loop.h"
+#include "kernels/simd/channelwise.h"
+#include "kernels/simd/lines.h"
 
 namespace netparity::onednn {
 namespace {
 
-using dnnl::normalization_flags;
-
-// Any rank as [batch, channels, pixels, 1] channels-last, the form that oneDNN's fast kernels take.
-Desc DescribeAsImage(const TensorType& x) {
-  return Describe({x.shape[0], x.shape[1], ElementCount(x.shape, 2, x.rank()), 1},
-                  Layout::ChannelsLast(4));
-}
-
-normalization_flags ScaleAndShift() {
-  return normalization_flags::use_scale | normalization_flags::use_shift;
-}
-
-// For the operands (x, scale, bias).
-Primitive NormPrimitive(const dnnl::primitive_desc& description) {
-  return Primitive(description)
-      .Input(DNNL_ARG_SRC, 0)
-      .Input(DNNL_ARG_SCALE, 1)
-      .Input(DNNL_ARG_SHIFT, 2)
-      .Output(DNNL_ARG_DST, 0);
-}
-
-Kernel ScaledNorm(const dnnl::primitive_desc& description, const Layout& layout, float epsilon) {
-  Kernel kernel = NormPrimitive(description)
-                      .ToKernel({layout, Layout::RowMajor(1), Layout::RowMajor(1)}, {layout});
-  kernel.keeps_finite = epsilon > 0;
-  return kernel;
-}
-
-// A row that holds NaN or +infinity, or only -infinity, is all NaN in the reference.
-void RepairSoftmax(const Shape& shape, const Buffers& buffers) {
-  const int64_t length = shape[1];
-  const int64_t stride = shape[2];
-  for (int64_t row = 0; row < shape[0] * stride; ++row) {
-    const int64_t start = (row / stride * length * stride) + (row % stride);
-    const float* x = FloatInput(buffers, 0) + start;
-    float largest = -INFINITY;
-    for (int64_t i = 0; i < length; ++i) {
-      if (x[i * stride] > largest || std::isnan(x[i * stride])) largest = x[i * stride];
+void WideLrn(const Lrn& op, int64_t pixels, int64_t channels, const Buffers& buffers) {
+  ParallelFor(pixels * channels, op.size, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      const int64_t c = i % channels;
+      const float* pixel = FloatInput(buffers, 0) + (i - c);
+      double squares = 0;
+      for (int64_t j = std::max<int64_t>(c - (op.size / 2), 0);
+           j < std::min(c + (op.size / 2) + 1, channels); ++j)
+        squares += double{pixel[j]} * pixel[j];
+      const double scale = op.bias + (op.alpha * squares / static_cast<double>(op.size));
+      FloatOutput(buffers)[i] = static_cast<float>(pixel[c] * std::pow(scale, -op.beta));
     }
-    if (std::isfinite(largest)) continue;
-    for (int64_t i = 0; i < length; ++i) FloatOutput(buffers)[start + (i * stride)] = NAN;
-  }
+  });
 }
 
 }  // namespace
-
-Kernel Prepare(const GroupNorm& op, const Node& node, Operands /*operands*/) {
-  const Desc x = DescribeAsImage(node.input(0).type());
-  return ScaledNorm(dnnl::group_normalization_forward::primitive_desc(
-                        Engine(), dnnl::prop_kind::forward_inference, x, x, op.groups, op.epsilon,
-                        ScaleAndShift(), Attributes()),
-                    Layout::ChannelsLast(node.output().rank()), op.epsilon);
-}
 
 Kernel Prepare(const LayerNorm& op, const Node& node, Operands operands) {
   // Any layout will do in which the last axis is innermost.
   const TensorType& type = node.output().type();
   const bool has_rows = operands[0].layout.order.back() == type.rank() - 1;
-  const Desc x = DescribeRowMajor({type.element_count() / type.shape.back(), type.shape.back()});
-  return ScaledNorm(dnnl::layer_normalization_forward::primitive_desc(
-                        Engine(), dnnl::prop_kind::forward_inference, x, x, op.epsilon,
-                        ScaleAndShift(), Attributes()),
-                    has_rows ? operands[0].layout : Layout::RowMajor(type.rank()), op.epsilon);
+  const Layout layout = has_rows ? operands[0].layout : Layout::RowMajor(type.rank());
+  const int64_t length = type.shape.back();
+  const auto run = [op, length, rows = type.element_count() / length,
+                    sum = simd::ChannelKernelsFor(SimdWidth()).sum,
+                    standardize =
+                        simd::LineKernelsFor(SimdWidth()).standardize](const Buffers& buffers) {
+    ParallelFor(rows, length, [&](int64_t begin, int64_t end) {
+      for (int64_t row = begin; row < end; ++row) {
+        const float* x = FloatInput(buffers, 0) + (row * length);
+        double total = 0;
+        double product = 0;
+        sum({1, length, 0, 1, 0, 1}, x, x, {x, &total, &product});
+        const Moments moments(total, product, x[0], 1 / static_cast<double>(length));
+        standardize(x, length, moments.Standardization(op.epsilon), FloatInput(buffers, 1),
+                    FloatInput(buffers, 2), FloatOutput(buffers) + (row * length));
+      }
+    });
+  };
+  Kernel kernel = LoopKernel(SimdKernelName("layer_norm"),
+                             {layout, Layout::RowMajor(1), Layout::RowMajor(1)}, {layout}, run);
+  kernel.may_overwrite = 0;
+  kernel.keeps_finite = op.epsilon > 0;
+  return kernel;
 }
 
 Support Supports(const Lrn& op, const Node& /*node*/) {
@@ -77,15 +66,25 @@ Support Supports(const Lrn& op, const Node& /*node*/) {
 }
 
 Kernel Prepare(const Lrn& op, const Node& node, Operands /*operands*/) {
-  const Layout layout = Layout::ChannelsLast(node.output().rank());
-  const Desc x = DescribeAsImage(node.input(0).type());
-  const dnnl::lrn_forward::primitive_desc description(
-      Engine(), dnnl::prop_kind::forward_inference, dnnl::algorithm::lrn_across_channels, x, x,
-      op.size, op.alpha, op.beta, op.bias, Attributes());
-  Kernel kernel = Primitive(description)
-                      .Input(DNNL_ARG_SRC, 0)
-                      .Output(DNNL_ARG_DST, 0)
-                      .ToKernel({layout}, {layout});
+  const TensorType& type = node.output().type();
+  const Layout layout = Layout::ChannelsLast(type.rank());
+  const int64_t pixels = ElementCount(type.shape, 2, type.rank());
+  const auto primitive = [&] {
+    // Any rank as an image, the form that oneDNN's fast kernels take.
+    const Desc x = Describe({type.shape[0], type.shape[1], pixels, 1}, Layout::ChannelsLast(4));
+    return Primitive(dnnl::lrn_forward::primitive_desc(Engine(), dnnl::prop_kind::forward_inference,
+                                                       dnnl::algorithm::lrn_across_channels, x, x,
+                                                       op.size, op.alpha, op.beta, op.bias,
+                                                       Attributes()))
+        .Input(DNNL_ARG_SRC, 0)
+        .Output(DNNL_ARG_DST, 0)
+        .ToKernel({layout}, {layout});
+  };
+  Kernel kernel =
+      op.size <= kMostTermsInFloat32
+          ? primitive()
+          : LoopKernel("loop:lrn", {layout}, {layout},
+                       std::bind_front(WideLrn, op, type.shape[0] * pixels, type.shape[1]));
   kernel.keeps_finite = op.bias > 0 && op.alpha >= 0;
   return kernel;
 }
@@ -96,17 +95,27 @@ Kernel Prepare(const Softmax& op, const Node& node, Operands operands) {
   const Layout& layout = operands[0].layout;
   const int64_t length = type.shape[op.axis];
   const int64_t inner = layout.Strides(type.shape)[op.axis];
-  const Shape shape = {type.element_count() / (length * inner), length, inner};
-  const Desc x = DescribeRowMajor(inner == 1 ? Shape{shape[0], length} : shape);
-  const dnnl::softmax_forward::primitive_desc description(
-      Engine(), dnnl::prop_kind::forward_inference,
-      op.log ? dnnl::algorithm::softmax_log : dnnl::algorithm::softmax_accurate, x, x,
-      /*axis=*/1, Attributes());
-  return WithRepair(Primitive(description)
-                        .Input(DNNL_ARG_SRC, 0)
-                        .Output(DNNL_ARG_DST, 0)
-                        .ToKernel({layout}, {layout}),
-                    std::bind_front(RepairSoftmax, shape));
+  const auto run = [op, length, inner, lines = type.element_count() / length,
+                    simd = &simd::LineKernelsFor(SimdWidth())](const Buffers& buffers) {
+    ParallelFor(lines, length, [&](int64_t begin, int64_t end) {
+      const float* x = FloatInput(buffers, 0);
+      float* result = FloatOutput(buffers);
+      if (inner == 1) {
+        simd->softmax_of_rows(x + (begin * length), end - begin, length, op.log,
+                              result + (begin * length));
+        return;
+      }
+      while (begin < end) {
+        const int64_t start = (begin / inner * length * inner) + (begin % inner);
+        const int64_t columns = std::min(end - begin, inner - (begin % inner));
+        simd->softmax_of_columns(x + start, columns, length, inner, op.log, result + start);
+        begin += columns;
+      }
+    });
+  };
+  Kernel kernel = LoopKernel(SimdKernelName("softmax"), {layout}, {layout}, run);
+  kernel.may_overwrite = 0;
+  return kernel;
 }
 
 }  // namespace netparity::onednn

@@ -63,16 +63,22 @@ dnnl::pooling_forward::primitive_desc DescribePool(const Pool& op, const Node& n
           /*allow_empty=*/true};
 }
 
+bool IsWideAverage(const Pool& op) {
+  return op.kind == PoolKind::kAverage && ElementCount(op.kernel) > kMostTermsInFloat32;
+}
+
 }  // namespace
 
 Support Supports(const Pool& op, const Node& node) {
   const bool is_dense = op.window.dilations == Ints(op.kernel.size(), 1);
-  if (is_dense || node.output().type().element_count() == 0 || DescribePool(op, node))
+  if (is_dense || IsWideAverage(op) || node.output().type().element_count() == 0 ||
+      DescribePool(op, node))
     return Support::Yes();
   return Support::No("oneDNN refuses a dilation that is wider than the image");
 }
 
 Kernel Prepare(const Pool& op, const Node& node, Operands /*operands*/) {
+  if (IsWideAverage(op)) return PrepareWideAverage(op, node);
   const Shape& in = node.input(0).shape();
   const Shape& out = node.output().shape();
   const Layout layout = Layout::ChannelsLast(node.output().rank());

@@ -35,17 +35,6 @@ class Call {
   std::vector<dnnl_exec_arg_t> arguments_;
 };
 
-Kernel WithLoopForNonFinite(Kernel kernel, Loop loop, bool after_kernel) {
-  kernel.bind = [bind = std::move(kernel.bind), loop = std::move(loop),
-                 after_kernel](const Buffers& buffers) -> BoundKernel {
-    return [run = bind(buffers), loop, after_kernel, buffers](Data data) {
-      if (data == Data::kFinite || after_kernel) run(data);
-      if (data != Data::kFinite) loop(buffers);
-    };
-  };
-  return kernel;
-}
-
 }  // namespace
 
 const dnnl::engine& Engine() {
@@ -194,11 +183,17 @@ Kernel LoopKernel(std::string name, std::vector<std::optional<Layout>> inputs,
 }
 
 Kernel WithCarefulPath(Kernel kernel, Loop careful) {
-  return WithLoopForNonFinite(std::move(kernel), std::move(careful), /*after_kernel=*/false);
-}
-
-Kernel WithRepair(Kernel kernel, Loop repair) {
-  return WithLoopForNonFinite(std::move(kernel), std::move(repair), /*after_kernel=*/true);
+  kernel.bind = [bind = std::move(kernel.bind),
+                 careful = std::move(careful)](const Buffers& buffers) -> BoundKernel {
+    return [run = bind(buffers), careful, buffers](Data data) {
+      if (data == Data::kFinite) {
+        run(data);
+      } else {
+        careful(buffers);
+      }
+    };
+  };
+  return kernel;
 }
 
 }  // namespace netparity::onednn

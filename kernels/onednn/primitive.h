@@ -83,9 +83,8 @@ using Loop = std::function<void(const Buffers&)>;
 Kernel LoopKernel(std::string name, std::vector<std::optional<Layout>> inputs,
                   std::vector<Layout> outputs, Loop loop);
 
-// Where the data may hold NaN or infinity, these run a loop instead of the kernel, or after it.
+// Where the data may hold NaN or infinity, runs the loop instead of the kernel.
 Kernel WithCarefulPath(Kernel kernel, Loop careful);
-Kernel WithRepair(Kernel kernel, Loop repair);
 
 inline const float* FloatInput(const Buffers& buffers, size_t index) {
   return static_cast<const float*>(buffers.inputs[index]);

@@ -17,6 +17,8 @@ void ParallelFor(int64_t count, int64_t cost, absl::FunctionRef<void(int64_t, in
 
 // The threads that a kernel prepared now will run on.
 int ThreadLimit();
+// Of those, as many as a pass over so many elements repays waking.
+inline int ThreadsFor(int64_t elements) { return elements < 32768 ? 1 : ThreadLimit(); }
 // Calls body(item, thread) for each item, on at most `threads` threads that each take a run of
 // them.
 void ParallelForEach(int64_t count, int threads, absl::FunctionRef<void(int64_t, int)> body);

@@ -21,3 +21,9 @@ np_library(
     visibility = ["//kernels/onednn:__pkg__"],
     deps = ["//graph:op"],
 )
+
+filegroup(
+    name = "sources",
+    srcs = glob(["*"]),
+    visibility = ["//kernels/onednn:__pkg__"],
+)

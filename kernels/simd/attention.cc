@@ -28,6 +28,8 @@ struct Product {
   const float* b;
   float* c;
   int64_t depth;
+  // To what c holds.
+  bool adds = false;
 };
 
 template <int64_t kRows, int64_t kColumns>
@@ -50,9 +52,10 @@ void MultiplyTile(const Product& p, int64_t first_row) {
     }
   }
   HWY_UNROLL(24)
-  for (int64_t i = 0; i < kRows * kColumns; ++i)
-    hn::Store(sums[i], kTag,
-              p.c + ((first_row + (i / kColumns)) * kBlock) + (i % kColumns * kLanes));
+  for (int64_t i = 0; i < kRows * kColumns; ++i) {
+    float* c = p.c + ((first_row + (i / kColumns)) * kBlock) + (i % kColumns * kLanes);
+    hn::Store(p.adds ? hn::Add(sums[i], hn::Load(kTag, c)) : sums[i], kTag, c);
+  }
 }
 
 template <int64_t... kIndex>
@@ -100,14 +103,20 @@ void Softmax(const AttentionProblem& p, const AttentionHead& head, int64_t first
     hn::Store(score, kTag, scores + (key * kBlock));
   }
   const bool is_finite = head.finite;
-  Vector sum = hn::Zero(kTag);
-  for (int64_t key = 0; key < p.keys; ++key) {
-    const Vector gap = hn::Sub(hn::Load(kTag, scores + (key * kBlock)), largest);
-    // A denormal weight matters only to an infinite value.
-    const Vector weight = is_finite ? FlushedExpOfNegative(gap) : ExpOfNegative(gap);
-    sum = hn::Add(sum, weight);
-    hn::Store(weight, kTag, scores + (key * kBlock));
+  constexpr int64_t kKeysInFloat32 = 16;
+  LongSum total;
+  for (int64_t start = 0; start < p.keys; start += kKeysInFloat32) {
+    Vector part = hn::Zero(kTag);
+    for (int64_t key = start, end = std::min(start + kKeysInFloat32, p.keys); key < end; ++key) {
+      const Vector gap = hn::Sub(hn::Load(kTag, scores + (key * kBlock)), largest);
+      // A denormal weight matters only to an infinite value.
+      const Vector weight = is_finite ? FlushedExpOfNegative(gap) : ExpOfNegative(gap);
+      part = hn::Add(part, weight);
+      hn::Store(weight, kTag, scores + (key * kBlock));
+    }
+    total.Add(part);
   }
+  const Vector sum = total.Rounded();
   const Vector inverse = hn::Div(Splat(1), sum);
   const auto is_zeroed = p.nan_to_zero ? hn::IsNaN(sum) : hn::MaskFalse(kTag);
   for (int64_t key = 0; key < p.keys; ++key) {
@@ -132,7 +141,17 @@ void Softmax(const AttentionProblem& p, const AttentionHead& head, int64_t first
   Multiply({head.k, {p.k.column, p.k.row}, columns, scratch, p.key_width}, p.keys, vectors);
   for (int64_t lane = 0; lane < count; lane += kLanes)
     Softmax(p, head, first + lane, scratch + lane);
-  Multiply({head.v, {p.v.column, p.v.row}, scratch, columns, p.keys}, p.value_width, vectors);
+  // One running sum over many keys would lose digits.
+  constexpr int64_t kKeysInSum = 256;
+  for (int64_t key = 0; key < std::max<int64_t>(p.keys, 1); key += kKeysInSum) {
+    Multiply({head.v + (key * p.v.row),
+              {p.v.column, p.v.row},
+              scratch + (key * kBlock),
+              columns,
+              std::min(kKeysInSum, p.keys - key),
+              /*adds=*/key > 0},
+             p.value_width, vectors);
+  }
   for (int64_t query = 0; query < count; ++query) {
     float* result = head.result + ((first + query) * p.result.row);
     for (int64_t i = 0; i < p.value_width; ++i)

@@ -23,129 +23,149 @@ constexpr int64_t kWideLanes = hn::MaxLanes(kWideTag);
 constexpr int64_t kUnroll = 4;
 constexpr int64_t kStrip = kUnroll * kWideLanes;
 
-// Sums `count` strips that lie `stride` apart, lane by lane.
+HWY_INLINE Wide LoadWide(const float* from) {
+  return hn::PromoteTo(kWideTag, hn::LoadU(kHalfTag, from));
+}
+
+// Sums `count` strips of kVectors that lie `stride` apart, lane by lane.
+template <int64_t kVectors>
 struct StripSums {
-  StripSums(const float* a, const float* b, int64_t count, int64_t stride) {
-    for (int64_t j = 0; j < kUnroll; ++j) sums[j] = products[j] = hn::Zero(kWideTag);
-    if (a == b) {
-      Add<true>(a, b, count, stride);
+  using Strip = std::array<Wide, kVectors>;
+
+  HWY_INLINE StripSums(const float* x, const float* other, const Strip& pivots, int64_t count,
+                       int64_t stride) {
+    for (int64_t j = 0; j < kVectors; ++j) sums[j] = products[j] = hn::Zero(kWideTag);
+    if (x == other) {
+      Add<true>(x, other, pivots, count, stride);
     } else {
-      Add<false>(a, b, count, stride);
+      Add<false>(x, other, pivots, count, stride);
     }
   }
 
   template <bool kSquares>
-  HWY_INLINE void Add(const float* a, const float* b, int64_t count, int64_t stride) {
+  HWY_INLINE void Add(const float* x, const float* other, const Strip& pivots, int64_t count,
+                      int64_t stride) {
     for (int64_t at = 0; at < count * stride; at += stride) {
       HWY_UNROLL(4)
-      for (int64_t j = 0; j < kUnroll; ++j) {
-        const Wide x = hn::PromoteTo(kWideTag, hn::LoadU(kHalfTag, a + at + (j * kWideLanes)));
-        sums[j] = hn::Add(sums[j], x);
-        products[j] = hn::MulAdd(
-            x,
-            kSquares ? x : hn::PromoteTo(kWideTag, hn::LoadU(kHalfTag, b + at + (j * kWideLanes))),
-            products[j]);
+      for (int64_t j = 0; j < kVectors; ++j) {
+        const Wide value = LoadWide(x + at + (j * kWideLanes));
+        const Wide factor = kSquares ? value : LoadWide(other + at + (j * kWideLanes));
+        sums[j] = hn::Add(sums[j], factor);
+        products[j] = hn::MulAdd(factor, hn::Sub(value, pivots[j]), products[j]);
       }
     }
   }
 
-  std::array<Wide, kUnroll> sums;
-  std::array<Wide, kUnroll> products;
+  Strip sums;
+  Strip products;
 };
 
-void SumPlanes(const ChannelRegion& r, const float* a, const float* b, double* sums,
-               double* products) {
+void SumPlanes(const ChannelRegion& r, const float* x, const float* other, const ChannelSums& to) {
   for (int64_t outer = r.outer_begin; outer < r.outer_end; ++outer) {
     for (int64_t c = r.channel_begin; c < r.channel_end; ++c) {
       const int64_t start = ((outer * r.channels) + c) * r.inner;
-      const StripSums plane(a + start, b + start, r.inner / kStrip, kStrip);
+      const double pivot = to.pivots[c];
+      const Wide wide = hn::Set(kWideTag, pivot);
+      const StripSums<kUnroll> plane(x + start, other + start, {wide, wide, wide, wide},
+                                     r.inner / kStrip, kStrip);
       const auto total = [](const std::array<Wide, kUnroll>& v) {
         return hn::ReduceSum(kWideTag, hn::Add(hn::Add(v[0], v[1]), hn::Add(v[2], v[3])));
       };
       double sum = total(plane.sums);
       double product = total(plane.products);
       for (int64_t i = start + (r.inner / kStrip * kStrip); i < start + r.inner; ++i) {
-        sum += a[i];
-        product += double{a[i]} * b[i];
+        sum += other[i];
+        product += other[i] * (x[i] - pivot);
       }
-      sums[c] += sum;
-      products[c] += product;
+      to.sums[c] += sum;
+      to.products[c] += product;
     }
   }
 }
 
-void SumRows(const ChannelRegion& r, const float* a, const float* b, double* sums,
-             double* products) {
+// As many whole strips of a few rows as there are from channel `c` on. Gives the channel after
+// them.
+template <int64_t kVectors>
+HWY_INLINE int64_t SumStrips(const ChannelRegion& r, int64_t c, int64_t rows, const float* x,
+                             const float* other, const ChannelSums& to) {
+  for (; c + (kVectors * kWideLanes) <= r.channel_end; c += kVectors * kWideLanes) {
+    std::array<Wide, kVectors> pivots;
+    for (int64_t j = 0; j < kVectors; ++j) pivots[j] = LoadWide(to.pivots + c + (j * kWideLanes));
+    const StripSums<kVectors> strip(x + c, other + c, pivots, rows, r.channels);
+    const auto add = [](Wide value, double* sum) HWY_ATTR {
+      hn::StoreU(hn::Add(hn::LoadU(kWideTag, sum), value), kWideTag, sum);
+    };
+    for (int64_t j = 0; j < kVectors; ++j) {
+      add(strip.sums[j], to.sums + c + (j * kWideLanes));
+      add(strip.products[j], to.products + c + (j * kWideLanes));
+    }
+  }
+  return c;
+}
+
+void SumRows(const ChannelRegion& r, const float* x, const float* other, const ChannelSums& to) {
   // Few enough for the processor to fetch each row ahead, and for rows a page apart to stay in the
   // cache.
   constexpr int64_t kRows = 8;
   for (int64_t row = r.outer_begin; row < r.outer_end; row += kRows) {
     const int64_t rows = std::min(kRows, r.outer_end - row);
-    int64_t c = r.channel_begin;
-    for (; c + kStrip <= r.channel_end; c += kStrip) {
-      const StripSums strip(a + (row * r.channels) + c, b + (row * r.channels) + c, rows,
-                            r.channels);
-      for (int64_t j = 0, at = c; j < kUnroll; ++j, at += kWideLanes) {
-        hn::StoreU(hn::Add(hn::LoadU(kWideTag, sums + at), strip.sums[j]), kWideTag, sums + at);
-        hn::StoreU(hn::Add(hn::LoadU(kWideTag, products + at), strip.products[j]), kWideTag,
-                   products + at);
-      }
-    }
-    for (int64_t start = row * r.channels; start < (row + rows) * r.channels; start += r.channels) {
-      for (int64_t rest = c; rest < r.channel_end; ++rest) {
-        sums[rest] += a[start + rest];
-        products[rest] += double{a[start + rest]} * b[start + rest];
+    const int64_t first = row * r.channels;
+    int64_t c = SumStrips<kUnroll>(r, r.channel_begin, rows, x + first, other + first, to);
+    for (c = SumStrips<1>(r, c, rows, x + first, other + first, to); c < r.channel_end; ++c) {
+      for (int64_t i = first + c; i < first + (rows * r.channels); i += r.channels) {
+        to.sums[c] += other[i];
+        to.products[c] += other[i] * (x[i] - double{to.pivots[c]});
       }
     }
   }
 }
 
-void Sum(const ChannelRegion& region, const float* a, const float* b, double* sums,
-         double* products) {
-  (region.inner == 1 ? SumRows : SumPlanes)(region, a, b, sums, products);
+void Sum(const ChannelRegion& region, const float* x, const float* other, const ChannelSums& to) {
+  (region.inner == 1 ? SumRows : SumPlanes)(region, x, other, to);
 }
+
+// Each has the terms of those before it.
+enum class Form : std::uint8_t { kAffine, kCentred, kWithOther };
 
 // Elements [begin, end) of the memory. The factors are those of channel `c` on, or of that one
 // alone.
-template <bool kHasB, bool kChannelsVary>
-HWY_INLINE void CombineRun(int64_t begin, int64_t end, int64_t c, const float* a, const float* b,
-                           const ChannelFactors& f, float* result) {
+template <Form kForm, bool kChannelsVary>
+HWY_INLINE void CombineRun(int64_t begin, int64_t end, int64_t c, const float* x,
+                           const float* other, const ChannelFactors& f, float* result) {
   const auto step = [&](int64_t i, const auto& load) HWY_ATTR {
     const auto factor = [&](const float* of) HWY_ATTR {
       return kChannelsVary ? load(of + c + i - begin) : hn::Set(kTag, of[c]);
     };
+    Vector value = load(x + i);
+    if constexpr (kForm != Form::kAffine) value = hn::Sub(value, factor(f.centre));
     Vector y = factor(f.constant);
-    if constexpr (kHasB) y = hn::MulAdd(load(b + i), factor(f.of_b), y);
-    return hn::MulAdd(load(a + i), factor(f.of_a), y);
+    if constexpr (kForm == Form::kWithOther) y = hn::MulAdd(load(other + i), factor(f.of_other), y);
+    return hn::MulAdd(value, factor(f.of_x), y);
   };
-  int64_t i = begin;
-  for (; i + kLanes <= end; i += kLanes)
-    hn::StoreU(step(i, [](const float* from) HWY_ATTR { return hn::LoadU(kTag, from); }), kTag,
-               result + i);
-  if (i < end)
-    hn::StoreN(step(i, [&](const float* from) HWY_ATTR { return hn::LoadN(kTag, from, end - i); }),
-               kTag, result + i, end - i);
+  StoreEach(begin, end, result, step);
 }
 
-template <bool kHasB>
-void CombineAll(const ChannelRegion r, const float* a, const float* b, const ChannelFactors f,
+template <Form kForm>
+void CombineAll(const ChannelRegion r, const float* x, const float* other, const ChannelFactors f,
                 float* result) {
   for (int64_t outer = r.outer_begin; outer < r.outer_end; ++outer) {
     const int64_t first = outer * r.channels;
     if (r.inner == 1) {
-      CombineRun<kHasB, true>(first + r.channel_begin, first + r.channel_end, r.channel_begin, a, b,
-                              f, result);
+      CombineRun<kForm, true>(first + r.channel_begin, first + r.channel_end, r.channel_begin, x,
+                              other, f, result);
       continue;
     }
     for (int64_t c = r.channel_begin; c < r.channel_end; ++c)
-      CombineRun<kHasB, false>((first + c) * r.inner, (first + c + 1) * r.inner, c, a, b, f,
+      CombineRun<kForm, false>((first + c) * r.inner, (first + c + 1) * r.inner, c, x, other, f,
                                result);
   }
 }
 
-void Combine(const ChannelRegion& region, const float* a, const float* b,
+void Combine(const ChannelRegion& region, const float* x, const float* other,
              const ChannelFactors& factors, float* result) {
-  (b == nullptr ? CombineAll<false> : CombineAll<true>)(region, a, b, factors, result);
+  auto* const alone =
+      factors.centre == nullptr ? CombineAll<Form::kAffine> : CombineAll<Form::kCentred>;
+  (other == nullptr ? alone : CombineAll<Form::kWithOther>)(region, x, other, factors, result);
 }
 
 [[maybe_unused]] constexpr ChannelKernels kKernels = {Sum, Combine};

@@ -1,4 +1,4 @@
-// The two passes over memory that batch norm and its gradient are made of.
+// The two passes over memory that norms, their gradients and long averages are made of.
 #pragma once
 
 #include <cstdint>
@@ -17,22 +17,31 @@ struct ChannelRegion {
   int64_t channel_end;
 };
 
-// For each channel, a * of_a + b * of_b + constant. Without b, `of_b` is not read.
+// For each channel, (x - centre) * of_x + other * of_other + constant. Without another tensor,
+// `of_other` is not read and `centre` may be null.
 struct ChannelFactors {
-  const float* of_a;
-  const float* of_b;
+  const float* centre;
+  const float* of_x;
+  const float* of_other;
   const float* constant;
+};
+
+// For each channel, the sum of `other` and that of other * (x - pivot). With x as the other tensor
+// and one of its values as the pivot, they give a variance that is good at any offset.
+struct ChannelSums {
+  const float* pivots;
+  double* sums;
+  double* products;
 };
 
 // Arrays with an element for each channel are indexed by the channel itself, not from the region's
 // first.
 struct ChannelKernels {
-  // Adds the sum of a, and that of a * b. In float64, one pass gives a variance that is good even
-  // where the mean is many times the deviation.
-  void (*sum)(const ChannelRegion& region, const float* a, const float* b, double* sums,
-              double* products);
-  // `b` may be null, and `result` may be `a`.
-  void (*combine)(const ChannelRegion& region, const float* a, const float* b,
+  // Adds to the sums, in float64.
+  void (*sum)(const ChannelRegion& region, const float* x, const float* other,
+              const ChannelSums& to);
+  // `other` may be null, and `result` may be either tensor.
+  void (*combine)(const ChannelRegion& region, const float* x, const float* other,
                   const ChannelFactors& factors, float* result);
 };
 

@@ -27,6 +27,40 @@ using Vectors = std::array<Vector, kSize>;
 
 HWY_INLINE Vector Splat(double value) { return hn::Set(kTag, static_cast<float>(value)); }
 
+// Fills result[begin, end) with step(i, load), where load(pointer) reads as many floats as are
+// left.
+template <typename Step>
+HWY_INLINE void StoreEach(int64_t begin, int64_t end, float* result, const Step& step) {
+  int64_t i = begin;
+  for (; i + kLanes <= end; i += kLanes)
+    hn::StoreU(step(i, [](const float* from) HWY_ATTR { return hn::LoadU(kTag, from); }), kTag,
+               result + i);
+  if (i < end)
+    hn::StoreN(step(i, [&](const float* from) HWY_ATTR { return hn::LoadN(kTag, from, end - i); }),
+               kTag, result + i, end - i);
+}
+
+// Sums each lane in float64, since float32 loses a digit for every tenfold of like terms.
+class LongSum {
+ public:
+  HWY_INLINE LongSum() : lower_(hn::Zero(kWide)), upper_(hn::Zero(kWide)) {}
+
+  HWY_INLINE void Add(Vector term) {
+    lower_ = hn::Add(lower_, hn::PromoteLowerTo(kWide, term));
+    upper_ = hn::Add(upper_, hn::PromoteUpperTo(kWide, term));
+  }
+
+  HWY_INLINE Vector Rounded() const {
+    const hn::Half<decltype(kTag)> half;
+    return hn::Combine(kTag, hn::DemoteTo(half, upper_), hn::DemoteTo(half, lower_));
+  }
+
+ private:
+  static constexpr hn::ScalableTag<double> kWide = {};
+  hn::Vec<decltype(kWide)> lower_;
+  hn::Vec<decltype(kWide)> upper_;
+};
+
 // For x that is at most 0, or NaN.
 HWY_INLINE Vector ExpOfNegative(Vector x) {
   return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(kTag, x));

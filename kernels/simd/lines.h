@@ -1,0 +1,31 @@
+// Normalising along lines of any length. NaN and infinity come out as in the reference.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/simd/vector_width.h"
+
+namespace netparity::simd {
+
+// (x - centre) * factor + constant has mean 0 and variance 1.
+struct Standardization {
+  float centre;
+  float factor;
+  float constant;
+};
+
+// In each of them, `result` may be `x`.
+struct LineKernels {
+  // One row, which is then scaled and shifted element by element.
+  void (*standardize)(const float* x, int64_t length, Standardization by, const float* scales,
+                      const float* shifts, float* result);
+  // Rows that follow each other. Sums are in float64, here and below.
+  void (*softmax_of_rows)(const float* x, int64_t rows, int64_t length, bool is_log, float* result);
+  // Neighbouring columns, whose elements lie `stride` apart.
+  void (*softmax_of_columns)(const float* x, int64_t columns, int64_t length, int64_t stride,
+                             bool is_log, float* result);
+};
+
+const LineKernels& LineKernelsFor(VectorWidth width);
+
+}  // namespace netparity::simd

@@ -76,6 +76,7 @@ def _openvino(job: Job) -> Callable[[], Run]:
 
 def _pytorch(job: Job, compiled: bool) -> Callable[[], Run]:
     import torch
+    import torch._inductor.config
 
     from benchmarks.peers.models import MODELS
 
@@ -90,7 +91,9 @@ def _pytorch(job: Job, compiled: bool) -> Callable[[], Run]:
     def load() -> Run:
         ready = module.to(memory_format=torch.channels_last)
         if compiled:
-            ready = torch.compile(ready, options={"freezing": True})
+            # As an option of the call it reaches only Inductor, and not the tracer before it.
+            torch._inductor.config.freezing = True
+            ready = torch.compile(ready)
         return lambda: ready(*inputs)
 
     return load

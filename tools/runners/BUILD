@@ -11,3 +11,9 @@ load("//tools/build:python.bzl", "np_python_program")
         "run_openvino",
     ]
 ]
+
+filegroup(
+    name = "scripts",
+    srcs = glob(["run_*.py"]),
+    visibility = ["//tools/tests:__pkg__"],
+)

@@ -70,6 +70,8 @@ np_library(
     srcs = [
         "evidence.cc",
         "evidence.h",
+        "neighbours.cc",
+        "neighbours.h",
         "outputs.cc",
     ],
     hdrs = ["outputs.h"],
@@ -107,6 +109,10 @@ np_library(
         "alignment.cc",
         "alignment.h",
         "candidates.cc",
+        "replay.cc",
+        "replay.h",
+        "sketches.cc",
+        "sketches.h",
     ],
     hdrs = ["candidates.h"],
     deps = [

@@ -32,15 +32,8 @@ Tensors OnRoundedOperands(const Node& node, Tensors operands, Random& random) {
   return InDeclaredTypes(node, EvaluateOp(node.op(), operands, Precision::kFloat64));
 }
 
-double WeightedMean(const Tensor& tensor) {
-  const Tensor wide = tensor.ConvertedTo(DType::kF64);
-  double sum = 0;
-  uint64_t index = 0;
-  for (const double value : wide.values<double>()) {
-    const double weight = ToUnitInterval(RandomWord(0, index++));
-    if (IsOrdinary(value)) sum += weight * value;
-  }
-  return sum / static_cast<double>(std::max<int64_t>(tensor.size(), 1));
+Tensors Exactly(const Node& node, const Tensors& operands) {
+  return InDeclaredTypes(node, EvaluateOp(node.op(), operands, Precision::kFloat64));
 }
 
 // Whether an optimiser may have merged the node into the ones before it, which leaves their own
@@ -58,38 +51,62 @@ bool MayBeMergedInto(const Nodes& chain, const Node& next) {
 }  // namespace
 
 Aligner::Aligner(const Graph& model, const NamedTensors& inputs) : model_(&model), inputs_(inputs) {
-  for (const Value input : model.inputs()) Remember(input, inputs.at(input.name()));
-  outputs_ = EvaluateWith(
-      model, inputs, Precision::kDeclared, [&](const Node& node, const Tensors& operands) {
-        Tensors results =
-            InDeclaredTypes(node, EvaluateOp(node.op(), operands, Precision::kFloat64));
-        for (const Value value : node.outputs()) Remember(value, results[value.index()]);
-        return results;
-      });
+  const auto remember = [&](Value value, const Tensor& tensor) {
+    index_.Add({value, Sketch(tensor)});
+    bounds_.push_back(kBound * LargestValue(tensor));
+  };
+  for (const Value input : model.inputs()) remember(input, inputs.at(input.name()));
+  outputs_ = EvaluateWith(model, inputs, Precision::kDeclared,
+                          [&](const Node& node, const Tensors& operands) {
+                            Tensors results = Exactly(node, operands);
+                            for (const Value value : node.outputs())
+                              remember(value, results[value.index()]);
+                            return results;
+                          });
 }
 
-void Aligner::Remember(Value value, const Tensor& tensor) {
-  values_.emplace(value.name(), tensor);
-  index_[format_as(value.type())].emplace(WeightedMean(tensor), value);
-}
+Replay Aligner::ModelValues() const { return Replay(*model_, inputs_, Exactly); }
 
-std::optional<std::string> Aligner::Match(const Tensor& tensor, double bound,
-                                          Alignment& alignment) const {
-  const auto by_mean = index_.find(format_as(tensor.type()));
-  if (by_mean == index_.end()) return std::nullopt;
-  const double mean = WeightedMean(tensor);
-  std::optional<SiteResult> nearest;
-  for (auto entry = by_mean->second.lower_bound(mean - bound);
-       entry != by_mean->second.upper_bound(mean + bound); ++entry) {
-    const Value value = entry->second;
-    const Comparison comparison = CompareWithin(tensor, values_.at(value.name()), bound);
+std::optional<size_t> Aligner::Match(const Tensor& tensor, double bound, size_t expected,
+                                     Replay& values, Alignment& alignment) const {
+  for (const size_t position : index_.Near(tensor.type(), Sketch(tensor), bound, expected)) {
+    const Value value = index_.entries()[position].value;
+    const Comparison comparison = CompareWithin(tensor, values.Get(value), bound);
     if (!comparison.agrees()) continue;
     alignment.found.insert(value.name());
-    if (!nearest || comparison.usage < nearest->comparison.usage)
-      nearest = {value.producer().sources(), value.name(), comparison};
+    alignment.matches.push_back({value.producer().sources(), value.name(), comparison});
+    return position;
   }
-  if (!nearest) return std::nullopt;
-  return alignment.matches.emplace_back(*nearest).value;
+  return std::nullopt;
+}
+
+void Aligner::FindRepeats(Alignment& alignment) const {
+  SketchIndex twins;
+  for (const SketchIndex::Entry& entry : index_.entries()) {
+    if (alignment.found.contains(entry.value.name())) twins.Add(entry);
+  }
+  Replay values = ModelValues();
+  std::unordered_set<std::string> repeats;
+  size_t twins_passed = 0;
+  for (size_t position = 0; position < bounds_.size(); ++position) {
+    const auto& [value, sketch] = index_.entries()[position];
+    if (alignment.found.contains(value.name())) {
+      ++twins_passed;
+      continue;
+    }
+    const auto is_repeat_of = [&](size_t twin) {
+      return CompareWithin(values.Get(value), values.Get(twins.entries()[twin].value),
+                           bounds_[position])
+          .agrees();
+    };
+    if (std::ranges::any_of(twins.Near(value.type(), sketch, bounds_[position], twins_passed),
+                            is_repeat_of))
+      repeats.insert(value.name());
+  }
+  // If the wrong output is itself a repeat, as in a recurrence that has settled, so is all that
+  // leads to it, and repeats would hide the parting.
+  if (!repeats.contains(model_->FindOutput(alignment.wrong_outputs.at(0).value).value().name()))
+    alignment.found.merge(repeats);
 }
 
 Alignment Aligner::Align(const Graph& candidate,
@@ -105,23 +122,30 @@ Alignment Aligner::Align(const Graph& candidate,
   // amplify that.
   Walk shadow(candidate, inputs_, Precision::kDeclared);
   Random random(kDefaultSeed);
+  Replay values = ModelValues();
+  size_t next = 0;
+  const auto twin_of = [&](Value value, const Tensor& result) -> std::optional<Value> {
+    if (forced.contains(value.name())) return model_->FindValue(forced.at(value.name()));
+    const std::optional<size_t> position =
+        Match(result, bounds[value.id()], next, values, alignment);
+    if (!position) return std::nullopt;
+    next = *position + 1;
+    return index_.entries()[*position].value;
+  };
   const NamedTensors outputs = EvaluateWith(
       candidate, inputs_, Precision::kDeclared, [&](const Node& node, const Tensors& operands) {
-        Tensors results =
-            InDeclaredTypes(node, EvaluateOp(node.op(), operands, Precision::kFloat64));
+        Tensors results = Exactly(node, operands);
         shadow.Step([&](const Node& /*same*/, Tensors noisy) {
           Tensors shadows = OnRoundedOperands(node, std::move(noisy), random);
           for (const Value value : node.outputs()) {
             Tensor& result = results[value.index()];
-            const double bound = bounds[value.id()] =
+            bounds[value.id()] =
                 std::max(kBound * LargestValue(result),
                          kShadowFactor * LargestDifference(shadows[value.index()], result));
-            const std::optional<std::string> twin = forced.contains(value.name())
-                                                        ? forced.at(value.name())
-                                                        : Match(result, bound, alignment);
+            const std::optional<Value> twin = twin_of(value, result);
             if (!twin) continue;
-            alignment.twins.emplace(value.name(), *twin);
-            result = shadows[value.index()] = values_.at(*twin);
+            alignment.twins.emplace(value.name(), twin->name());
+            result = shadows[value.index()] = values.Get(*twin);
           }
           return shadows;
         });
@@ -139,6 +163,7 @@ Alignment Aligner::Align(const Graph& candidate,
     if (!comparison.agrees())
       alignment.wrong_outputs.push_back({value.producer().sources(), name, comparison});
   }
+  if (!alignment.wrong_outputs.empty()) FindRepeats(alignment);
   return alignment;
 }
 
@@ -168,6 +193,27 @@ Nodes Aligner::PartingNodes(const Graph& candidate, const Alignment& alignment) 
     parting.insert(parting.end(), chain.begin(), chain.end());
   }
   return parting.empty() ? Nodes{&output.producer()} : parting;
+}
+
+Nodes Replacement(const Graph& candidate, const Alignment& alignment, const Nodes& parting) {
+  const auto has_twin = [&](Value value) {
+    return value.is_constant() || alignment.twins.contains(value.name());
+  };
+  const auto has_op_of = [](const Nodes& nodes, const Node* other) {
+    return std::ranges::any_of(nodes, [&](const Node* node) { return node->op() == other->op(); });
+  };
+  const Value output = candidate.FindOutput(alignment.wrong_outputs.at(0).value).value();
+  if (has_twin(output)) return {};
+  Nodes following;
+  for (const Value result : ResultsOf(parting))
+    following.insert(following.end(), result.readers().begin(), result.readers().end());
+  Nodes first = NodesBehind({output}, has_twin);
+  std::erase_if(first, [&](const Node* node) {
+    // One that does what the model does next goes wrong only since something is missing before it.
+    return !std::ranges::all_of(node->inputs(), has_twin) ||
+           (has_op_of(following, node) && !has_op_of(parting, node));
+  });
+  return first;
 }
 
 }  // namespace netparity

@@ -8,7 +8,9 @@
 #include <unordered_set>
 #include <vector>
 
+#include "check/replay.h"
 #include "check/result.h"
+#include "check/sketches.h"
 #include "graph/extract.h"
 
 namespace netparity {
@@ -17,7 +19,7 @@ struct Alignment {
   // By name: for each value of the candidate that has one, the model's value with the same
   // contents.
   std::map<std::string, std::string> twins;
-  // The names of all the model's values that the candidate has somewhere.
+  // The names of the model's values that the candidate has somewhere. If an output is wrong, all.
   std::unordered_set<std::string> found;
   std::vector<SiteResult> matches;
   // The outputs that differ, in the model's order.
@@ -26,7 +28,7 @@ struct Alignment {
 
 class Aligner {
  public:
-  // Runs the model, which outlives it, and keeps every value.
+  // Runs the model, which outlives it, and keeps a sketch of every value.
   Aligner(const Graph& model, const NamedTensors& inputs);
 
   // The candidate has the model's outputs. Each of its values that matches is replaced by the
@@ -37,19 +39,26 @@ class Aligner {
   // The nodes at which a candidate with a wrong output parts from the model.
   Nodes PartingNodes(const Graph& candidate, const Alignment& alignment) const;
 
-  const Tensor& ValueOf(const std::string& name) const { return values_.at(name); }
+  // Gives the model's values, as Align compares them.
+  Replay ModelValues() const;
 
  private:
-  void Remember(Value value, const Tensor& tensor);
-  // Notes every value within `bound`, and gives the nearest.
-  std::optional<std::string> Match(const Tensor& tensor, double bound, Alignment& alignment) const;
+  // The position of a value of the model that is within `bound`, which it notes.
+  std::optional<size_t> Match(const Tensor& tensor, double bound, size_t expected, Replay& values,
+                              Alignment& alignment) const;
+  // Of a model's values that are the same, the candidate may keep just one.
+  void FindRepeats(Alignment& alignment) const;
 
   const Graph* model_;
   NamedTensors inputs_;
-  NamedTensors values_;
   NamedTensors outputs_;
-  // For each type, by a weighted mean, which near tensors have near each other.
-  std::map<std::string, std::multimap<double, Value>> index_;
+  SketchIndex index_;
+  // By position in the index, the error that each value is allowed at the least.
+  std::vector<double> bounds_;
 };
+
+// The candidate's nodes that stand where the model has its parting ones. None if it just lacks
+// them.
+Nodes Replacement(const Graph& candidate, const Alignment& alignment, const Nodes& parting);
 
 }  // namespace netparity

@@ -4,7 +4,9 @@
 #include <memory>
 #include <optional>
 #include <ranges>
+#include <set>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "check/alignment.h"
@@ -28,11 +30,51 @@ std::optional<Blame> FindParting(const Graph& model, const Graph& candidate,
   result.rewrites = alignment.matches;
   if (alignment.wrong_outputs.empty()) return std::nullopt;
   SiteResult& site = result.rewrites.emplace_back(alignment.wrong_outputs[0]);
-  site.nodes = SourcesOf(aligner.PartingNodes(candidate, alignment));
-  return Blame{Culprit::kCandidate, "", site};
+  const Nodes parting = aligner.PartingNodes(candidate, alignment);
+  site.nodes = SourcesOf(parting);
+  return Blame{.culprit = Culprit::kCandidate,
+               .site = site,
+               .replacement = SourcesOf(Replacement(candidate, alignment, parting))};
+}
+
+// Its outputs that the other graph has nothing of the same name for.
+std::vector<size_t> UnpairedOutputs(const Graph& graph, const Graph& other) {
+  std::vector<size_t> unpaired;
+  for (size_t i = 0; i < graph.outputs().size(); ++i) {
+    if (!other.FindOutput(graph.outputs()[i].name)) unpaired.push_back(i);
+  }
+  return unpaired;
 }
 
 }  // namespace
+
+void PairOutputsByValue(const Graph& model, Graph& candidate, const InputOptions& options) {
+  const std::vector<size_t> ours = UnpairedOutputs(model, candidate);
+  const std::vector<size_t> theirs = UnpairedOutputs(candidate, model);
+  // If the candidate had outputs to spare, choosing among them could hide a wrong one.
+  if (theirs.empty() || theirs.size() >= ours.size()) return;
+  const NamedTensors inputs = MakeInputs(model, options);
+  const NamedTensors expected = Evaluate(model, inputs);
+  const NamedTensors got = Evaluate(candidate, inputs);
+  std::vector<GraphOutput> renamed = candidate.outputs();
+  std::vector<std::tuple<double, size_t, size_t>> pairs;
+  for (const size_t our : ours) {
+    for (const size_t their : theirs) {
+      const Tensor& a = expected.at(model.outputs()[our].name);
+      const Tensor& b = got.at(renamed[their].name);
+      if (a.type() == b.type()) pairs.emplace_back(CompareWithin(b, a, 1).usage, our, their);
+    }
+  }
+  std::ranges::sort(pairs);
+  std::set<size_t> ours_taken;
+  std::set<size_t> theirs_taken;
+  for (const auto& [distance, our, their] : pairs) {
+    if (ours_taken.contains(our) || !theirs_taken.insert(their).second) continue;
+    ours_taken.insert(our);
+    renamed[their].name = model.outputs()[our].name;
+  }
+  candidate = Extract(ComputedNodes(candidate), renamed);
+}
 
 CheckResult CheckGraph(const Graph& model, const Graph& candidate,
                        const std::shared_ptr<const Plan>& plan, const CheckOptions& options) {
@@ -54,6 +96,7 @@ CheckResult CheckGraph(const Graph& model, const Graph& candidate,
       parting = FindParting(model, candidate, InputsOfRun(model, options.inputs, run), result);
     if (parting) {
       wrong->site.nodes = parting->site.nodes;
+      wrong->replacement = parting->replacement;
     } else if (wrong->detail.empty()) {
       wrong->detail = "the two agree in float64, but the candidate loses more to rounding";
       // Unless that is the fault of our own compiling.
@@ -90,11 +133,12 @@ std::optional<PartingPair> CutOutParting(const Graph& model, const Graph& candid
     PartingPair pair = {
         Extract(NodesBehind({ours}, is_found), {{name, ours}}),
         Extract(NodesBehind({theirs}, has_twin), {{name, theirs}}, alignment.twins)};
+    Replay values = aligner.ModelValues();
     // One side may read a value that the other has dropped.
     for (const auto& [from, to] :
          {std::pair(&pair.model, &pair.candidate), std::pair(&pair.candidate, &pair.model)}) {
       for (const Value input : from->inputs()) {
-        pair.inputs.emplace(input.name(), aligner.ValueOf(input.name()));
+        pair.inputs.emplace(input.name(), values.Get(model.FindValue(input.name()).value()));
         if (std::ranges::count(to->inputs(), input.name(), &Value::name) == 0)
           to->AddInput(input.name(), input.type());
       }

@@ -9,6 +9,10 @@
 
 namespace netparity {
 
+// If the candidate has fewer outputs than the model, and under other names, gives them the names of
+// those that they are closest to. The one that is then called missing is the right one.
+void PairOutputsByValue(const Graph& model, Graph& candidate, const InputOptions& options);
+
 // Another graph with the model's inputs and outputs, compiled as `plan`.
 CheckResult CheckGraph(const Graph& model, const Graph& candidate,
                        const std::shared_ptr<const Plan>& plan, const CheckOptions& options = {});

@@ -92,8 +92,8 @@ void CheckWhole(const Graph& model, const std::shared_ptr<const Plan>& plan,
   } else {
     result.doubts.push_back(
         fmt::format("{} is beyond its bound although every step is right, so the net amplifies "
-                    "rounding; try --weights live, or an earlier value with --output",
-                    wrong->site.value));
+                    "rounding; {}",
+                    wrong->site.value, options.cure));
   }
 }
 

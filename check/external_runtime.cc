@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <chrono>
 #include <csignal>
 #include <filesystem>
@@ -29,42 +28,37 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The command has a process group of its own, so that all its children can be stopped. A terminal's
-// Ctrl-C then no longer reaches it, and must be passed on.
+pid_t StartInOwnGroup(std::string command, const fs::path& log) {
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
+  posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  std::string shell = "/bin/sh";
+  std::string flag = "-c";
+  const std::array<char*, 4> arguments = {shell.data(), flag.data(), command.data(), nullptr};
+  pid_t started = 0;
+  const int error =
+      posix_spawn(&started, shell.c_str(), &files, &attributes, arguments.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  if (error != 0)
+    FailInternal("cannot start {}: {}", shell, std::generic_category().message(error));
+  return started;
+}
+
+// The command has a process group of its own, so that all its children can be stopped.
 class ProcessGroup {
  public:
-  ProcessGroup(std::string command, const fs::path& log) {
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
-    posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    std::string shell = "/bin/sh";
-    std::string flag = "-c";
-    const std::array<char*, 4> arguments = {shell.data(), flag.data(), command.data(), nullptr};
-    pid_t started = 0;
-    const int error =
-        posix_spawn(&started, shell.c_str(), &files, &attributes, arguments.data(), environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
-    if (error != 0)
-      FailInternal("cannot start {}: {}", shell, std::generic_category().message(error));
-    leader = started;
-    for (size_t i = 0; i < kSignals.size(); ++i)
-      handlers_.at(i) = std::signal(kSignals.at(i), StopAndRaise);
-  }
-  ProcessGroup(const ProcessGroup&) = delete;
-  ProcessGroup& operator=(const ProcessGroup&) = delete;
-
-  ~ProcessGroup() {
-    kill(-leader, SIGKILL);
-    waitpid(leader, nullptr, 0);
-    for (size_t i = 0; i < kSignals.size(); ++i)
-      static_cast<void>(std::signal(kSignals.at(i), handlers_.at(i)));
-  }
+  ProcessGroup(const std::string& command, const fs::path& log)
+      : cleanup_([&] { leader_ = StartInOwnGroup(command, log); },
+                 [this] {
+                   kill(-leader_, SIGKILL);
+                   waitpid(leader_, nullptr, 0);
+                 }) {}
 
   // Says what went wrong, if anything did.
   std::optional<std::string> Wait(double seconds) const {
@@ -72,7 +66,7 @@ class ProcessGroup {
     const Clock::time_point start = Clock::now();
     siginfo_t end = {};
     // WNOWAIT keeps the group's number taken until the rest of the group is stopped.
-    while (waitid(P_PID, leader, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid == 0) {
+    while (waitid(P_PID, leader_, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid == 0) {
       if (Clock::now() - start > std::chrono::duration<double>(seconds))
         return fmt::format("did not finish in {:g} s (see --candidate-timeout)", seconds);
       std::this_thread::sleep_for(std::chrono::milliseconds(2));
@@ -83,15 +77,8 @@ class ProcessGroup {
   }
 
  private:
-  static void StopAndRaise(int signal) {
-    kill(-leader, SIGKILL);
-    static_cast<void>(std::signal(signal, SIG_DFL));
-    static_cast<void>(std::raise(signal));
-  }
-
-  static constexpr std::array kSignals = {SIGINT, SIGTERM};
-  static inline std::atomic<pid_t> leader = 0;
-  std::array<void (*)(int), kSignals.size()> handlers_ = {};
+  pid_t leader_ = 0;
+  Cleanup cleanup_;
 };
 
 std::string EndOf(const fs::path& log) {
@@ -100,13 +87,19 @@ std::string EndOf(const fs::path& log) {
   return ReadFile(log, kMostBytes, size - std::min(size, kMostBytes));
 }
 
+// /bin/sh need not know the $'...' in which ShellQuoted keeps control characters legible.
+std::string PosixQuoted(const std::string& word) {
+  if (ShellQuoted(word) == word) return word;
+  return "'" + absl::StrReplaceAll(word, {{"'", R"('\'')"}}) + "'";
+}
+
 std::string WithPaths(const std::string& command, const std::map<std::string, fs::path>& paths) {
   std::vector<std::pair<std::string, std::string>> replacements;
   for (const auto& [name, path] : paths) {
     // The path brings its own quotes, so those that the user wrote around it go.
     for (const std::string_view quote : {"", "'", "\""})
       replacements.emplace_back(fmt::format("{0}{{{1}}}{0}", quote, name),
-                                ShellQuoted(path.string()));
+                                PosixQuoted(path.string()));
   }
   return absl::StrReplaceAll(command, replacements);
 }
@@ -136,6 +129,13 @@ NamedTensors ExternalRuntime::Run(const fs::path& model, const NamedTensors& inp
     }
   }
   FailInternal("the candidate command {}\n{}", *fault, EndOf(log));
+}
+
+std::optional<std::string_view> ExternalRuntime::MissingPlaceholder() const {
+  for (const std::string_view placeholder : {"{outputs}", "{model}", "{inputs}"}) {
+    if (command.find(placeholder) == std::string::npos) return placeholder;
+  }
+  return std::nullopt;
 }
 
 std::string ShellQuoted(std::string_view word) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,9 @@ struct ExternalRuntime {
   // If it fails, hangs or writes nothing, throws an internal error. The first line says which, and
   // the others are the end of what it printed.
   NamedTensors Run(const std::filesystem::path& model, const NamedTensors& inputs) const;
+
+  // Without one, the command cannot be given another model, such as a part of this one.
+  std::optional<std::string_view> MissingPlaceholder() const;
 };
 
 // One word for a shell, with no control character in it.

@@ -101,15 +101,14 @@ Blame BlameOutput(const Graph& model, const OutputResult& output, std::string de
           .detail = std::move(detail)};
 }
 
-std::string ChaosDoubt(const OutputResult& output) {
+std::string ChaosDoubt(const OutputResult& output, const std::string& cure) {
   const double undecided = output.errors.undecided_share();
-  return fmt::format(
-      "the reference disagrees with itself on {} ({}); try --weights live, other inputs, or an "
-      "earlier value with --output",
-      output.name,
-      undecided > 0 ? fmt::format("rounding decides {:.0f}% of its values", 100 * undecided)
-                    : fmt::format("float32 against float64: {:.1e}",
-                                  output.errors.reference_relative_error()));
+  return fmt::format("the reference disagrees with itself on {} ({}); {}", output.name,
+                     undecided > 0
+                         ? fmt::format("rounding decides {:.0f}% of its values", 100 * undecided)
+                         : fmt::format("float32 against float64: {:.1e}",
+                                       output.errors.reference_relative_error()),
+                     cure);
 }
 
 }  // namespace
@@ -149,7 +148,7 @@ std::optional<Blame> CompareOutputs(const Graph& model, const Runner& candidate,
                                     const Runner& rounded) {
   std::vector<OutputResult>& outputs = result.outputs;
   for (const auto& [name, value] : model.outputs()) outputs.push_back({name, value.type()});
-  Evidence evidence(model, options.tolerance);
+  Evidence evidence(model, options);
   std::vector<Run> runs;
   for (int index = 0; index < result.runs; ++index) {
     const NamedTensors inputs = InputsOfRun(model, options.inputs, index);
@@ -174,9 +173,13 @@ std::optional<Blame> CompareOutputs(const Graph& model, const Runner& candidate,
   if (minds_chaos && !result.blame && std::ranges::any_of(outputs, NeedsSecondOpinion)) {
     AskSecondOpinion(model, runs, options.inputs, outputs);
   }
-  if (const std::optional<std::string> doubt = evidence.Doubt()) result.doubts.push_back(*doubt);
+  if (!result.blame) {
+    if (const auto doubt = evidence.Doubt(InputsOfRun(model, options.inputs, 0)))
+      result.doubts.push_back(*doubt);
+  }
   for (const OutputResult& output : outputs) {
-    if (minds_chaos && IsChaotic(output.errors)) result.doubts.push_back(ChaosDoubt(output));
+    if (minds_chaos && IsChaotic(output.errors))
+      result.doubts.push_back(ChaosDoubt(output, options.cure));
     if (output.accuracy && output.accuracy->spoilt > 0)
       result.doubts.push_back(fmt::format("in bf16, {} of the values of {} are no longer finite",
                                           output.accuracy->spoilt, output.name));

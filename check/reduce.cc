@@ -35,9 +35,9 @@ CheckOptions OnOwnInputs(const Model& model, const CheckOptions& options) {
 
 }  // namespace
 
-FileCheck CheckWith(const CompileOptions& compile, const CheckOptions& options) {
+FileCheck CheckWith(const Compiler& compile, const CheckOptions& options) {
   return [=](const Model& model, const fs::path& /*file*/) {
-    return Check(model.graph, Compile(model.graph, compile), OnOwnInputs(model, options));
+    return Check(model.graph, compile(model), OnOwnInputs(model, options));
   };
 }
 
@@ -107,7 +107,14 @@ std::optional<Reduction> ReduceFile(const fs::path& file, const NamedTensors& in
       Minimize(!blamed.empty() && still_fails(blamed) ? blamed : all, still_fails);
   for (const size_t index : fewest) reduction.nodes.push_back(names[index]);
   reduction.inputs = excerpts.Save(fewest, reduced);
+  for (const size_t index : fewest) reduction.operators.insert(excerpts.OperatorType(index));
   return reduction;
+}
+
+bool IsCase(const fs::path& folder) {
+  std::error_code error;
+  return fs::is_regular_file(folder / "README.txt", error) &&
+         ReadFile(folder / "README.txt", 100).starts_with("netparity case ");
 }
 
 void CompleteCase(const fs::path& folder, const NamedTensors& inputs, const Failure& failure,

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,8 @@ namespace netparity {
 
 // Checks a model that an ONNX file holds, on the model's own inputs.
 using FileCheck = std::function<CheckResult(const Model& model, const std::filesystem::path& file)>;
-FileCheck CheckWith(const CompileOptions& compile, const CheckOptions& options = {});
+using Compiler = std::function<std::shared_ptr<const Plan>(const Model& model)>;
+FileCheck CheckWith(const Compiler& compile, const CheckOptions& options = {});
 FileCheck CheckWith(const ExternalRuntime& runtime, const CheckOptions& options = {});
 
 struct Failure {
@@ -36,6 +38,8 @@ struct Reduction {
   std::vector<std::string> nodes;
   size_t nodes_before;
   NamedTensors inputs;
+  // The operators of those nodes, each once.
+  std::set<std::string> operators;
 };
 
 // Saves, as `reduced`, the fewest nodes of `file` that still fail as the whole does. None, and no
@@ -43,6 +47,9 @@ struct Reduction {
 std::optional<Reduction> ReduceFile(const std::filesystem::path& file, const NamedTensors& inputs,
                                     const FileCheck& check, const std::filesystem::path& reduced,
                                     const Progress& progress);
+
+// Whether CompleteCase has written into the folder.
+bool IsCase(const std::filesystem::path& folder);
 
 // Adds inputs/, expected/ and a README.txt to a folder that holds model.onnx. docs/formats.md
 // describes it.

@@ -79,7 +79,8 @@ class ReduceTest : public testing::Test {
 };
 
 TEST_F(ReduceTest, OurOwnPipelinesFaultBecomesACase) {
-  const Reduction reduction = Reduce(CheckWith(kFaulty)).value();
+  const Reduction reduction =
+      Reduce(CheckWith([](const Model& m) { return Compile(m.graph, kFaulty); })).value();
   EXPECT_THAT(reduction.nodes, ElementsAre("t61", "t62"));
   EXPECT_EQ(reduction.failure.kind, "pass Faulty");
   CompleteCase(folder, reduction.inputs, reduction.failure, "the command");
@@ -101,7 +102,7 @@ TEST_F(ReduceTest, ARuntimeThatShowsOnlyOutputs) {
 }
 
 TEST_F(ReduceTest, NothingIsWrittenIfNothingFails) {
-  EXPECT_EQ(Reduce(CheckWith(CompileOptions())), std::nullopt);
+  EXPECT_EQ(Reduce(CheckWith([](const Model& m) { return Compile(m.graph); })), std::nullopt);
   EXPECT_FALSE(std::filesystem::exists(folder / "model.onnx"));
 }
 

@@ -27,6 +27,8 @@ struct CheckOptions {
   // Small outputs are pooled over runs, up to this many.
   int most_runs = 200;
   Progress progress = [](std::string_view /*stage*/, double /*done*/) {};
+  // What a doubt about the model's data or weights advises.
+  std::string cure = "try --weights live, other inputs, or an earlier value with --output";
 };
 
 // One value inside the net, compared.
@@ -88,6 +90,8 @@ struct Blame {
   SiteResult site;
   // What was seen, if the comparison does not say it all.
   std::string detail;
+  // Of another file, the nodes that it has in the place of the site's. It may have none.
+  std::optional<std::vector<std::string>> replacement;
 };
 // "pass FuseConvBN at conv1, bn1"
 std::string format_as(const Blame& blame);

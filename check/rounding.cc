@@ -112,12 +112,13 @@ Tensors PlausibleResults(const Node& node, const Tensors& operands, Random& rand
 std::vector<NamedTensors> PlausibleOutputs(const Graph& model, const NamedTensors& inputs,
                                            uint64_t seed) {
   std::unordered_map<const Node*, Tensors> at_thresholds;
-  std::vector<NamedTensors> outputs = {EvaluateWith(model, inputs, Precision::kDeclared,
-                                                    [&](const Node& node, const Tensors& operands) {
-                                                      if (IsDiscontinuous(node))
-                                                        at_thresholds.emplace(&node, operands);
-                                                      return EvaluateOp(node.op(), operands);
-                                                    })};
+  const auto in_float32 = [&](const Node& node, const Tensors& operands) {
+    if (IsDiscontinuous(node)) at_thresholds.emplace(&node, operands);
+    return node.Is<Softmax>() ? Tensors{SoftmaxWithRunningSum(node.As<Softmax>(), operands[0])}
+                              : EvaluateOp(node.op(), operands);
+  };
+  std::vector<NamedTensors> outputs = {
+      EvaluateWith(model, inputs, Precision::kDeclared, in_float32)};
   Random random(seed, /*stream=*/0x2D);
   for (const double direction : {-1, 1}) {
     outputs.push_back(EvaluateWith(

@@ -8,7 +8,26 @@ np_library(
     hdrs = ["file.h"],
     implementation_deps = ["//graph:limits"],
     visibility = ["//:above_formats"],
-    deps = ["//graph:error"],
+    deps = [
+        ":cleanup",
+        "//graph:error",
+    ],
+)
+
+np_library(
+    name = "cleanup",
+    srcs = ["cleanup.cc"],
+    hdrs = ["cleanup.h"],
+    visibility = ["//:above_formats"],
+)
+
+np_library(
+    name = "file_names",
+    srcs = ["file_names.cc"],
+    hdrs = ["file_names.h"],
+    implementation_deps = ["@netparity_cc//:abseil"],
+    visibility = ["//:above_formats"],
+    deps = ["//graph:tensor"],
 )
 
 np_library(
@@ -22,6 +41,7 @@ np_library(
     name = "model",
     srcs = ["model.cc"],
     hdrs = ["model.h"],
+    implementation_deps = [":file_names"],
     visibility = ["//:above_formats"],
     deps = ["//graph"],
 )
@@ -66,7 +86,10 @@ np_library(
     name = "lookalikes",
     srcs = ["lookalikes.cc"],
     hdrs = ["lookalikes.h"],
-    implementation_deps = [":file"],
+    implementation_deps = [
+        ":file",
+        "@netparity_cc//:abseil",
+    ],
     visibility = ["//:above_formats"],
 )
 

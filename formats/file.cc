@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,8 +10,10 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <memory>
 #include <system_error>
+#include <tuple>
 #include <vector>
 
 #include "graph/error.h"
@@ -28,14 +31,43 @@ using File = std::unique_ptr<std::FILE, Close>;
 
 std::string LastError() { return std::generic_category().message(errno); }
 
-bool WriteAll(const fs::path& path, std::string_view content) {
-  const File file(std::fopen(path.c_str(), "wb"));
+bool WriteAll(std::FILE* file, std::string_view content) {
   return file != nullptr &&
-         std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
-         std::fflush(file.get()) == 0 &&
+         std::fwrite(content.data(), 1, content.size(), file) == content.size() &&
+         std::fflush(file) == 0 &&
          // Some file systems tell of a full disk only now. A pipe or a terminal has nothing to wait
          // for.
-         (fsync(fileno(file.get())) == 0 || errno == EINVAL);
+         (fsync(fileno(file)) == 0 || errno == EINVAL);
+}
+
+// The one of our own two that the path leads to, as /dev/stdout does.
+std::FILE* OwnStream(const fs::path& path) {
+  struct stat named{};
+  if (stat(path.c_str(), &named) != 0) return nullptr;
+  for (std::FILE* stream : {stdout, stderr}) {
+    struct stat own{};
+    if (fstat(fileno(stream), &own) == 0 && own.st_dev == named.st_dev &&
+        own.st_ino == named.st_ino)
+      return stream;
+  }
+  return nullptr;
+}
+
+// So that a replacement is no more open than what it replaces. Only root may give a file away, and
+// some file systems have no modes.
+void CopyAccess(const fs::path& from, const fs::path& to) {
+  struct stat old{};
+  if (stat(from.c_str(), &old) != 0) return;
+  if (chown(to.c_str(), old.st_uid, old.st_gid) != 0)
+    std::ignore = chown(to.c_str(), -1, old.st_gid);
+  chmod(to.c_str(), old.st_mode & ALLPERMS);
+}
+
+void RemoveAll(const fs::path& path) {
+  // When the process is stopped, another thread or a dying command may still add to a folder.
+  constexpr int kTries = 5;
+  std::error_code error;
+  for (int i = 0; i < kTries && (i == 0 || error); ++i) fs::remove_all(path, error);
 }
 
 }  // namespace
@@ -65,27 +97,39 @@ std::string ReadFile(const fs::path& path, size_t limit, size_t offset) {
   return content;
 }
 
-void WriteFile(const fs::path& path, std::string_view content) {
+bool IsStream(const fs::path& path) {
   std::error_code error;
-  // Renaming would replace a pipe or a device such as /dev/stdout.
-  if (fs::is_other(path, error)) {
-    if (!WriteAll(path, content)) Fail("cannot write {}: {}", path.string(), LastError());
+  return fs::is_other(path, error) || OwnStream(path) != nullptr;
+}
+
+void WriteFile(const fs::path& path, std::string_view content) {
+  const auto require = [&](bool holds) {
+    if (!holds) Fail("cannot write {}: {}", path.string(), LastError());
+  };
+  if (IsStream(path)) {
+    std::FILE* own = OwnStream(path);
+    require(WriteAll(own != nullptr ? own : File(std::fopen(path.c_str(), "wb")).get(), content));
     return;
   }
-  // Likewise a symbolic link.
+  // Renaming would replace a symbolic link.
+  std::error_code error;
   const fs::path target = fs::exists(path, error) ? fs::canonical(path) : path;
-  if (target.has_parent_path() && !fs::is_directory(target.parent_path(), error)) {
-    fs::create_directories(target.parent_path(), error);
-    Require(!error, "cannot make the folder {}: {}", target.parent_path().string(),
-            error.message());
-  }
   static std::atomic<int> writes = 0;
   const fs::path temporary =
       target.parent_path() / fmt::format(".netparity-{}-{}.tmp", getpid(), ++writes);
-  if (WriteAll(temporary, content) && std::rename(temporary.c_str(), target.c_str()) == 0) return;
-  const std::string cause = LastError();
-  fs::remove(temporary, error);
-  Fail("cannot write {}: {}", path.string(), cause);
+  File file;
+  const auto create = [&] {
+    if (target.has_parent_path() && !fs::is_directory(target.parent_path(), error)) {
+      fs::create_directories(target.parent_path(), error);
+      Require(!error, "cannot make the folder {}: {}", target.parent_path().string(),
+              error.message());
+    }
+    file.reset(std::fopen(temporary.c_str(), "wb"));
+    require(file != nullptr);
+  };
+  const Cleanup cleanup(create, [&] { unlink(temporary.c_str()); });
+  CopyAccess(target, temporary);
+  require(WriteAll(file.get(), content) && std::rename(temporary.c_str(), target.c_str()) == 0);
 }
 
 std::string_view WithoutByteOrderMark(std::string_view text) {
@@ -99,18 +143,23 @@ std::string Extension(const fs::path& path) {
   return extension;
 }
 
-TemporaryFolder::TemporaryFolder(const fs::path& parent) {
-  std::error_code error;
-  fs::create_directories(parent, error);
-  std::string name = fs::absolute(parent) / ".netparity-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) Fail("cannot write in {}: {}", parent.string(), LastError());
-  path_ = name;
+fs::path ScratchRoot() {
+  // Bazel lets a test write only there.
+  const char* of_test = std::getenv("TEST_TMPDIR");
+  return of_test != nullptr && *of_test != 0 ? of_test : fs::temp_directory_path();
 }
 
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
+TemporaryFolder::TemporaryFolder(const fs::path& parent)
+    : cleanup_(
+          [&] {
+            std::error_code error;
+            fs::create_directories(parent, error);
+            std::string name = fs::absolute(parent) / ".netparity-XXXXXX";
+            if (mkdtemp(name.data()) == nullptr)
+              Fail("cannot write in {}: {}", parent.string(), LastError());
+            path_ = name;
+          },
+          [this] { RemoveAll(path_); }) {}
 
 FolderLock::FolderLock(const fs::path& folder) {
   std::error_code error;
@@ -126,16 +175,21 @@ FolderLock::~FolderLock() { close(descriptor_); }
 void WriteFolder(const fs::path& folder, const std::function<void(const fs::path&)>& fill) {
   const TemporaryFolder staging(folder);
   fill(staging.path());
+  for (const fs::path& entry : fs::recursive_directory_iterator(staging.path()))
+    CopyAccess(folder / entry.lexically_relative(staging.path()), entry);
   const TemporaryFolder replaced(folder);
-  for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(staging.path()), {})) {
-    const fs::path target = folder / entry.filename();
-    std::error_code error;
-    // Renaming replaces a file at once, but no folder that holds anything.
-    if (fs::is_directory(entry) && fs::is_directory(target))
-      fs::rename(target, replaced.path() / entry.filename(), error);
-    if (!error) fs::rename(entry, target, error);
-    Require(!error, "cannot write {}: {}", target.string(), error.message());
-  }
+  Uninterrupted([&] {
+    for (const fs::path& entry :
+         std::vector<fs::path>(fs::directory_iterator(staging.path()), {})) {
+      const fs::path target = folder / entry.filename();
+      std::error_code error;
+      // Renaming replaces a file at once, but no folder that holds anything.
+      if (fs::is_directory(entry) && fs::is_directory(target))
+        fs::rename(target, replaced.path() / entry.filename(), error);
+      if (!error) fs::rename(entry, target, error);
+      Require(!error, "cannot write {}: {}", target.string(), error.message());
+    }
+  });
 }
 
 }  // namespace netparity

@@ -1,6 +1,9 @@
 #include "formats/lookalikes.h"
 
+#include <absl/strings/match.h>
+
 #include <algorithm>
+#include <cctype>
 #include <string_view>
 #include <utility>
 
@@ -35,12 +38,16 @@ void RefuseLookalikes(std::string_view head) {
       head.size() > 10 && head.substr(4, 6) == std::string_view("\0\0\0\0{\"", 6);
   Require(!is_safetensors,
           "this is a safetensors file, which holds only weights; export the model to ONNX");
-  // A binary Caffe2 net starts with a line feed, and the length of its name may be '<'.
   const std::string_view text =
       head.substr(std::min(head.find_first_not_of(" \t\r\n"), head.size()));
-  const bool is_markup = head.starts_with('<') || text.starts_with("<!") ||
-                         text.starts_with("<?xml") || text.starts_with("<html");
-  Require(!is_markup, "this is a web page; download the file itself");
+  Require(!absl::StartsWithIgnoreCase(text, "<!doctype html") &&
+              !absl::StartsWithIgnoreCase(text, "<html"),
+          "this is a web page; download the file itself");
+}
+
+bool LooksLikeText(std::string_view bytes) {
+  return std::ranges::none_of(bytes.substr(0, 4096),
+                              [](unsigned char c) { return c < ' ' && std::isspace(c) == 0; });
 }
 
 }  // namespace netparity

@@ -8,4 +8,6 @@ namespace netparity {
 // that says what they are and what to do.
 void RefuseLookalikes(std::string_view head);
 
+bool LooksLikeText(std::string_view bytes);
+
 }  // namespace netparity

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "formats/file_names.h"
 #include "graph/error.h"
 
 namespace netparity {
@@ -61,6 +62,27 @@ std::vector<std::string> ImportOptions::NamedInputs() const {
     if (!input_values.contains(name)) names.push_back(name);
   }
   return names;
+}
+
+void NameGivenValues(const std::vector<std::string>& inputs, NamedTensors& values,
+                     std::vector<std::string>& notes) {
+  const size_t count = values.size();
+  for (size_t position = 0; position < inputs.size(); ++position) {
+    const std::string& name = inputs[position];
+    const std::string unnamed = fmt::format("arr_{}", position);
+    for (const std::string& alias : {ShortName(name), fmt::format("#{}", position), unnamed}) {
+      if (!values.contains(alias) || std::ranges::count(inputs, alias) > 0) continue;
+      if (alias == unnamed && inputs.size() > 1) {
+        Require(count == inputs.size(),
+                "the array {} has no name, and the inputs are {}; name it, as in "
+                "numpy.savez(file, {}=array)",
+                alias, fmt::join(inputs, ", "), name);
+        notes.push_back(fmt::format("the array {} has no name, and is taken for {}", alias, name));
+      }
+      Require(values.emplace(name, values.extract(alias).mapped()).second,
+              "the input {} is given twice, once as {}", name, alias);
+    }
+  }
 }
 
 void AcceptInputs(const ImportOptions& options, Model& model) {

@@ -35,7 +35,16 @@ struct Model {
   NamedTensors fixed_inputs;
   // What the user should know about how it was read.
   std::vector<std::string> notes;
+  // By node, the operator as the file spells it.
+  ByName<std::string> operator_types;
+  // Whether the file takes sizes or values that the graph does not.
+  bool is_specialized = false;
 };
+
+// Puts values under the names of the `inputs` that they are for. They may have come as "#N" or
+// NumPy's "arr_N" for the Nth input, or under a ShortName.
+void NameGivenValues(const std::vector<std::string>& inputs, NamedTensors& values,
+                     std::vector<std::string>& notes);
 
 // Fills `model.inputs` from the options, converting types with a note. Throws if the options name
 // an input that the graph lacks, give it another shape, or hold a value that converting would

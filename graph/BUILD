@@ -25,8 +25,17 @@ np_library(
         "tensor_type.h",
     ],
     copts = ["-O3"],  # Vectorises the loops over elements.
-    implementation_deps = [":limits"],
+    implementation_deps = [
+        ":aligned",
+        ":limits",
+    ],
     deps = [":error"],
+)
+
+np_library(
+    name = "aligned",
+    srcs = ["aligned.cc"],
+    hdrs = ["aligned.h"],
 )
 
 np_library(

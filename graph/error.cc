@@ -1,5 +1,6 @@
 #include "graph/error.h"
 
+#include <cerrno>
 #include <new>
 
 namespace netparity {
@@ -21,6 +22,8 @@ void RethrowWithContext(std::string_view context) {
   } catch (const std::bad_alloc&) {
     FailUnsupported("{}: out of memory", context);
   } catch (const std::exception& error) {
+    // oneDNN reports a failed allocation as any other failure.
+    if (errno == ENOMEM) FailUnsupported("{}: out of memory", context);
     // LibTorch appends a stack trace to its first line.
     const std::string_view message = error.what();
     FailInternal("{}: {}", context, message.substr(0, message.find('\n')));

@@ -4,20 +4,28 @@
 #include <cstring>
 #include <new>
 
+#include "graph/aligned.h"
 #include "graph/error.h"
 #include "graph/limits.h"
 
 namespace netparity {
 namespace {
 
+// Small tensors end exactly where their block does, so that a sanitizer sees any overrun.
 constexpr std::align_val_t kAlignment{64};
+constexpr int64_t kMostSmallBytes = 64 << 10;
 
 std::shared_ptr<void> Allocate(int64_t bytes) {
   RequireRoom(static_cast<double>(bytes), "a tensor");
-  void* memory = ::operator new(bytes, kAlignment);
+  void* memory =
+      bytes > kMostSmallBytes ? AllocateAligned(bytes) : ::operator new(bytes, kAlignment);
   CountMemory(bytes);
   return {memory, [bytes](void* data) {
-            ::operator delete(data, kAlignment);
+            if (bytes > kMostSmallBytes) {
+              FreeAligned(data);
+            } else {
+              ::operator delete(data, kAlignment);
+            }
             CountMemory(-bytes);
           }};
 }

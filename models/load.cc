@@ -11,6 +11,7 @@
 
 #include "formats/caffe2/import.h"
 #include "formats/file.h"
+#include "formats/lookalikes.h"
 #include "formats/npy/collections.h"
 #include "formats/onnx/import.h"
 #include "graph/error.h"
@@ -47,16 +48,28 @@ Value LastWrite(const Graph& graph, const std::string& name) {
   return *last;
 }
 
-Model FromGraph(Graph graph, const ImportOptions& options) {
+std::vector<std::string> NamesOf(const Values& values) {
+  const auto names = std::views::transform(values, &Value::name);
+  return {names.begin(), names.end()};
+}
+
+Model FromGraph(Graph graph, ImportOptions options) {
   for (const std::string& name : options.extra_outputs)
     graph.AddOutput(name, LastWrite(graph, name));
   Verify(graph);
   Model model{.graph = std::move(graph)};
+  for (const Node* node : ComputedNodes(model.graph)) {
+    if (node->sources().size() == 1)
+      model.operator_types.emplace(node->sources()[0], OpSummary(node->op()));
+  }
+  NameGivenValues(NamesOf(model.graph.inputs()), options.input_values, model.notes);
   AcceptInputs(options, model);
   return model;
 }
 
-Model LoadBuiltIn(const BuiltInModel& built_in, const ImportOptions& options) {
+Model LoadBuiltIn(const BuiltInModel& built_in, ImportOptions options) {
+  std::vector<std::string> none;
+  NameGivenValues({"data"}, options.input_values, none);
   std::optional<int64_t> batch;
   for (const auto& [name, extent] : options.dims) {
     Require(name == "batch", "there is no dimension {}, only batch", name);
@@ -116,21 +129,22 @@ Model LoadCaffe2(const fs::path& path, const LoadOptions& options) {
   return model;
 }
 
+std::optional<fs::path> ModelFileIn(const fs::path& folder) {
+  for (const char* name :
+       {"model.onnx", "predict_net.pb", "predict_net.pbtxt", "model", "predict_net"}) {
+    std::optional<fs::path> found = FindIn(folder, name);
+    if (found && !IsFolder(*found)) return found;
+  }
+  return std::nullopt;
+}
+
 fs::path ModelFile(const fs::path& path) {
   Require(Exists(path), "{}: no such file, folder or built-in model (see `netparity list models`)",
           path.string());
-  if (!IsFolder(path)) return path;
-  for (const char* name :
-       {"model.onnx", "predict_net.pb", "predict_net.pbtxt", "model", "predict_net"}) {
-    const std::optional<fs::path> found = FindIn(path, name);
-    if (found && !IsFolder(*found)) return *found;
-  }
-  Fail("{}: the folder holds no model.onnx, predict_net.pb or predict_net.pbtxt", path.string());
-}
-
-std::vector<std::string> NamesOf(const Values& values) {
-  const auto names = std::views::transform(values, &Value::name);
-  return {names.begin(), names.end()};
+  const std::optional<fs::path> file = IsFolder(path) ? ModelFileIn(path) : path;
+  Require(file.has_value(),
+          "{}: the folder holds no model.onnx, predict_net.pb or predict_net.pbtxt", path.string());
+  return *file;
 }
 
 std::vector<std::string> InputNamesOf(const std::string& name, const LoadOptions& options,
@@ -161,7 +175,32 @@ std::map<std::string, std::string> PairNames(std::vector<std::string> theirs,
   return pairs;
 }
 
+Model LoadWithValues(const std::string& name, const LoadOptions& options) {
+  const auto require_no_init = [&] {
+    Require(!options.init, "{}: only a Caffe2 net takes an init net", name);
+  };
+  if (const BuiltInModel* built_in = FindBuiltInModel(name)) {
+    require_no_init();
+    return WithContext(name, [&] { return LoadBuiltIn(*built_in, options.import); });
+  }
+  const fs::path path = ModelFile(name);
+  const Format format = DetectFormat(path);
+  if (format == Format::kCaffe2) return LoadCaffe2(path, options);
+  require_no_init();
+  if (format == Format::kOnnx) return onnx::ImportModel(path, options.import);
+  const std::string text = ReadFile(path);
+  return WithContext(path.string(), [&] { return LoadText(text, options.import); });
+}
+
 }  // namespace
+
+std::vector<fs::path> FilesOf(const std::string& name) {
+  if (FindBuiltInModel(name) != nullptr || !Exists(name)) return {};
+  const std::optional<fs::path> file = IsFolder(name) ? ModelFileIn(name) : fs::path(name);
+  if (!file) return {};
+  const std::optional<fs::path> init = InitNetBeside(*file);
+  return init ? std::vector{*file, *init} : std::vector{*file};
+}
 
 std::optional<fs::path> OnnxFileOf(const std::string& name) {
   if (FindBuiltInModel(name) != nullptr) return std::nullopt;
@@ -178,7 +217,7 @@ std::optional<caffe2::NetPair> Caffe2NetsOf(const std::string& name,
                          fills ? std::optional(caffe2::Net::Read(*fills)) : std::nullopt};
 }
 
-Graph LoadCandidate(const std::string& name, const Model& model, const LoadOptions& options) {
+Model LoadCandidate(const std::string& name, const Model& model, const LoadOptions& options) {
   LoadOptions own = {.import = {.extra_outputs = options.import.extra_outputs}};
   if (FindBuiltInModel(name) == nullptr && DetectFormat(ModelFile(name)) == Format::kCaffe2) {
     own.init = InitNetBeside(ModelFile(name));
@@ -191,7 +230,15 @@ Graph LoadCandidate(const std::string& name, const Model& model, const LoadOptio
     given.emplace(input.name(), Tensor::Filled(input.type(), 0));
 
   const std::vector<std::string> theirs = InputNamesOf(name, own, ours);
-  const std::map<std::string, std::string> inputs = PairNames(theirs, ours);
+  std::map<std::string, std::string> inputs = PairNames(theirs, ours);
+  if (inputs.size() < theirs.size()) {
+    // Exporters and optimisers drop inputs that nothing reads.
+    std::vector<std::string> read = ours;
+    for (const Value input : model.graph.inputs()) {
+      if (input.use_count() == 0 && !inputs.contains(input.name())) std::erase(read, input.name());
+    }
+    inputs = PairNames(theirs, read);
+  }
   for (const std::string& input : theirs) {
     Require(inputs.contains(input), "{}: its input {} is none of the model's: {}", name, input,
             fmt::join(ours, ", "));
@@ -217,47 +264,43 @@ Graph LoadCandidate(const std::string& name, const Model& model, const LoadOptio
       PairNames(output_names(candidate.graph), output_names(model.graph));
   const auto is_same = [](const auto& pair) { return pair.first == pair.second; };
   if (std::ranges::all_of(inputs, is_same) && std::ranges::all_of(outputs, is_same))
-    return std::move(candidate.graph);
+    return candidate;
   std::vector<GraphOutput> renamed = candidate.graph.outputs();
   for (GraphOutput& output : renamed) {
     if (outputs.contains(output.name)) output.name = outputs.at(output.name);
   }
-  return Extract(ComputedNodes(candidate.graph), renamed, inputs);
+  candidate.graph = Extract(ComputedNodes(candidate.graph), renamed, inputs);
+  return candidate;
 }
 
 Model LoadModel(const std::string& name, LoadOptions options) {
-  if (options.inputs) options.import.input_values.merge(ReadInputs(*options.inputs));
-  const auto require_no_init = [&] {
-    Require(!options.init, "{}: only a Caffe2 net takes an init net", name);
-  };
-  if (const BuiltInModel* built_in = FindBuiltInModel(name)) {
-    require_no_init();
-    return WithContext(name, [&] { return LoadBuiltIn(*built_in, options.import); });
-  }
-  const fs::path path = ModelFile(name);
-  const Format format = DetectFormat(path);
-  if (format == Format::kCaffe2) return LoadCaffe2(path, options);
-  require_no_init();
-  if (format == Format::kOnnx) return onnx::ImportModel(path, options.import);
-  const std::string text = ReadFile(path);
-  return WithContext(path.string(), [&] { return LoadText(text, options.import); });
+  if (!options.inputs) return LoadWithValues(name, options);
+  NamedTensors given = ReadInputs(*options.inputs);
+  const bool is_empty = given.empty();
+  options.import.input_values.merge(given);
+  Model model = LoadWithValues(name, options);
+  Require(!is_empty || model.graph.inputs().empty(), "{}: there are no inputs in it",
+          options.inputs->string());
+  return model;
 }
 
 NamedTensors ReadInputs(const fs::path& path) {
-  NamedTensors inputs;
   if (IsFolder(path)) {
-    inputs = ReadNpyFolder(path);
-    if (inputs.empty()) inputs = onnx::ReadTestData(path);
-  } else if (const std::string head = ReadFile(path, 6); head.starts_with("PK")) {
-    inputs = ReadNpz(path);
-  } else if (head.ends_with("NUMPY") || Extension(path) == ".npy") {
-    inputs.insert(ReadNpyFile(path));
-  } else {
-    inputs = caffe2::RunFills(caffe2::Net::Read(path));
+    const NamedTensors arrays = ReadNpyFolder(path);
+    return arrays.empty() ? onnx::ReadTestData(path) : arrays;
   }
-  // An empty folder suits a model without inputs, but is more likely the wrong folder.
-  Require(!inputs.empty(), "{}: there are no inputs in it", path.string());
-  return inputs;
+  RequireRereadable(path);
+  const std::string head = ReadFile(path, 4096);
+  if (head.starts_with("PK")) return ReadNpz(path);
+  if (head.starts_with("\x93NUMPY") || Extension(path) == ".npy") return {ReadNpyFile(path)};
+  WithContext(path.string(), [&] { RefuseLookalikes(head); });
+  if (const std::optional<NamedTensors> tensor = onnx::ReadInputTensor(path)) return *tensor;
+  Require(
+      IsCaffe2Net(path),
+      "{}: this is not an .npy, an .npz, an ONNX tensor or a Caffe2 net of fills, which are the "
+      "files of inputs that netparity reads",
+      path.string());
+  return caffe2::RunFills(caffe2::Net::Read(path));
 }
 
 }  // namespace netparity

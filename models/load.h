@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "formats/caffe2/net.h"
 #include "formats/model.h"
@@ -26,7 +27,10 @@ Model LoadModel(const std::string& name, LoadOptions options = {});
 // Loads another version of a model, for the same inputs. Its inputs and outputs take the model's
 // names: by name where the two agree, and otherwise by position. Of the options, only the init net
 // and the extra outputs count, and an init net beside the candidate wins.
-Graph LoadCandidate(const std::string& name, const Model& model, const LoadOptions& options = {});
+Model LoadCandidate(const std::string& name, const Model& model, const LoadOptions& options = {});
+
+// The model's own file and the init net beside it, as far as they exist.
+std::vector<std::filesystem::path> FilesOf(const std::string& name);
 
 // The nets that a model's name stands for, if it is a Caffe2 model.
 std::optional<caffe2::NetPair> Caffe2NetsOf(const std::string& name,
@@ -35,7 +39,7 @@ std::optional<caffe2::NetPair> Caffe2NetsOf(const std::string& name,
 // The ONNX file that a model's name stands for, if it stands for one.
 std::optional<std::filesystem::path> OnnxFileOf(const std::string& name);
 
-// A folder of <name>.npy or input_N.pb, an .npz, one <name>.npy, or a Caffe2 net of fills.
+// A folder of <name>.npy or input_N.pb, an .npz, one such file, or a Caffe2 net of fills.
 NamedTensors ReadInputs(const std::filesystem::path& path);
 
 }  // namespace netparity

@@ -70,6 +70,8 @@ def netparity_test(name, model, backends = ["onednn"], candidate = None, init = 
       args: more flags.
       **kwargs: passed to each test.
     """
+    if (kwargs.get("shard_count") or 1) > 1:
+        fail("{}: one check cannot be split, so leave shard_count out".format(name))
     words = ["check"]
     files = []
     for flags, file in [([], model), ([], candidate), (["--init"], init), (["--inputs"], inputs)]:
@@ -79,7 +81,7 @@ def netparity_test(name, model, backends = ["onednn"], candidate = None, init = 
     _test_for_each_backend(name, words + args, files + data, backends, plugins, **kwargs)
 
 def netparity_fuzz_test(name, backends = ["onednn"], plugins = [], count = 1000, args = [], data = [], **kwargs):
-    """`netparity fuzz` on `count` generated graphs, as a test for each backend."""
+    """`netparity fuzz` on `count` generated graphs, as a test for each backend. Shards split them."""
     _test_for_each_backend(name, ["fuzz", "--count", str(count)] + args, data, backends, plugins, **kwargs)
 
 def netparity_cc_test(name, backends = ["onednn"], plugins = [], deps = [], data = [], env = {}, **kwargs):

@@ -6,7 +6,14 @@ set -euo pipefail
 outputs=${TEST_UNDECLARED_OUTPUTS_DIR:?this runs under bazel test}
 # `bazel run` sets it, but the paths here are those of the runfiles.
 unset BUILD_WORKING_DIRECTORY
+# For a candidate command too.
+export TMPDIR=${TEST_TMPDIR:-${TMPDIR:-/tmp}}
 if [[ $2 == check ]]; then
   exec "./$1" "${@:2}" --json "$outputs/report.json" --html "$outputs/report.html"
 fi
-exec "./$1" "${@:2}" --json "$outputs/report.json" --out "$outputs/cases"
+shard=()
+if [[ -n ${TEST_TOTAL_SHARDS:-} ]]; then
+  shard=(--shards "$TEST_TOTAL_SHARDS" --shard "$TEST_SHARD_INDEX")
+  [[ -z ${TEST_SHARD_STATUS_FILE:-} ]] || touch "$TEST_SHARD_STATUS_FILE"
+fi
+exec "./$1" "${@:2}" "${shard[@]}" --json "$outputs/report.json" --out "$outputs/cases"

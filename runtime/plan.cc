@@ -1,5 +1,7 @@
 #include "runtime/plan.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <ranges>
 #include <span>
@@ -29,7 +31,8 @@ void RefuseArithmetic(std::vector<Fallback> fallbacks) {
   std::erase_if(fallbacks, [](const Fallback& f) { return IsDataMovement(f.node->op()); });
   if (fallbacks.empty()) return;
   FailUnsupported("{} node(s) would compute on the reference; the first is {}: {}",
-                  fallbacks.size(), Describe(*fallbacks[0].node), fallbacks[0].reason);
+                  fallbacks.size(), fmt::join(fallbacks[0].node->sources(), "+"),
+                  fallbacks[0].reason);
 }
 
 // Gives their number.

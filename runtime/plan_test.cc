@@ -54,7 +54,7 @@ TEST(PlanTest, ContextsOnSeveralThreadsGiveWhatOneGivesAlone) {
 TEST(PlanTest, WithoutFallbackArithmeticOnTheReferenceIsRefused) {
   const Graph graph = ParseGraph("x = Input f32[1,4] y = Lrn(x) {size=2} return y");
   EXPECT_THAT([&] { Compile(graph, kOneDnn); },
-              FailsWith("node y (Lrn): oneDNN's LRN window", ErrorKind::kUnsupported));
+              FailsWith("y: oneDNN's LRN window", ErrorKind::kUnsupported));
   EXPECT_EQ(Compile(graph, {kOneDnn.rewrite})->fallbacks.size(), 1);
 }
 

@@ -56,6 +56,7 @@ class Importer {
       const wire::OperatorDef& op = net_.op(index);
       const bool goes_by_output = op.name().empty() && !op.output().empty();
       const std::string name = node_names_.Claim(goes_by_output ? op.output(0) : op.name());
+      result_.operator_types.emplace(name, op.type());
       WithContext(fmt::format("node {} ({})", name, op.type()), [&] { Lower(op, index, name); });
     }
   }
@@ -235,8 +236,7 @@ NamedTensors RunFills(const Net& net) {
   });
 }
 
-Model ImportModel(const Net& predict, const NamedTensors& parameters,
-                  const ImportOptions& options) {
+Model ImportModel(const Net& predict, const NamedTensors& parameters, ImportOptions options) {
   return WithContext(predict.origin(), [&] {
     const wire::NetDef& net = predict.proto();
     RequireKnownOperators(net);
@@ -245,10 +245,15 @@ Model ImportModel(const Net& predict, const NamedTensors& parameters,
     std::vector<std::string> outputs = OutputsOf(net);
     outputs.insert(outputs.end(), options.extra_outputs.begin(), options.extra_outputs.end());
 
-    const Blobs blobs = ModelBlobs(predict, parameters, options);
     Model model;
+    std::vector<std::string> unfilled = NeededBlobs(predict);
+    std::erase_if(unfilled, [&](const std::string& name) { return parameters.contains(name); });
+    NameGivenValues(unfilled, options.input_values, model.notes);
+    const Blobs blobs = ModelBlobs(predict, parameters, options);
     try {
-      model.graph = Importer(predict, blobs).Finish(outputs).graph;
+      ImportedNet imported = Importer(predict, blobs).Finish(outputs);
+      model.graph = std::move(imported.graph);
+      model.operator_types = std::move(imported.operator_types);
     } catch (Error& error) {
       // Published init nets fill their data blob with a placeholder.
       if (blobs.inputs.empty() && error.kind() == ErrorKind::kBadInput) {

@@ -25,6 +25,8 @@ struct ImportedNet {
   Graph graph;
   // The inputs whose values it is specialised for.
   std::vector<std::string> specialized_for;
+  // As in Model.
+  ByName<std::string> operator_types;
 };
 
 // The graph's outputs are what a workspace must store after a run: the net's external outputs and
@@ -38,7 +40,7 @@ std::vector<std::string> NeededBlobs(const Net& net);
 NamedTensors RunFills(const Net& net);
 
 // With no external output, the model's output is the last operator's first.
-Model ImportModel(const Net& predict, const NamedTensors& parameters, const ImportOptions& options);
+Model ImportModel(const Net& predict, const NamedTensors& parameters, ImportOptions options);
 
 // The operator types that can be imported, sorted.
 std::vector<std::string_view> OperatorTypes();

@@ -52,11 +52,6 @@ class FirstError final : public pb::io::ErrorCollector {
   std::string text_;
 };
 
-bool LooksLikeText(std::string_view bytes) {
-  return std::ranges::none_of(bytes.substr(0, 4096),
-                              [](unsigned char c) { return c < ' ' && std::isspace(c) == 0; });
-}
-
 // A protobuf ends within 2 GB.
 pb::io::ArrayInputStream StreamOf(std::string_view bytes) {
   return {bytes.data(), static_cast<int>(std::min<size_t>(bytes.size(), INT32_MAX))};

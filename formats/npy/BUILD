@@ -19,7 +19,10 @@ np_library(
         "@netparity_cc//:libzip",
     ],
     visibility = ["//:above_formats"],
-    deps = ["//graph:tensor"],
+    deps = [
+        "//formats:file_names",
+        "//graph:tensor",
+    ],
 )
 
 np_test(

@@ -3,7 +3,6 @@
 #include <zip.h>
 
 #include <array>
-#include <charconv>
 #include <memory>
 
 #include "formats/file.h"
@@ -16,20 +15,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string PercentDecoded(std::string_view text) {
-  std::string decoded;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const std::string_view digits = text.substr(i + 1, 2);
-    unsigned char code = 0;
-    if (text[i] == '%' && digits.size() == 2 &&
-        std::from_chars(digits.begin(), digits.end(), code, 16).ptr == digits.end()) {
-      decoded += static_cast<char>(code);
-      i += 2;
-    } else {
-      decoded += text[i];
-    }
-  }
-  return decoded;
+// macOS keeps a file's attributes in another beside it, whose name has "._" in front.
+bool IsAppleDouble(const fs::path& path) {
+  return path.filename().string().starts_with("._") &&
+         ReadFile(path, 4) == std::string_view("\0\x05\x16\x07", 4);
 }
 
 std::string ReadMember(zip_t* archive, zip_uint64_t index) {
@@ -55,18 +44,6 @@ std::string ReadMember(zip_t* archive, zip_uint64_t index) {
 
 }  // namespace
 
-std::string NpyFileName(std::string_view tensor_name) {
-  std::string name;
-  for (const unsigned char c : tensor_name) {
-    if (c == '/' || c == '%' || c < ' ') {
-      name += fmt::format("%{:02X}", c);
-    } else {
-      name += static_cast<char>(c);
-    }
-  }
-  return name + ".npy";
-}
-
 std::pair<std::string, Tensor> ReadNpyFile(const fs::path& path) {
   const std::string bytes = ReadFile(path);
   return {PercentDecoded(path.stem().string()),
@@ -79,7 +56,7 @@ NamedTensors ReadNpyFolder(const fs::path& folder) {
   Require(!error, "{}: {}", folder.string(), error.message());
   NamedTensors tensors;
   for (const fs::path& path : entries) {
-    if (Extension(path) != ".npy") continue;
+    if (Extension(path) != ".npy" || IsAppleDouble(path)) continue;
     const auto [name, tensor] = ReadNpyFile(path);
     Require(tensors.emplace(name, tensor).second, "{}: two files hold {}", folder.string(), name);
   }
@@ -108,6 +85,7 @@ NamedTensors ReadNpz(const fs::path& path) {
     const char* member = zip_get_name(archive.get(), i, 0);
     if (member == nullptr) Fail("{}: {}", path.string(), zip_strerror(archive.get()));
     std::string_view name = member;
+    if (name.starts_with("__MACOSX/")) continue;
     WithContext(fmt::format("{}: {}", path.string(), name), [&] {
       Require(!name.ends_with(".pkl"),
               "this is a PyTorch checkpoint; save the inputs with numpy.savez");

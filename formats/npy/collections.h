@@ -3,14 +3,11 @@
 
 #include <filesystem>
 #include <string>
-#include <string_view>
 
+#include "formats/file_names.h"
 #include "graph/tensor.h"
 
 namespace netparity {
-
-// Percent-encodes what a file's name cannot hold, so no name leads out of its folder.
-std::string NpyFileName(std::string_view tensor_name);
 
 // The array, under the name that its file has.
 std::pair<std::string, Tensor> ReadNpyFile(const std::filesystem::path& path);

@@ -64,6 +64,7 @@ np_library(
         ":wire",
         "//formats:file",
         "//formats:node_builder",
+        "@netparity_cc//:abseil",
     ],
     visibility = ["//:above_formats"],
     deps = ["//formats:model"],
@@ -105,6 +106,7 @@ np_library(
         ":tensors",
         ":wire",
         "//formats:file",
+        "//formats:file_names",
     ],
 )
 
@@ -115,6 +117,8 @@ np_library(
         "emitter.h",
         "export.cc",
         "export_node.cc",
+        "export_spatial.cc",
+        "export_spatial.h",
     ],
     hdrs = ["export.h"],
     implementation_deps = [

@@ -59,12 +59,12 @@ std::string Emitter::Result(const char* type, const Names& inputs,
   return name;
 }
 
-void Emitter::Save(const std::filesystem::path& path) && {
+Writer Emitter::Finish() && {
   for (const auto& [name, value] : graph_->outputs()) {
     Begin(value.producer());
     if (Name(value) != name) Add("Identity", {Name(value)}, {name}, {});
   }
-  std::move(writer_).Save(path);
+  return std::move(writer_);
 }
 
 void Emitter::Add(const char* type, const Names& inputs, const Names& outputs,

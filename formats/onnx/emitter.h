@@ -47,7 +47,8 @@ class Emitter {
   std::string Result(const char* type, const Names& inputs,
                      const std::vector<Attribute>& attributes = {}, size_t index = 0);
 
-  void Save(const std::filesystem::path& path) &&;
+  // Adds what gives the outputs their names.
+  Writer Finish() &&;
 
  private:
   void Add(const char* type, const Names& inputs, const Names& outputs,

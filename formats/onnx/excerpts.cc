@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "formats/file_names.h"
 #include "formats/onnx/import.h"
 #include "formats/onnx/model_file.h"
 #include "formats/onnx/writer.h"
@@ -51,6 +52,10 @@ Excerpts::~Excerpts() = default;
 
 const std::vector<std::string>& Excerpts::node_names() const { return contents_->node_names; }
 
+const std::string& Excerpts::OperatorType(size_t node) const {
+  return contents_->nodes.at(node).op_type();
+}
+
 NamedTensors Excerpts::Save(const std::vector<size_t>& nodes,
                             const std::filesystem::path& path) const {
   const Contents& contents = *contents_;
@@ -80,8 +85,9 @@ NamedTensors Excerpts::Save(const std::vector<size_t>& nodes,
         writer.AddOutput(name, contents.values.at(name).type());
     }
   }
+  writer.ShortenNames();
   std::move(writer).Save(path);
-  return inputs;
+  return WithShortNames(inputs);
 }
 
 }  // namespace netparity::onnx

@@ -22,9 +22,11 @@ class Excerpts {
 
   // As reports name them, in an order in which they can run.
   const std::vector<std::string>& node_names() const;
+  const std::string& OperatorType(size_t node) const;
 
   // `nodes` are ascending positions in node_names(). What they read from other nodes becomes an
-  // initializer if it is constant, and otherwise an input; the values of those are returned.
+  // initializer if it is constant, and otherwise an input; the values of those are returned. Values
+  // go by their ShortName.
   NamedTensors Save(const std::vector<size_t>& nodes, const std::filesystem::path& path) const;
 
  private:

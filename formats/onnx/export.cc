@@ -6,7 +6,7 @@
 
 namespace netparity::onnx {
 
-void ExportModel(const Graph& graph, const std::filesystem::path& path) {
+void ExportModel(const Graph& graph, const std::filesystem::path& path, Naming naming) {
   const Graph plain = SpellOut(graph);
   Emitter out(plain);
   for (const Node& node : plain.nodes()) {
@@ -14,7 +14,9 @@ void ExportModel(const Graph& graph, const std::filesystem::path& path) {
     out.Begin(node);
     WithContext(Describe(node), [&] { ExportNode(out); });
   }
-  std::move(out).Save(path);
+  Writer writer = std::move(out).Finish();
+  if (naming == Naming::kShort) writer.ShortenNames();
+  std::move(writer).Save(path);
 }
 
 }  // namespace netparity::onnx

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "formats/onnx/emitter.h"
+#include "formats/onnx/export_spatial.h"
 #include "graph/error.h"
 #include "kernels/libtorch/evaluate.h"
 
@@ -17,11 +18,6 @@ std::string Scalar(Emitter& out, double value) {
   return out.Literal(Tensor::Filled({out.node().input(0).dtype(), {}}, value));
 }
 
-Ints Joined(Ints first, const Ints& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
 std::string Reshaped(Emitter& out, const std::string& x, const Shape& shape) {
   return out.Part("Reshape", {x, out.Literal(shape)}, {{"allowzero", 1}});
 }
@@ -31,7 +27,35 @@ void ReshapeToResult(Emitter& out, const std::string& x, size_t index = 0) {
              index);
 }
 
+// At our opset, ONNX Runtime has these only in float32. False for any other function.
+bool SpellInFloat64(Emitter& out, const Unary& op) {
+  using enum UnaryKind;
+  const std::string x = out.Input(0);
+  const auto with = [&](const char* type, const std::string& value, double constant) {
+    return out.Part(type, {value, Scalar(out, constant)});
+  };
+  const auto gate = [&](double alpha, double beta) {
+    return out.Part("Clip",
+                    {with("Add", with("Mul", x, alpha), beta), Scalar(out, 0), Scalar(out, 1)});
+  };
+  if (op.kind == kLeakyRelu || op.kind == kElu) {
+    const std::string below = op.kind == kElu ? with("Sub", out.Part("Exp", {x}), 1) : x;
+    out.Result("Where", {with("Less", x, 0), with("Mul", below, op.alpha), x});
+  } else if (op.kind == kHardSigmoid) {
+    out.Result("Identity", {gate(op.alpha, op.beta)});
+  } else if (op.kind == kHardSwish) {
+    out.Result("Mul", {x, gate(1.0 / 6, 0.5)});
+  } else if (op.kind == kSoftplus) {
+    const std::string tail = out.Part("Exp", {out.Part("Neg", {out.Part("Abs", {x})})});
+    out.Result("Add", {out.Part("Relu", {x}), out.Part("Log", {with("Add", tail, 1)})});
+  } else {
+    return false;
+  }
+  return true;
+}
+
 void Export(Emitter& out, const Unary& op) {
+  if (out.node().output().dtype() == DType::kF64 && SpellInFloat64(out, op)) return;
   // In the order of UnaryKind. SiLU is spelled out before.
   constexpr std::array kTypes = {"Relu", "LeakyRelu", "Clip", "Sigmoid",     "Tanh",
                                  "Elu",  "Gelu",      "Gelu", "HardSigmoid", "HardSwish",
@@ -95,37 +119,6 @@ void Export(Emitter& out, const Compare& op) {
   } else {
     out.Result("Not", {out.Part("Equal", in)});
   }
-}
-
-Attributes WindowAttributes(const Window& window, const Ints& kernel) {
-  return {{"kernel_shape", kernel},
-          {"strides", window.strides},
-          {"dilations", window.dilations},
-          {"pads", Joined(window.pads_begin, window.pads_end)}};
-}
-
-template <typename AnyConv>
-Attributes ConvAttributes(const Emitter& out, const AnyConv& op) {
-  Attributes attributes = WindowAttributes(op.window, SpatialExtents(out.node().input(1).shape()));
-  attributes.push_back({"group", op.groups});
-  return attributes;
-}
-
-void Export(Emitter& out, const Conv& op) {
-  out.Result("Conv", out.Inputs(), ConvAttributes(out, op));
-}
-
-void Export(Emitter& out, const ConvTranspose& op) {
-  Attributes attributes = ConvAttributes(out, op);
-  attributes.push_back({"output_padding", op.extension});
-  out.Result("ConvTranspose", out.Inputs(), attributes);
-}
-
-void Export(Emitter& out, const Pool& op) {
-  Attributes attributes = WindowAttributes(op.window, op.kernel);
-  if (op.kind == PoolKind::kAverage)
-    attributes.push_back({"count_include_pad", Flag(op.count_padding)});
-  out.Result(op.kind == PoolKind::kMax ? "MaxPool" : "AveragePool", out.Inputs(), attributes);
 }
 
 void Export(Emitter& out, const Linear& op) {
@@ -231,7 +224,17 @@ void Export(Emitter& /*out*/, const Dropout& /*op*/) {
   FailUnsupported("ONNX cannot say which elements a dropout drops");
 }
 
-void Export(Emitter& out, const Select& /*op*/) { out.Result("Where", out.Inputs()); }
+void Export(Emitter& out, const Select& /*op*/) {
+  const Names in = out.Inputs();
+  if (out.node().output().dtype() != DType::kBool) {
+    out.Result("Where", in);
+    return;
+  }
+  // ONNX Runtime has no Where for booleans.
+  out.Result("Or",
+             {out.Part("And", {in[0], in[1]}), out.Part("And", {out.Part("Not", {in[0]}), in[2]})});
+}
+
 void Export(Emitter& out, const Cast& op) {
   out.Result("Cast", out.Inputs(), {{"to", ToElementType(op.to)}});
 }
@@ -239,12 +242,39 @@ void Export(Emitter& out, const MatMul& /*op*/) { out.Result("MatMul", out.Input
 void Export(Emitter& out, const BatchNorm& op) {
   out.Result("BatchNormalization", out.Inputs(), {{"epsilon", op.epsilon}});
 }
+
+// By default ONNX takes a norm's statistics in float32, whatever the data's type.
+Attribute StashType(const Emitter& out) {
+  return {"stash_type", ToElementType(out.node().output().dtype())};
+}
+
 void Export(Emitter& out, const GroupNorm& op) {
-  out.Result("GroupNormalization", out.Inputs(),
-             {{"num_groups", op.groups}, {"epsilon", op.epsilon}});
+  const TensorType& type = out.node().output().type();
+  // GroupNormalization is defined by the mean of the squares, which loses offset data. Runtimes
+  // have the other only in float32.
+  if (op.groups == type.shape[1] && type.rank() > 2 && type.dtype == DType::kF32) {
+    out.Result("InstanceNormalization", out.Inputs(), {{"epsilon", op.epsilon}});
+  } else {
+    out.Result("GroupNormalization", out.Inputs(),
+               {{"num_groups", op.groups}, {"epsilon", op.epsilon}, StashType(out)});
+  }
 }
 void Export(Emitter& out, const LayerNorm& op) {
-  out.Result("LayerNormalization", out.Inputs(), {{"epsilon", op.epsilon}});
+  if (out.node().sources().size() == 1) {
+    out.Result("LayerNormalization", out.Inputs(), {{"epsilon", op.epsilon}, StashType(out)});
+    return;
+  }
+  // The model spelled it out, and so took the mean away first. A runtime's own kernel may not, and
+  // then loses offset data.
+  const auto mean = [&](const std::string& x) {
+    return out.Part("ReduceMean", {x, out.Literal(Ints{-1})});
+  };
+  const std::string centred = out.Part("Sub", {out.Input(0), mean(out.Input(0))});
+  const std::string variance = mean(out.Part("Mul", {centred, centred}));
+  const std::string deviation =
+      out.Part("Sqrt", {out.Part("Add", {variance, Scalar(out, op.epsilon)})});
+  const std::string normal = out.Part("Div", {centred, deviation});
+  out.Result("Add", {out.Part("Mul", {normal, out.Input(1)}), out.Input(2)});
 }
 void Export(Emitter& out, const Lrn& op) {
   const Attributes attributes = {
@@ -277,7 +307,7 @@ void Export(Emitter& out, const Expand& op) {
   out.Result("Expand", {out.Input(0), out.Literal(op.shape)});
 }
 void Export(Emitter& out, const Pad& op) {
-  out.Result("Pad", {out.Input(0), out.Literal(Joined(op.before, op.after)), out.Input(1)});
+  out.Result("Pad", {out.Input(0), out.Literal(Pads(op.before, op.after)), out.Input(1)});
 }
 void Export(Emitter& out, const Gather& op) {
   out.Result("Gather", out.Inputs(), {{"axis", op.axis}});

@@ -32,13 +32,21 @@ const std::map<std::string_view, Operator>& Operators() {
   return kByType;
 }
 
-void RequireKnownOperators(const wire::GraphProto& graph) {
+void RequireKnownOperators(const wire::GraphProto& main) {
   ByName<int> unknown;
-  for (const wire::NodeProto& node : graph.node()) {
-    if (!IsStandardDomain(node.domain())) {
-      ++unknown[node.domain() + "." + node.op_type()];
-    } else if (!Operators().contains(node.op_type())) {
-      ++unknown[node.op_type()];
+  for (std::vector graphs = {&main}; !graphs.empty();) {
+    const wire::GraphProto& graph = *graphs.back();
+    graphs.pop_back();
+    for (const wire::NodeProto& node : graph.node()) {
+      if (!IsStandardDomain(node.domain())) {
+        ++unknown[node.domain() + "." + node.op_type()];
+      } else if (!Operators().contains(node.op_type())) {
+        ++unknown[node.op_type()];
+      }
+      for (const wire::AttributeProto& attribute : node.attribute()) {
+        if (attribute.has_g()) graphs.push_back(&attribute.g());
+        for (const wire::GraphProto& body : attribute.graphs()) graphs.push_back(&body);
+      }
     }
   }
   RefuseOperators(unknown);
@@ -122,6 +130,11 @@ class Importer {
       Require(DeclaredDType(output) == value.dtype(), "it is declared {}, but is {}",
               DeclaredDType(output), value.dtype());
     });
+    // Runtimes run such a file all the same.
+    if (!FitsDeclaration(value.shape(), output)) {
+      notes_.insert(fmt::format("the output {} is declared {}, but is {}", output.name(),
+                                DeclaredShape(output), ToString(value.shape())));
+    }
   }
 
   static Tensor Known(Value value) {
@@ -210,18 +223,13 @@ std::vector<std::string> UninitializedInputs(const wire::GraphProto& graph) {
   return names;
 }
 
-void NamePositionalValues(const wire::GraphProto& graph, NamedTensors& values) {
-  int position = 0;
-  for (const std::string& name : UninitializedInputs(graph)) {
-    if (auto value = values.extract(fmt::format("#{}", position++)))
-      values.emplace(name, value.mapped());
-  }
-}
-
 Model Import(ModelFile& file, ImportOptions options) {
   RequireKnownOperators(file.graph());
-  NamePositionalValues(file.graph(), options.input_values);
   Model model;
+  NameGivenValues(UninitializedInputs(file.graph()), options.input_values, model.notes);
+  const std::vector<std::string> node_names = file.NodeNames();
+  for (int i = 0; i < file.graph().node_size(); ++i)
+    model.operator_types.emplace(node_names[i], file.graph().node(i).op_type());
   const std::vector<TypedInput> inputs = ResolveInputs(file.graph(), options, model.notes);
   for (const auto& [name, type] : inputs) model.graph.AddInput(name, type);
   AcceptInputs(options, model);
@@ -240,6 +248,7 @@ Model Import(ModelFile& file, ImportOptions options) {
     }
   }
   model.fixed_inputs = fixed;
+  model.is_specialized = !fixed.empty() || HasOpenSizes(file.graph());
   if (!fixed.empty()) {
     model.notes.push_back(fmt::format("the model is specialised for the given values of {}",
                                       fmt::join(std::views::keys(fixed), ", ")));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -9,8 +10,7 @@
 
 namespace netparity::onnx {
 
-// A given value named "#N" is for the Nth input that has no initializer. An input whose values
-// decide a shape becomes a constant, with a note.
+// An input whose values decide a shape becomes a constant, with a note.
 Model ImportModel(const std::filesystem::path& path, ImportOptions options = {});
 
 // Of those that have no initializer, in order.
@@ -18,6 +18,10 @@ std::vector<std::string> InputNames(const std::filesystem::path& path);
 
 // A file that holds one TensorProto, with that tensor's name.
 std::pair<std::string, Tensor> ReadTensor(const std::filesystem::path& path);
+
+// None if it holds something else. Without a name of its own, input_N.pb gives "#N", and any other
+// file "#0".
+std::optional<NamedTensors> ReadInputTensor(const std::filesystem::path& path);
 
 // The files input_N.pb of a test_data_set_N folder, each under its own name, or else "#N".
 NamedTensors ReadTestData(const std::filesystem::path& folder);

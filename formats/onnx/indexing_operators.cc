@@ -107,22 +107,31 @@ Values LowerPad(const Site& site) {
   const float old_value = site.opset < 11 ? site.attributes.Float("value", 0) : 0;
 
   Pad pad = {Ints(x.rank(), 0), Ints(x.rank(), 0)};
+  Shape shape = x.shape();
   for (size_t i = 0; i < axes.size(); ++i) {
     const int64_t axis = axes[i];
-    const int64_t before = pad.before[axis] = std::max<int64_t>(pads[i], 0);
-    const int64_t after = pad.after[axis] = std::max<int64_t>(pads[axes.size() + i], 0);
-    // A negative pad crops.
-    const int64_t extent = x.shape()[axis];
-    Require(std::min(pads[i], pads[axes.size() + i]) >= -extent, "pads {} crop more than there is",
-            ToString(pads));
-    x = b.Sliced(x, axis, before - pads[i],
-                 extent + (pads[i] - before) + (pads[axes.size() + i] - after));
+    const int64_t extent = shape[axis];
+    const int64_t before = pads[i];
+    const int64_t after = pads[axes.size() + i];
+    constexpr int64_t kFarthest = int64_t{1} << 61;
+    Require(std::min(before, after) > -kFarthest && std::max(before, after) < kFarthest &&
+                extent + before + after >= 0,
+            "pads {} do not suit {}", ToString(pads), site.input().type());
+    shape[axis] = extent + before + after;
+    // A negative pad crops, and may go on into the padding of the other side.
+    const int64_t kept = extent + std::min<int64_t>(before, 0) + std::min<int64_t>(after, 0);
+    x = b.Sliced(x, axis, kept > 0 ? std::max<int64_t>(-before, 0) : 0, std::max<int64_t>(kept, 0));
+    pad.before[axis] = std::max<int64_t>(before, 0);
+    pad.after[axis] = std::max<int64_t>(after, 0);
     if (mode != "constant")
-      x = Take(b, x, axis, PaddedPositions(mode, x.shape()[axis], before, after));
+      x = Take(b, x, axis,
+               PaddedPositions(mode, x.shape()[axis], pad.before[axis], pad.after[axis]));
   }
   if (mode != "constant" || pad == Pad{Ints(x.rank(), 0), Ints(x.rank(), 0)}) return {x};
-  const std::optional<Value> value = site.optional_input(2);
-  return {b.Emit(pad, {x, value ? b.Reshaped(*value, {}) : b.ScalarLike(x, old_value)})};
+  const std::optional<Value> given = site.optional_input(2);
+  const Value value = given ? b.Reshaped(*given, {}) : b.ScalarLike(x, old_value);
+  Require(value.dtype() == x.dtype(), "cannot pad {} with {}", x.type(), value.dtype());
+  return {x.type().element_count() == 0 ? b.Expanded(value, shape) : b.Emit(pad, {x, value})};
 }
 
 Values LowerTrilu(const Site& site) {

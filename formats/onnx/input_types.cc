@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <ranges>
 #include <set>
 
@@ -27,15 +28,6 @@ bool IsNamed(const Dimension& dimension) {
   return !dimension.dim_param().empty() && dimension.dim_param() != "?";
 }
 
-std::string DeclaredShape(const wire::ValueInfoProto& input) {
-  std::vector<std::string> extents;
-  for (const Dimension& dimension : DimensionsOf(input)) {
-    const std::string symbol = IsNamed(dimension) ? dimension.dim_param() : "?";
-    extents.push_back(IsFixed(dimension) ? std::to_string(dimension.dim_value()) : symbol);
-  }
-  return fmt::format("[{}]", fmt::join(extents, ","));
-}
-
 class Dimensions {
  public:
   Dimensions(const ImportOptions& options, std::vector<std::string>& notes)
@@ -44,12 +36,8 @@ class Dimensions {
   // Learns sizes from a shape that the user gave, which must fit the declaration.
   void Learn(const wire::ValueInfoProto& input, const Shape& shape) {
     if (!input.type().tensor_type().has_shape()) return;
-    const auto fits = [](const Dimension& declared, int64_t extent) {
-      return !IsFixed(declared) || declared.dim_value() == extent;
-    };
-    Require(std::ranges::equal(DimensionsOf(input), shape, fits),
-            "the input {} must have shape {}, got {}", input.name(), DeclaredShape(input),
-            ToString(shape));
+    Require(FitsDeclaration(shape, input), "the input {} must have shape {}, got {}", input.name(),
+            DeclaredShape(input), ToString(shape));
     for (int axis = 0; axis < std::ssize(shape); ++axis) {
       if (!IsNamed(DimensionsOf(input)[axis])) continue;
       const std::string& name = DimensionsOf(input)[axis].dim_param();
@@ -106,6 +94,30 @@ void RequireKnownDimensions(const wire::GraphProto& graph, const ImportOptions& 
 }
 
 }  // namespace
+
+std::string DeclaredShape(const wire::ValueInfoProto& value) {
+  std::vector<std::string> extents;
+  for (const Dimension& dimension : DimensionsOf(value)) {
+    const std::string symbol = IsNamed(dimension) ? dimension.dim_param() : "?";
+    extents.push_back(IsFixed(dimension) ? std::to_string(dimension.dim_value()) : symbol);
+  }
+  return fmt::format("[{}]", fmt::join(extents, ","));
+}
+
+bool FitsDeclaration(const Shape& shape, const wire::ValueInfoProto& value) {
+  const auto fits = [](const Dimension& declared, int64_t extent) {
+    return !IsFixed(declared) || declared.dim_value() == extent;
+  };
+  return !value.type().tensor_type().has_shape() ||
+         std::ranges::equal(DimensionsOf(value), shape, fits);
+}
+
+bool HasOpenSizes(const wire::GraphProto& graph) {
+  return std::ranges::any_of(graph.input(), [](const wire::ValueInfoProto& input) {
+    return !input.type().tensor_type().has_shape() ||
+           !std::ranges::all_of(DimensionsOf(input), IsFixed);
+  });
+}
 
 DType DeclaredDType(const wire::ValueInfoProto& value) {
   Require(value.type().value_case() != wire::TypeProto::VALUE_NOT_SET, "it has no type");

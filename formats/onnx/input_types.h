@@ -26,4 +26,10 @@ struct TypedInput {
 std::vector<TypedInput> ResolveInputs(const ::onnx::GraphProto& graph, const ImportOptions& options,
                                       std::vector<std::string>& notes);
 
+// "[batch,3,?]"
+std::string DeclaredShape(const ::onnx::ValueInfoProto& value);
+// In its rank and fixed extents, as far as those are declared.
+bool FitsDeclaration(const Shape& shape, const ::onnx::ValueInfoProto& value);
+bool HasOpenSizes(const ::onnx::GraphProto& graph);
+
 }  // namespace netparity::onnx

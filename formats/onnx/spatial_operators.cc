@@ -111,31 +111,36 @@ Values LowerConvTranspose(const Site& site) {
                       inputs)};
 }
 
-// How far ceil_mode's last window reaches past the padding. One that would start there is dropped.
-Ints Overhang(const Geometry& geometry) {
-  const Window& window = geometry.window;
+// With ceil_mode a last window may reach past the padding, but none starts in the padding at the
+// end. Cuts that padding to what is still read, and gives how far past it the windows reach.
+Ints RoundUp(Geometry& geometry) {
+  Window& window = geometry.window;
   Ints overhang(geometry.kernel.size());
   for (size_t axis = 0; axis < overhang.size(); ++axis) {
+    const int64_t stride = window.strides[axis];
+    const int64_t reach = window.Reach(axis, geometry.kernel[axis]);
     const int64_t end = geometry.image[axis] + window.pads_begin[axis];
-    const int64_t room = end + window.pads_end[axis] - window.Reach(axis, geometry.kernel[axis]);
-    const int64_t last_start =
-        (room + window.strides[axis] - 1) / window.strides[axis] * window.strides[axis];
-    if (last_start < end) overhang[axis] = last_start - room;
+    const int64_t room = end + window.pads_end[axis] - reach;
+    const int64_t last_start = std::min(room + stride - 1, end - 1) / stride * stride;
+    const int64_t past_end = std::max<int64_t>(last_start + reach - end, 0);
+    if (room + stride <= 0) continue;  // There is no window at all, which the pool refuses.
+    window.pads_end[axis] = std::min(window.pads_end[axis], past_end);
+    overhang[axis] = past_end - window.pads_end[axis];
   }
   return overhang;
 }
 
 template <PoolKind kKind>
 Values LowerPool(const Site& site) {
-  const Geometry geometry = SlidingGeometry(site);
+  Geometry geometry = SlidingGeometry(site);
+  const Ints none(geometry.kernel.size(), 0);
+  const bool rounds_up = site.attributes.Flag("ceil_mode") && geometry.auto_pad != "VALID";
+  const Ints overhang = rounds_up ? RoundUp(geometry) : none;
   Value x = site.input();
   Pool pool = {kKind, geometry.kernel, geometry.window,
                kKind == PoolKind::kAverage && site.attributes.Flag("count_include_pad")};
   if (kKind == PoolKind::kMax)
     site.attributes.HaveNoEffect({"storage_order"});  // It concerns the indices.
-  const Ints none(pool.kernel.size(), 0);
-  const bool rounds_up = site.attributes.Flag("ceil_mode") && geometry.auto_pad != "VALID";
-  const Ints overhang = rounds_up ? Overhang(geometry) : none;
 
   Window& window = pool.window;
   const bool has_wide_pads = !std::ranges::equal(window.pads_begin, pool.kernel, std::less()) ||

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "formats/file.h"
+#include "formats/file_names.h"
 
 namespace netparity::onnx {
 namespace {
@@ -46,6 +47,18 @@ void Writer::AddInput(const std::string& name, const TensorType& type) {
 
 void Writer::AddOutput(const std::string& name, const TensorType& type) {
   Declare(*model_.mutable_graph()->add_output(), name, type);
+}
+
+void Writer::ShortenNames() {
+  wire::GraphProto& graph = *model_.mutable_graph();
+  for (auto* values : {graph.mutable_input(), graph.mutable_output()}) {
+    for (wire::ValueInfoProto& value : *values) value.set_name(ShortName(value.name()));
+  }
+  for (wire::NodeProto& node : *graph.mutable_node()) {
+    for (auto* names : {node.mutable_input(), node.mutable_output()})
+      std::ranges::transform(*names, names->begin(), ShortName);
+  }
+  for (auto& [name, value] : initializers_) name = ShortName(name);
 }
 
 void Writer::Save(const std::filesystem::path& path) && {

@@ -23,6 +23,9 @@ class Writer {
   }
   wire::NodeProto& AddNode() { return *model_.mutable_graph()->add_node(); }
 
+  // Gives all values so far their ShortName.
+  void ShortenNames();
+
   // Weights that protobuf's 2 GB could not hold go into PATH.data.
   void Save(const std::filesystem::path& path) &&;
 

@@ -76,3 +76,13 @@ np_library(
     hdrs = ["working_memory.h"],
     deps = ["//graph:op"],
 )
+
+np_library(
+    name = "allocator",
+    srcs = ["allocator.cc"],
+    hdrs = ["allocator.h"],
+    implementation_deps = [
+        "//graph:aligned",
+        "@netparity_cc//:libtorch",
+    ],
+)

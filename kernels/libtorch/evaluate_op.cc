@@ -105,6 +105,8 @@ Tensors EvaluateOp(const Op& op, const Tensors& inputs, Precision precision) {
   try {
     results = libtorch::RunOp(node_casts ? Cast{types[0].dtype} : op, args);
   } catch (const c10::Error& error) {
+    if (std::string_view(error.what()).find("can't allocate memory") != std::string_view::npos)
+      FailUnsupported("out of memory");
     FailInternal("LibTorch: {}", error.what_without_backtrace());
   }
   Tensors outputs;
@@ -114,6 +116,11 @@ Tensors EvaluateOp(const Op& op, const Tensors& inputs, Precision precision) {
     if (given != types[i]) FailInternal("LibTorch gave {} where {} was expected", given, types[i]);
   }
   return outputs;
+}
+
+Tensor SoftmaxWithRunningSum(const Softmax& op, const Tensor& x) {
+  const at::Tensor scores = libtorch::ToAten(x);
+  return libtorch::FromAten(op.log ? scores.log_softmax(op.axis) : scores.softmax(op.axis));
 }
 
 ScopedEagerOneDnn::ScopedEagerOneDnn() {

@@ -38,4 +38,7 @@ void SetThreadCount(int count);
 std::string LibTorchVersion();
 std::string LibTorchInstructionSet();
 
+// ATen's own, which loses digits on a long axis as those of other runtimes do.
+Tensor SoftmaxWithRunningSum(const Softmax& op, const Tensor& x);
+
 }  // namespace netparity

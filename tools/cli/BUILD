@@ -16,7 +16,10 @@ np_library(
     name = "terminal",
     srcs = ["terminal.cc"],
     hdrs = ["terminal.h"],
-    deps = ["@netparity_cc//:fmt"],
+    deps = [
+        "//graph:error",
+        "@netparity_cc//:fmt",
+    ],
 )
 
 np_library(
@@ -24,6 +27,7 @@ np_library(
     srcs = ["job.cc"],
     hdrs = ["job.h"],
     implementation_deps = [
+        "//check:candidates",
         "//check:memory_need",
         "//graph:limits",
     ],
@@ -112,13 +116,47 @@ np_library(
 )
 
 np_library(
+    name = "destinations",
+    srcs = ["destinations.cc"],
+    hdrs = ["destinations.h"],
+    implementation_deps = ["//models:load"],
+    deps = [":flags"],
+)
+
+np_library(
+    name = "report_files",
+    srcs = ["report_files.cc"],
+    hdrs = ["report_files.h"],
+    deps = [
+        ":destinations",
+        ":reports",
+    ],
+)
+
+np_library(
+    name = "exit_status",
+    hdrs = ["exit_status.h"],
+)
+
+np_library(
+    name = "endings",
+    srcs = ["endings.cc"],
+    hdrs = ["endings.h"],
+    implementation_deps = [
+        ":exit_status",
+        "//formats:cleanup",
+    ],
+)
+
+np_library(
     name = "commands",
     srcs = glob(["*_command.cc"]),
     hdrs = ["commands.h"],
     deps = [
+        ":exit_status",
         ":flags",
         ":job",
-        ":reports",
+        ":report_files",
         ":terminal",
         "//check/generator",
         "//formats:file",
@@ -140,6 +178,8 @@ np_library(
     ],
     deps = [
         ":commands",
+        ":endings",
+        "//kernels/libtorch:allocator",
         "@netparity_cc//:cli11",
     ],
     alwayslink = True,

@@ -9,13 +9,13 @@
 namespace netparity::cli {
 namespace {
 
-void PrintProfile(const std::vector<StepTiming>& profile) {
+void PrintProfile(const Job& job, const std::vector<StepTiming>& profile) {
   double total = 0;
   for (const StepTiming& timing : profile) total += timing.median_ms;
   std::vector<Row> rows = {{"ms", "share", "GFLOP/s", "operator", "kernel", "result", "nodes"}};
   for (const auto& [step, ms] : profile) {
     rows.push_back({fmt::format("{:.3f}", ms), fmt::format("{:4.1f}%", 100 * ms / total),
-                    fmt::format("{:.1f}", StepFlops(*step) / ms / 1e6), StepOperator(*step),
+                    fmt::format("{:.1f}", StepFlops(*step) / ms / 1e6), StepOperator(job, *step),
                     step->kernel.name, format_as(step->outputs[0].type),
                     SourceNames(step->node->sources())});
   }
@@ -34,9 +34,9 @@ ExitStatus BenchCommand(const Flags& flags) {
     PrintField(
         "", fmt::format("{} interleaved rounds; half of their ratios lie between {:.2f} and {:.2f}",
                         timing->rounds, timing->speedup_low, timing->speedup_high));
-    if (flags.profile) PrintProfile(bench.profile);
+    if (flags.profile) PrintProfile(bench.job, bench.profile);
   }
-  if (flags.json) WriteFile(*flags.json, CheckJson({&bench, 1}));
+  if (flags.json) WriteFile(*flags.json, SizeJson(bench));
   return bench.timing ? kDone : kMismatch;
 }
 

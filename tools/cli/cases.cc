@@ -7,6 +7,7 @@
 #include <string>
 
 #include "check/candidates.h"
+#include "formats/file_names.h"
 #include "formats/onnx/export.h"
 #include "formats/onnx/import.h"
 #include "graph/error.h"
@@ -26,15 +27,7 @@ std::string CaseCommand(const Flags& flags, const fs::path& folder, bool has_inp
   };
   if (flags.candidate) words.push_back(ShellQuoted((folder / "candidate.onnx").string()));
   if (has_inputs) add("--inputs", (folder / "inputs").string());
-  if (flags.candidate_command) add("--candidate-cmd", *flags.candidate_command);
-  if (flags.backend) add("--backend", *flags.backend);
-  if (flags.passes) add("--passes", fmt::format("{}", fmt::join(*flags.passes, ",")));
-  for (const std::string& pass : flags.disabled_passes) add("--disable-pass", pass);
-  if (flags.training) words.emplace_back("--training");
-  if (flags.isa) add("--isa", *flags.isa);
-  if (flags.threads) add("--threads", *flags.threads);
-  if (flags.atol) add("--atol", *flags.atol);
-  if (flags.rtol) add("--rtol", *flags.rtol);
+  for (const std::string& word : flags.method) words.push_back(ShellQuoted(word));
   add("--seed", flags.seed);
   return fmt::format("{}", fmt::join(words, " "));
 }
@@ -43,13 +36,14 @@ std::optional<Reduction> ReducePair(const Job& job, const CheckOptions& options,
                                     const fs::path& folder) {
   const Graph& model = job.model.graph;
   const auto save_if_failing = [&](const Graph& ours, const Graph& theirs,
-                                   const NamedTensors& inputs) -> std::optional<Reduction> {
-    onnx::ExportModel(ours, folder / "model.onnx");
-    onnx::ExportModel(theirs, folder / "candidate.onnx");
+                                   const NamedTensors& given) -> std::optional<Reduction> {
+    const NamedTensors inputs = WithShortNames(given);
+    onnx::ExportModel(ours, folder / "model.onnx", onnx::Naming::kShort);
+    onnx::ExportModel(theirs, folder / "candidate.onnx", onnx::Naming::kShort);
     const Model saved = onnx::ImportModel(folder / "model.onnx", {.input_values = inputs});
-    const Graph candidate = LoadCandidate(folder / "candidate.onnx", saved);
+    const Graph candidate = LoadCandidate(folder / "candidate.onnx", saved).graph;
     const std::optional<Failure> failure = FailureOf([&] {
-      return CheckGraph(saved.graph, candidate, Compile(candidate, job.compile),
+      return CheckGraph(saved.graph, candidate, CompileLike(job, candidate, inputs),
                         {{.given = inputs, .seed = job.inputs.seed}, options.tolerance});
     });
     if (!failure) return std::nullopt;
@@ -57,22 +51,25 @@ std::optional<Reduction> ReducePair(const Job& job, const CheckOptions& options,
                      SourcesOf(ComputedNodes(model)).size(), inputs};
   };
   const NamedTensors inputs = MakeInputs(model, job.inputs);
-  if (const std::optional<PartingPair> pair = CutOutParting(model, *job.candidate, inputs)) {
+  if (const std::optional<PartingPair> pair = CutOutParting(model, job.candidate->graph, inputs)) {
     if (std::optional<Reduction> reduction =
             save_if_failing(pair->model, pair->candidate, pair->inputs))
       return reduction;
   }
-  return save_if_failing(model, *job.candidate, inputs);
+  return save_if_failing(model, job.candidate->graph, inputs);
 }
 
 std::optional<Reduction> ReduceModel(const Flags& flags, const Job& job,
                                      const CheckOptions& options, const fs::path& folder) {
   const OnnxCopy copy(flags, job);
+  const Compiler compile = [&](const Model& part) {
+    return CompileLike(job, part.graph, part.inputs);
+  };
   const FileCheck check = flags.candidate_command ? CheckWith(ChosenRuntime(flags), options)
-                                                  : CheckWith(job.compile, options);
+                                                  : CheckWith(compile, options);
   for (const NamedTensors& inputs : copy.input_sets()) {
-    if (auto reduction =
-            ReduceFile(copy.path(), inputs, check, folder / "model.onnx", options.progress))
+    if (auto reduction = ReduceFile(copy.path(), WithShortNames(inputs), check,
+                                    folder / "model.onnx", options.progress))
       return reduction;
   }
   return std::nullopt;
@@ -80,20 +77,19 @@ std::optional<Reduction> ReduceModel(const Flags& flags, const Job& job,
 
 }  // namespace
 
-std::optional<Reduction> SaveReducedCase(const Flags& flags, const Job& job,
-                                         const fs::path& folder) {
+std::optional<Reduction> ReduceInto(const Flags& flags, const Job& job, const fs::path& scratch) {
   const CheckOptions options = ChosenCheckOptions(flags, job.inputs);
-  const TemporaryFolder scratch;
-  std::optional<Reduction> reduction = job.candidate
-                                           ? ReducePair(job, options, scratch.path())
-                                           : ReduceModel(flags, job, options, scratch.path());
-  if (!reduction) return std::nullopt;
+  return job.candidate ? ReducePair(job, options, scratch)
+                       : ReduceModel(flags, job, options, scratch);
+}
+
+void SaveCase(const Flags& flags, const Reduction& reduction, const fs::path& scratch,
+              const fs::path& folder) {
   WriteFolder(folder, [&](const fs::path& staging) {
-    fs::copy(scratch.path(), staging);
-    CompleteCase(staging, reduction->inputs, reduction->failure,
-                 CaseCommand(flags, folder, !reduction->inputs.empty()));
+    fs::copy(scratch, staging);
+    CompleteCase(staging, reduction.inputs, reduction.failure,
+                 CaseCommand(flags, folder, !reduction.inputs.empty()));
   });
-  return reduction;
 }
 
 }  // namespace netparity::cli

@@ -1,17 +1,10 @@
 // Each command returns its exit status, or throws.
 #pragma once
 
+#include "tools/cli/exit_status.h"
 #include "tools/cli/flags.h"
 
 namespace netparity::cli {
-
-enum ExitStatus : std::uint8_t {
-  kDone = 0,
-  kMismatch = 1,
-  kBadUsage = 2,
-  kUnsupportedOrInconclusive = 3,
-  kBackendFailed = 4,
-};
 
 ExitStatus CheckCommand(const Flags& flags);
 ExitStatus RunCommand(const Flags& flags);

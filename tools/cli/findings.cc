@@ -50,6 +50,15 @@ std::string OutputText(const OutputResult& output) {
   return text;
 }
 
+// "Mul (mul_1), Add (add_2)"
+std::string NodesText(const Model& model, const std::vector<std::string>& nodes) {
+  std::vector<std::string> texts;
+  texts.reserve(nodes.size());
+  for (const std::string& node : nodes)
+    texts.push_back(fmt::format("{} ({})", SourceNames(OperatorsOf(model, {node})), node));
+  return texts.empty() ? "nothing" : fmt::format("{}", fmt::join(texts, ", "));
+}
+
 }  // namespace
 
 std::string UsageText(const Comparison& comparison) {
@@ -95,6 +104,16 @@ Fields VerdictFields(const CheckedJob& check) {
   const Blame& blame = *result.blame;
   const Comparison& comparison = blame.site.comparison;
   fields.emplace_back("blame", format_as(blame));
+  const Job& job = check.job;
+  const std::string ours =
+      fmt::format("{}", fmt::join(OperatorsOf(job.model, blame.site.nodes), ", "));
+  if (blame.replacement && job.candidate) {
+    fields.emplace_back("operators",
+                        fmt::format("the model has {}; in that place the candidate has {}", ours,
+                                    NodesText(*job.candidate, *blame.replacement)));
+  } else if (!ours.empty()) {
+    fields.emplace_back("operators", ours);
+  }
   if (!blame.detail.empty()) fields.emplace_back("", blame.detail);
   if (comparison.worst)
     fields.emplace_back("worst", fmt::format("{}{}", blame.site.value, *comparison.worst));

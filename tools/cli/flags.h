@@ -16,6 +16,8 @@ struct Flags {
   // As typed, after the program's name.
   Words arguments;
   std::string command;
+  // The flags among them that say how to compile and judge, and so hold for another model too.
+  Words method;
 
   std::string model;
   std::optional<std::string> init;
@@ -50,6 +52,8 @@ struct Flags {
   std::optional<std::string> junit;
   // fuzz
   int64_t count = 1000;
+  int64_t shards = 1;
+  int64_t shard = 0;
   // rewrite
   std::optional<std::string> format;
   // strength

@@ -1,7 +1,10 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -21,15 +24,32 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The graph as it was generated, and its reduction if the failure survives saving as ONNX.
-void SaveFailure(const Flags& flags, const Job& job, const fs::path& folder) {
-  WriteFile(folder / "whole" / "graph.txt", PrintGraph(job.model.graph));
-  WriteNpyFolder(folder / "whole" / "inputs", job.inputs.given);
+// Reduces the failure, and saves it unless an earlier one has the same cause: the same kind of
+// failure in the same operators.
+void Record(const Flags& flags, const Job& job, const Failure& failure, const fs::path& folder,
+            FuzzTally& tally) {
+  const TemporaryFolder scratch;
+  std::optional<Reduction> reduction;
   try {
-    SaveReducedCase(flags, job, folder);
+    reduction = ReduceInto(flags, job, scratch.path());
   } catch (const Error& error) {
     PrintLine(fmt::format("note: {} is not reduced: {}", job.name, error.what()), stderr);
   }
+  for (FuzzTally::Finding& earlier : tally.failures) {
+    if (!reduction || earlier.failure.kind != failure.kind ||
+        earlier.operators != reduction->operators)
+      continue;
+    ++earlier.repeats;
+    return;
+  }
+  PrintLine(fmt::format("{}: {}; saved in {}", job.name,
+                        failure.reasons[0].substr(0, failure.reasons[0].find('\n')),
+                        folder.string()));
+  WriteFile(folder / "whole" / "graph.txt", PrintGraph(job.model.graph));
+  WriteNpyFolder(folder / "whole" / "inputs", job.inputs.given);
+  if (reduction) SaveCase(flags, *reduction, scratch.path(), folder);
+  tally.failures.push_back(
+      {folder, failure, reduction ? reduction->operators : std::set<std::string>()});
 }
 
 // Adds the outcome to the tally.
@@ -53,21 +73,37 @@ std::optional<Failure> Try(const Flags& flags, Job& job, FuzzTally& tally) {
   }
 }
 
+int FailureCount(const FuzzTally& tally) {
+  int count = 0;
+  for (const FuzzTally::Finding& finding : tally.failures) count += 1 + finding.repeats;
+  return count;
+}
+
 void PrintTally(const FuzzTally& tally) {
+  for (const FuzzTally::Finding& finding : tally.failures) {
+    if (finding.repeats == 0) continue;
+    PrintLine(fmt::format("{} more failed in {} as {} does", finding.repeats,
+                          fmt::join(finding.operators, ", "), finding.folder));
+  }
   std::vector<Row> rows = {{"pass", "fired", "declined"}};
   for (const auto& [pass, counts] : tally.passes)
     rows.push_back({pass, std::to_string(counts.fired), std::to_string(counts.declined)});
   if (rows.size() > 1) PrintTable(rows);
   PrintLine(fmt::format("{} equivalent, {} agreed but inconclusive, {} unsupported, {} failed",
                         tally.equivalent, tally.inconclusive, tally.unsupported,
-                        tally.failures.size()));
+                        FailureCount(tally)));
 }
 
 }  // namespace
 
 ExitStatus FuzzCommand(const Flags& flags) {
-  // One fault tends to show in many graphs, and reducing is slow.
-  constexpr size_t kMostFailures = 10;
+  // Reducing is slow, and so is reading the cases. A fault that shows in most graphs ends the run
+  // too.
+  constexpr size_t kMostCauses = 10;
+  constexpr int kMostFailures = 100;
+  Require(flags.shard < flags.shards && flags.shards <= flags.count,
+          "--shard must be below --shards, which can be no more than --count");
+  if (flags.candidate_command) RequireAnyModelRuns(flags);
   const CompileOptions compile = Configure(flags);
   FuzzTally tally;
   for (const Pass* pass :
@@ -75,7 +111,11 @@ ExitStatus FuzzCommand(const Flags& flags) {
     tally.passes[pass->name];
   {
     const Progress progress = TerminalProgress();
-    for (int64_t index = 0; index < flags.count && tally.failures.size() < kMostFailures; ++index) {
+    for (int64_t index = flags.shard; index < flags.count; index += flags.shards) {
+      if (tally.failures.size() == kMostCauses || FailureCount(tally) == kMostFailures) {
+        PrintLine(fmt::format("stopped before graph {}, with that many failures", index));
+        break;
+      }
       progress("checking graphs", static_cast<double>(index) / static_cast<double>(flags.count));
       Random random(flags.seed, index);
       GeneratedGraph generated = GenerateGraph(RandomChoices(random));
@@ -88,17 +128,13 @@ ExitStatus FuzzCommand(const Flags& flags) {
       if (!failure) continue;
       const fs::path folder = fs::path(flags.outputs.empty() ? "fuzz_cases" : flags.outputs) /
                               fmt::format("{}-{}", flags.seed, index);
-      PrintLine(fmt::format("{}: {}; saved in {}", job.name,
-                            failure->reasons[0].substr(0, failure->reasons[0].find('\n')),
-                            folder.string()));
-      SaveFailure(flags, job, folder);
-      tally.failures.emplace_back(folder, *failure);
+      Record(flags, job, *failure, folder, tally);
     }
   }
   PrintTally(tally);
   if (flags.json) WriteFile(*flags.json, FuzzJson(flags.seed, tally));
   if (tally.failures.empty()) return tally.equivalent > 0 ? kDone : kUnsupportedOrInconclusive;
-  const auto is_mismatch = [](const auto& entry) { return !entry.second.nodes.empty(); };
+  const auto is_mismatch = [](const auto& entry) { return !entry.failure.nodes.empty(); };
   return std::ranges::any_of(tally.failures, is_mismatch) ? kMismatch : kBackendFailed;
 }
 

@@ -66,9 +66,9 @@ std::string NodeTable(const CheckedJob& check) {
   if (check.job.candidate_name) {
     std::string html = start({"node", "operator", "result", "in the candidate"});
     for (const Node* node : ComputedNodes(check.job.model.graph)) {
-      html += NodeRow(
-          result, node->sources(),
-          {OpSummary(node->op()), format_as(node->output().type()), rewrites[node->name()]});
+      html += NodeRow(result, node->sources(),
+                      {OperatorText(check.job.model, *node), format_as(node->output().type()),
+                       rewrites[node->name()]});
     }
     return html + "</table>\n";
   }
@@ -83,27 +83,11 @@ std::string NodeTable(const CheckedJob& check) {
     const Step& step = plan.schedule.steps[index];
     html +=
         NodeRow(result, site.nodes,
-                {StepOperator(step), format_as(step.outputs[0].type),
+                {StepOperator(check.job, step), format_as(step.outputs[0].type),
                  step.kernel.name + fallbacks[step.node], times[&step],
                  step.is_reorder ? "" : rewrites[step.node->name()], UsageText(site.comparison)});
   }
   return html + "</table>\n";
-}
-
-std::string Section(const CheckedJob& check) {
-  Fields answers = AnswerFields(check);
-  if (check.timing) answers.emplace_back("speed", TimingText(*check.timing));
-  const Fields verdict = VerdictFields(check);
-  answers.insert(answers.begin(), verdict.begin() + 1, verdict.end());
-  return fmt::format(R"(<h1>{0} <span class="{1}">{1}</span></h1>
-{2}<h2>Error against bound</h2>
-{3}<h2>What was checked</h2>
-{4}<h2>Nodes</h2>
-{5}<h2>Environment</h2>
-{6})",
-                     Xml(check.job.name), check.result.verdict, FieldTable(answers),
-                     ErrorChart(check), FieldTable(SummaryFields(check.job)), NodeTable(check),
-                     FieldTable(EnvironmentFields(check.job)));
 }
 
 std::string Page(const std::string& model, std::string_view outcome, const std::string& body) {
@@ -124,13 +108,29 @@ std::string Page(const std::string& model, std::string_view outcome, const std::
 
 }  // namespace
 
-std::string CheckHtml(std::span<const CheckedJob> checks) {
-  const CheckedJob& worst = Worst(checks);
-  std::string sections = Section(worst);
-  for (const CheckedJob& check : checks) {
-    if (&check != &worst) sections += Section(check);
+std::string SizeHtml(const CheckedJob& check) {
+  Fields answers = AnswerFields(check);
+  if (check.timing) answers.emplace_back("speed", TimingText(*check.timing));
+  const Fields verdict = VerdictFields(check);
+  answers.insert(answers.begin(), verdict.begin() + 1, verdict.end());
+  return fmt::format(R"(<h1>{0} <span class="{1}">{1}</span></h1>
+{2}<h2>Error against bound</h2>
+{3}<h2>What was checked</h2>
+{4}<h2>Nodes</h2>
+{5}<h2>Environment</h2>
+{6})",
+                     Xml(check.job.name), check.result.verdict, FieldTable(answers),
+                     ErrorChart(check), FieldTable(SummaryFields(check.job)), NodeTable(check),
+                     FieldTable(EnvironmentFields(check.job)));
+}
+
+std::string CheckHtml(std::span<const SizeReport> sizes) {
+  const SizeReport& worst = Worst(sizes);
+  std::string sections = worst.html;
+  for (const SizeReport& size : sizes) {
+    if (&size != &worst) sections += size.html;
   }
-  return Page(worst.job.name, format_as(worst.result.verdict), sections);
+  return Page(worst.model, format_as(worst.verdict), sections);
 }
 
 std::string ErrorHtml(const std::string& model, const std::string& message) {

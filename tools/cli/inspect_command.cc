@@ -8,11 +8,11 @@
 namespace netparity::cli {
 namespace {
 
-void PrintSteps(const Plan& plan) {
+void PrintSteps(const Job& job) {
   std::vector<Row> rows = {{"operator", "result", "layout", "FLOPs", "backend", "kernel", "nodes"}};
-  for (const Step& step : plan.schedule.steps) {
+  for (const Step& step : job.plan->schedule.steps) {
     const Slot& result = step.outputs[0];
-    rows.push_back({StepOperator(step), format_as(result.type), format_as(result.layout),
+    rows.push_back({StepOperator(job, step), format_as(result.type), format_as(result.layout),
                     WithUnit(StepFlops(step), ""), step.node->backend(), step.kernel.name,
                     SourceNames(step.node->sources())});
   }
@@ -37,12 +37,12 @@ ExitStatus InspectCommand(const Flags& flags) {
     PrintField("output", fmt::format("{} {}", name, value.type()));
   }
   PrintLine("");
-  PrintSteps(*job.plan);
+  PrintSteps(job);
   if (flags.explain) {
     PrintLine("");
     PrintDecisions(*job.plan);
   }
-  if (flags.dot) WriteFile(*flags.dot, PlanDot(*job.plan));
+  if (flags.dot) WriteFile(*flags.dot, PlanDot(job));
   if (flags.json) WriteFile(*flags.json, InspectJson(job));
   return kDone;
 }

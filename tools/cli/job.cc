@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "check/candidates.h"
 #include "check/live_weights.h"
 #include "check/memory_need.h"
 #include "graph/error.h"
@@ -24,16 +25,17 @@ std::filesystem::path DefaultTuningFile() {
   return std::filesystem::path(home) / ".cache/netparity/tuning.json";
 }
 
-void Tune(const Graph& graph, Job& job) {
-  TuningFile file(*job.tuning_file, FindBackend(job.compile.rewrite.backend));
-  const Tuning measured =
-      MeasureChoices(graph, job.compile, MakeInputs(job.model.graph, job.inputs), file.tuning());
+CompileOptions Tuned(const Job& job, const Graph& graph, const NamedTensors& inputs,
+                     std::vector<std::string>& notes) {
+  TuningFile file(job.tuning_file.value(), FindBackend(job.compile.rewrite.backend));
+  const Tuning measured = MeasureChoices(graph, job.compile, inputs, file.tuning());
   file.Add(measured);
-  std::vector<std::string>& notes = job.model.notes;
   notes.insert(notes.end(), file.notes().begin(), file.notes().end());
   notes.push_back(fmt::format("tuned by {}; kinds of node timed just now: {}",
                               job.tuning_file->string(), measured.size()));
-  job.compile.kernels.choose = ChooseFastest(file.tuning());
+  CompileOptions options = job.compile;
+  options.kernels.choose = ChooseFastest(file.tuning());
+  return options;
 }
 
 }  // namespace
@@ -90,11 +92,16 @@ Job LoadJob(const Flags& flags, const ByName<int64_t>& dims, DefaultWeights defa
   const Task task =
       flags.command == "run" || flags.command == "inspect" ? Task::kRun : Task::kCheck;
   WithContext(job.name, [&] { RequireRoomFor(task, job.model.graph); });
+  job.inputs.given = job.model.inputs;
   if (flags.candidate) {
     job.candidate = LoadCandidate(*flags.candidate, job.model, load);
-    WithContext(*flags.candidate, [&] { RequireRoomFor(task, *job.candidate); });
+    for (const std::string& note : job.candidate->notes)
+      job.model.notes.push_back(fmt::format("{}: {}", *flags.candidate, note));
+    WithContext(*flags.candidate, [&] {
+      RequireRoomFor(task, job.candidate->graph);
+      PairOutputsByValue(job.model.graph, job.candidate->graph, job.inputs);
+    });
   }
-  job.inputs.given = job.model.inputs;
   job.live_weights = flags.weights
                          ? flags.weights == "live"
                          : default_weights == DefaultWeights::kLiveIfBuiltIn && !flags.candidate &&
@@ -113,11 +120,18 @@ Job LoadJob(const Flags& flags, const ByName<int64_t>& dims, DefaultWeights defa
 }
 
 void CompileJob(Job& job) {
-  const Graph& graph = job.candidate ? *job.candidate : job.model.graph;
+  const Graph& graph = job.compiled().graph;
   job.plan = WithContext(job.candidate_name.value_or(job.name), [&] {
-    if (job.tuning_file) Tune(graph, job);
+    if (job.tuning_file)
+      job.compile = Tuned(job, graph, MakeInputs(job.model.graph, job.inputs), job.model.notes);
     return Compile(graph, job.compile);
   });
+}
+
+std::shared_ptr<const Plan> CompileLike(const Job& job, const Graph& graph,
+                                        const NamedTensors& inputs) {
+  std::vector<std::string> unread_notes;
+  return Compile(graph, job.tuning_file ? Tuned(job, graph, inputs, unread_notes) : job.compile);
 }
 
 Job PrepareJob(const Flags& flags, DefaultWeights default_weights) {

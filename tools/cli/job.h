@@ -24,12 +24,15 @@ struct Job {
   // The other file or the command that the model is compared with, as the user named it.
   std::optional<std::string> candidate_name;
   // The other file.
-  std::optional<Graph> candidate;
+  std::optional<Model> candidate;
   CompileOptions compile;
   // Only with --tune.
   std::optional<std::filesystem::path> tuning_file;
   // Of the other file if there is one, and otherwise of the model. Null for a command.
   std::shared_ptr<const Plan> plan;
+
+  // The one that the plan is of.
+  const Model& compiled() const { return candidate ? *candidate : model; }
 };
 
 enum class DefaultWeights : std::uint8_t { kGiven, kLiveIfBuiltIn };
@@ -43,7 +46,10 @@ ByName<int64_t> OnlySize(const Flags& flags);
 // Leaves the plan null.
 Job LoadJob(const Flags& flags, const ByName<int64_t>& dims, DefaultWeights default_weights);
 void CompileJob(Job& job);
-// Both, at the only size.
+// Another graph, as the job's own would be compiled.
+std::shared_ptr<const Plan> CompileLike(const Job& job, const Graph& graph,
+                                        const NamedTensors& inputs);
+// LoadJob and CompileJob, at the only size.
 Job PrepareJob(const Flags& flags, DefaultWeights default_weights = DefaultWeights::kGiven);
 
 }  // namespace netparity::cli

@@ -23,13 +23,18 @@ Json TensorJson(const std::string& name, const TensorType& type) {
   return {{"name", name}, {"dtype", format_as(type.dtype)}, {"shape", type.shape}};
 }
 
-Json StepJson(const Step& step) {
-  return {{"nodes", step.node->sources()},       {"op", StepOperator(step)},
-          {"backend", step.node->backend()},     {"kernel", step.kernel.name},
-          {"shape", step.outputs[0].type.shape}, {"flops", StepFlops(step)}};
+Json StepJson(const Job& job, const Step& step) {
+  return {{"nodes", step.node->sources()},
+          {"op", step.is_reorder ? "reorder" : OpSummary(step.node->op())},
+          {"operators", OperatorsOf(job.compiled(), step.node->sources())},
+          {"backend", step.node->backend()},
+          {"kernel", step.kernel.name},
+          {"shape", step.outputs[0].type.shape},
+          {"flops", StepFlops(step)}};
 }
 
-void AddPlan(const Plan& plan, Json& json) {
+void AddPlan(const Job& job, Json& json) {
+  const Plan& plan = *job.plan;
   const Coverage coverage = MeasureCoverage(plan);
   json.update({{"backend", plan.backend},
                {"isa", FindBackend(plan.backend).InstructionSet()},
@@ -44,10 +49,12 @@ void AddPlan(const Plan& plan, Json& json) {
                {"fallbacks", Json::array()},
                {"steps", Json::array()}});
   for (const auto& [node, reason] : plan.fallbacks) {
-    json["fallbacks"].push_back(
-        {{"nodes", node->sources()}, {"op", OpSummary(node->op())}, {"reason", reason}});
+    json["fallbacks"].push_back({{"nodes", node->sources()},
+                                 {"op", OpSummary(node->op())},
+                                 {"operators", OperatorsOf(job.compiled(), node->sources())},
+                                 {"reason", reason}});
   }
-  for (const Step& step : plan.schedule.steps) json["steps"].push_back(StepJson(step));
+  for (const Step& step : plan.schedule.steps) json["steps"].push_back(StepJson(job, step));
 }
 
 Json JobJson(const Job& job) {
@@ -63,7 +70,7 @@ Json JobJson(const Job& job) {
   if (job.candidate_name) json["candidate"] = *job.candidate_name;
   for (const Value input : job.model.graph.inputs())
     json["inputs"].push_back(TensorJson(input.name(), input.type()));
-  if (job.plan) AddPlan(*job.plan, json);
+  if (job.plan) AddPlan(job, json);
   return json;
 }
 
@@ -118,6 +125,11 @@ Json CheckedJson(const CheckedJob& check) {
                      {"detail", blame->detail},
                      {"repeat", check.repeat}};
     json["blame"].update(SiteJson(blame->site));
+    json["blame"]["operators"] = OperatorsOf(check.job.model, blame->site.nodes);
+    if (blame->replacement && check.job.candidate) {
+      json["blame"]["candidate_nodes"] = *blame->replacement;
+      json["blame"]["candidate_operators"] = OperatorsOf(*check.job.candidate, *blame->replacement);
+    }
   }
   json.update(JobJson(check.job));
   json["runs"] = result.runs;
@@ -138,11 +150,12 @@ Json CheckedJson(const CheckedJob& check) {
 
 }  // namespace
 
-std::string CheckJson(std::span<const CheckedJob> checks) {
-  Json json = CheckedJson(Worst(checks));
-  if (checks.size() > 1) {
-    for (const CheckedJob& check : checks) json["sizes"].push_back(CheckedJson(check));
-  }
+std::string SizeJson(const CheckedJob& check) { return Dump(CheckedJson(check)); }
+
+std::string CheckJson(std::span<const SizeReport> sizes) {
+  if (sizes.size() == 1) return sizes[0].json;
+  Json json = Json::parse(Worst(sizes).json);
+  for (const SizeReport& size : sizes) json["sizes"].push_back(Json::parse(size.json));
   return Dump(json);
 }
 
@@ -191,9 +204,12 @@ std::string FuzzJson(uint64_t seed, const FuzzTally& tally) {
                {"failures", Json::array()},
                {"passes", Json::object()}};
   for (const auto& [name, version] : Versions()) json["versions"][name] = version;
-  for (const auto& [folder, failure] : tally.failures)
-    json["failures"].push_back(
-        {{"case", folder}, {"reasons", failure.reasons}, {"nodes", failure.nodes}});
+  for (const auto& [folder, failure, operators, repeats] : tally.failures)
+    json["failures"].push_back({{"case", folder},
+                                {"reasons", failure.reasons},
+                                {"nodes", failure.nodes},
+                                {"operators", operators},
+                                {"repeats", repeats}});
   for (const auto& [pass, counts] : tally.passes)
     json["passes"][pass] = {{"fired", counts.fired}, {"declined", counts.declined}};
   return Dump(json);

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,11 +15,13 @@
 #include "check/candidates.h"
 #include "check/check.h"
 #include "check/reduce.h"
+#include "formats/file_names.h"
 #include "formats/onnx/export.h"
 #include "formats/onnx/import.h"
 #include "graph/error.h"
 #include "graph/extract.h"
 #include "models/load.h"
+#include "models/models.h"
 #include "tools/cli/progress.h"
 
 namespace netparity::cli {
@@ -34,6 +37,14 @@ std::optional<Tolerance> ChosenTolerance(const Flags& flags) {
   return tolerance;
 }
 
+// Whether a command could name a file after each input and output.
+bool HasShortNames(const Model& model) {
+  const auto is_short = [](const std::string& name) { return ShortName(name) == name; };
+  return std::ranges::all_of(model.graph.inputs(), is_short, &Value::name) &&
+         std::ranges::all_of(model.graph.outputs(), is_short, &GraphOutput::name) &&
+         std::ranges::all_of(std::views::keys(model.fixed_inputs), is_short);
+}
+
 CheckResult JudgeCommand(const Flags& flags, const Job& job, const CheckOptions& options) {
   const OnnxCopy copy(flags, job);
   const ExternalRuntime runtime = ChosenRuntime(flags);
@@ -43,9 +54,14 @@ CheckResult JudgeCommand(const Flags& flags, const Job& job, const CheckOptions&
     const NamedTensors& inputs = copy.input_sets()[run];
     CheckOptions on_these = options;
     on_these.inputs.given = inputs;
-    CheckResult latest = CheckRunner(
-        job.model.graph,
-        [&](const NamedTensors& /*same*/) { return runtime.Run(copy.path(), inputs); }, on_these);
+    const Runner command = [&](const NamedTensors& /*same*/) {
+      NamedTensors outputs = runtime.Run(copy.path(), WithShortNames(inputs));
+      for (const auto& [name, value] : job.model.graph.outputs()) {
+        if (auto output = outputs.extract(ShortName(name))) outputs.emplace(name, output.mapped());
+      }
+      return outputs;
+    };
+    CheckResult latest = CheckRunner(job.model.graph, command, on_these);
     if (latest.blame || result.verdict == Verdict::kInconclusive) result = std::move(latest);
     result.runs = static_cast<int>(run + 1);
     if (result.blame) break;
@@ -53,9 +69,15 @@ CheckResult JudgeCommand(const Flags& flags, const Job& job, const CheckOptions&
   if (!result.blame) return result;
   // Another runtime shows no inner value, so the fault is found by taking nodes away.
   const TemporaryFolder scratch;
-  if (const auto reduction =
-          ReduceFile(copy.path(), copy.input_sets()[run], CheckWith(runtime, options),
-                     scratch.path() / "model.onnx", options.progress)) {
+  if (const std::optional<std::string_view> missing = runtime.MissingPlaceholder()) {
+    std::string& detail = result.blame->detail;
+    detail += fmt::format(
+        "{}the fault may lie in any node up to this output: a command without {} cannot be given "
+        "parts of the model, so it cannot narrow a fault down or reduce it",
+        detail.empty() ? "" : "; ", *missing);
+  } else if (const auto reduction = ReduceFile(copy.path(), WithShortNames(copy.input_sets()[run]),
+                                               CheckWith(runtime, options),
+                                               scratch.path() / "model.onnx", options.progress)) {
     const std::vector<std::string> nodes = copy.ModelNodes(reduction->nodes);
     if (!nodes.empty()) result.blame->site.nodes = nodes;
   }
@@ -74,7 +96,19 @@ std::string RepeatCommand(const Flags& flags) {
 }
 
 CheckOptions ChosenCheckOptions(const Flags& flags, const InputOptions& inputs) {
-  return {.inputs = inputs, .tolerance = ChosenTolerance(flags), .progress = TerminalProgress()};
+  CheckOptions options = {
+      .inputs = inputs, .tolerance = ChosenTolerance(flags), .progress = TerminalProgress()};
+  const bool is_live = flags.weights ? flags.weights == "live"
+                                     : FindBuiltInModel(flags.model) != nullptr &&
+                                           flags.command != "bench" && flags.command != "rewrite";
+  if (flags.candidate) {
+    options.cure =
+        "try other inputs, or an earlier value that both files name with --output; an untrained "
+        "model needs live weights before the candidate is made from it (see docs/cli.md)";
+  } else if (is_live) {
+    options.cure = "try other inputs, or an earlier value with --output";
+  }
+  return options;
 }
 
 ExternalRuntime ChosenRuntime(const Flags& flags) {
@@ -85,6 +119,14 @@ ExternalRuntime ChosenRuntime(const Flags& flags) {
   return {command, flags.candidate_timeout};
 }
 
+void RequireAnyModelRuns(const Flags& flags) {
+  const std::optional<std::string_view> missing = ChosenRuntime(flags).MissingPlaceholder();
+  Require(!missing,
+          "`{}` gives --candidate-cmd models of its own making, so the command must say where {} "
+          "goes, as in 'run.py {{model}} {{inputs}} {{outputs}}'",
+          flags.command, missing.value_or(""));
+}
+
 OnnxCopy::OnnxCopy(const Flags& flags, const Job& job) : model_(&job.model.graph) {
   const size_t input_count = model_->inputs().size();
   const int runs = job.inputs.given.size() < input_count ? RunCount(*model_, {.most_runs = 8}) : 1;
@@ -92,14 +134,14 @@ OnnxCopy::OnnxCopy(const Flags& flags, const Job& job) : model_(&job.model.graph
   const std::optional<std::filesystem::path> own =
       flags.model.empty() ? std::nullopt : OnnxFileOf(flags.model);
   // An initializer that was named as an input is none in the file.
-  if (own && !job.live_weights && flags.extra_outputs.empty() &&
+  if (own && !job.live_weights && flags.extra_outputs.empty() && HasShortNames(job.model) &&
       onnx::InputNames(*own).size() == input_count + job.model.fixed_inputs.size()) {
     path_ = *own;
     for (NamedTensors& inputs : input_sets_)
       inputs.insert(job.model.fixed_inputs.begin(), job.model.fixed_inputs.end());
   } else {
     path_ = exported_.emplace().path() / "model.onnx";
-    onnx::ExportModel(*model_, path_);
+    onnx::ExportModel(*model_, path_, onnx::Naming::kShort);
   }
 }
 
@@ -124,7 +166,7 @@ CheckResult Judge(const Flags& flags, Job& job, int most_runs) {
   if (flags.candidate_command) return JudgeCommand(flags, job, options);
   if (!job.plan) CompileJob(job);
   return WithContext(job.name, [&] {
-    return job.candidate ? CheckGraph(job.model.graph, *job.candidate, job.plan, options)
+    return job.candidate ? CheckGraph(job.model.graph, job.candidate->graph, job.plan, options)
                          : Check(job.model.graph, job.plan, options);
   });
 }
@@ -138,11 +180,6 @@ CheckedJob CheckThenTime(const Flags& flags, Job job, double seconds, bool profi
   checked.timing = TimeAgainstEager(graph, checked.job.plan, inputs, seconds);
   if (profile) checked.profile = Profile(checked.job.plan, inputs, seconds / 3);
   return checked;
-}
-
-const CheckedJob& Worst(std::span<const CheckedJob> checks) {
-  return *std::ranges::max_element(checks, {},
-                                   [](const CheckedJob& c) { return c.result.verdict; });
 }
 
 }  // namespace netparity::cli

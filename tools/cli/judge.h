@@ -3,7 +3,6 @@
 
 #include <filesystem>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -17,6 +16,8 @@ namespace netparity::cli {
 // With a progress bar that lasts as long as the options or a copy of them.
 CheckOptions ChosenCheckOptions(const Flags& flags, const InputOptions& inputs);
 ExternalRuntime ChosenRuntime(const Flags& flags);
+// Throws if the command is tied to one model or one set of inputs.
+void RequireAnyModelRuns(const Flags& flags);
 
 // The job's model as an ONNX file, for other runtimes and for reducing. It is the user's own file
 // where that holds just this model, since a fault may depend on how the file spells it.
@@ -25,8 +26,9 @@ class OnnxCopy {
   OnnxCopy(const Flags& flags, const Job& job);
 
   const std::filesystem::path& path() const { return path_; }
-  // The sets of inputs to try, each with every input of the file. Starting another runtime is slow,
-  // so there are several only where the outputs are too small for one to say much.
+  // The sets of inputs to try, each with every input of the file, which may know it by its
+  // ShortName. Starting another runtime is slow, so there are several only where the outputs are
+  // too small for one to say much.
   const std::vector<NamedTensors>& input_sets() const { return input_sets_; }
   // The model's nodes that these nodes of the file stand for.
   std::vector<std::string> ModelNodes(const std::vector<std::string>& file_nodes) const;
@@ -56,6 +58,5 @@ struct CheckedJob {
 };
 
 CheckedJob CheckThenTime(const Flags& flags, Job job, double seconds, bool profile);
-const CheckedJob& Worst(std::span<const CheckedJob> checks);
 
 }  // namespace netparity::cli

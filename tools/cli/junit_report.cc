@@ -1,6 +1,8 @@
+#include <fmt/chrono.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <chrono>
 #include <span>
 #include <string>
 
@@ -18,13 +20,16 @@ std::string Lines(const Fields& fields) {
   return text;
 }
 
-std::string JunitCase(const CheckedJob& check) {
+}  // namespace
+
+std::string SizeJunit(const CheckedJob& check, double seconds) {
   const Job& job = check.job;
   const Verdict verdict = check.result.verdict;
   std::string name = job.name;
   for (const auto& [dim, size] : job.dims) name += fmt::format(" {}={}", dim, size);
-  std::string xml = fmt::format("    <testcase name=\"{}\" classname=\"{}\">\n", Xml(name),
-                                job.candidate_name ? "candidate" : Xml(job.plan->backend));
+  std::string xml =
+      fmt::format("    <testcase name=\"{}\" classname=\"{}\" time=\"{:.3f}\">\n", Xml(name),
+                  job.candidate_name ? "candidate" : Xml(job.plan->backend), seconds);
   if (verdict != Verdict::kEquivalent) {
     // An inconclusive check is no pass, and CI systems show a skip as one.
     xml += fmt::format("      <{0} type=\"{1}\" message=\"{2}\">{3}</{0}>\n",
@@ -36,36 +41,43 @@ std::string JunitCase(const CheckedJob& check) {
                            Lines(SummaryFields(job)), Lines(AnswerFields(check)));
 }
 
-}  // namespace
-
-std::string CheckJunit(std::span<const CheckedJob> checks) {
-  const auto count = [&](Verdict verdict) {
-    return std::ranges::count(checks, verdict,
-                              [](const CheckedJob& c) { return c.result.verdict; });
-  };
-  std::string xml =
-      fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
+std::string CheckJunit(std::span<const SizeReport> sizes) {
+  double seconds = 0;
+  std::string cases;
+  for (const SizeReport& size : sizes) {
+    seconds += size.seconds;
+    cases += size.junit;
+  }
+  std::string properties;
+  for (const auto& [name, value] : Worst(sizes).environment)
+    properties +=
+        fmt::format("      <property name=\"{}\" value=\"{}\"/>\n", Xml(name), Xml(value));
+  return fmt::format(
+      R"(<?xml version="1.0" encoding="UTF-8"?>
 <testsuites>
-  <testsuite name="netparity" tests="{}" failures="{}" errors="{}">
+  <testsuite name="netparity" tests="{}" failures="{}" errors="{}" time="{:.3f}" timestamp="{:%FT%T}" hostname="localhost" package="netparity" id="0">
     <properties>
-)",
-                  checks.size(), count(Verdict::kMismatch), count(Verdict::kInconclusive));
-  for (const auto& [name, value] : EnvironmentFields(Worst(checks).job))
-    xml += fmt::format("      <property name=\"{}\" value=\"{}\"/>\n", Xml(name), Xml(value));
-  xml += "    </properties>\n";
-  for (const CheckedJob& check : checks) xml += JunitCase(check);
-  return xml + "  </testsuite>\n</testsuites>\n";
-}
-
-std::string ErrorJunit(const std::string& model, const std::string& message) {
-  return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
-<testsuites>
-  <testsuite name="netparity" tests="1" failures="0" errors="1">
-    <testcase name="{}"><error type="error" message="{}"/></testcase>
+{}    </properties>
+{}    <system-out/>
+    <system-err/>
   </testsuite>
 </testsuites>
 )",
-                     Xml(model), Xml(message));
+      sizes.size(), std::ranges::count(sizes, Verdict::kMismatch, &SizeReport::verdict),
+      std::ranges::count(sizes, Verdict::kInconclusive, &SizeReport::verdict), seconds,
+      std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()), properties,
+      cases);
+}
+
+std::string ErrorJunit(const std::string& model, const std::string& message) {
+  const SizeReport error = {
+      .verdict = Verdict::kInconclusive,
+      .junit = fmt::format(R"(    <testcase name="{}" classname="netparity" time="0">
+      <error type="error" message="{}"/>
+    </testcase>
+)",
+                           Xml(model), Xml(message))};
+  return CheckJunit({&error, 1});
 }
 
 }  // namespace netparity::cli

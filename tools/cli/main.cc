@@ -3,19 +3,25 @@
 #include <malloc.h>
 
 #include <CLI/CLI.hpp>
-#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <utility>
 
 #include "graph/error.h"
+#include "kernels/libtorch/allocator.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/endings.h"
 #include "tools/cli/environment.h"
+#include "tools/cli/report_files.h"
 #include "tools/cli/terminal.h"
 
 namespace netparity::cli {
 namespace {
+
+// The flags of these groups make up Flags::method.
+constexpr const char* kCompiling = "Compiling";
+constexpr const char* kJudging = "Judging";
 
 // A flag that may be repeated, with one word each time.
 template <typename T>
@@ -51,7 +57,7 @@ void AddModelFlags(CLI::App& command, Flags& flags) {
 
 void AddCompileFlags(CLI::App& command, Flags& flags) {
   constexpr int kMostThreads = 1024;
-  command.option_defaults()->group("Compiling");
+  command.option_defaults()->group(kCompiling);
   command.add_option("--backend", flags.backend, "onednn by default; see `list backends`");
   command.add_flag("--no-fallback", flags.no_fallback,
                    "Exit 3 rather than compute on the reference");
@@ -78,22 +84,26 @@ void AddCompileFlags(CLI::App& command, Flags& flags) {
 }
 
 void AddTolerance(CLI::App& command, Flags& flags) {
-  command.add_option("--atol", flags.atol,
-                     "Judge outputs by allclose with this absolute tolerance");
-  command.add_option("--rtol", flags.rtol,
-                     "Judge outputs by allclose with this relative tolerance");
+  command
+      .add_option("--atol", flags.atol, "Judge outputs by allclose with this absolute tolerance")
+      ->group(kJudging);
+  command
+      .add_option("--rtol", flags.rtol, "Judge outputs by allclose with this relative tolerance")
+      ->group(kJudging);
 }
 
 void AddJudgingFlags(CLI::App& command, Flags& flags) {
   command
       .add_option("--candidate-cmd", flags.candidate_command,
                   "Judge another runtime, through folders of NAME.npy")
-      ->type_name("'CMD {model} {inputs} {outputs}'");
+      ->type_name("'CMD {model} {inputs} {outputs}'")
+      ->group(kJudging);
   command
       .add_option("--candidate-timeout", flags.candidate_timeout,
                   "Seconds that the command may take")
       ->check(CLI::PositiveNumber)
-      ->capture_default_str();
+      ->capture_default_str()
+      ->group(kJudging);
   AddTolerance(command, flags);
 }
 
@@ -101,6 +111,35 @@ void AddCandidate(CLI::App& command, Flags& flags) {
   command.add_option("CANDIDATE", flags.candidate,
                      "Another version of the model, in place of our own rewrite");
   AddJudgingFlags(command, flags);
+}
+
+Words MethodOf(const CLI::App& command) {
+  Words words;
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_group() != kCompiling && option->get_group() != kJudging) continue;
+    for (const std::string& value : option->results()) {
+      words.push_back(option->get_name());
+      if (option->get_expected_max() > 0) words.push_back(value);
+    }
+  }
+  return words;
+}
+
+// After a usage error, the reports that were named are still to be told of it.
+Flags ReportFlagsOf(const CLI::App& command) {
+  const auto word = [&](const char* name) -> std::optional<std::string> {
+    const CLI::Option* option = command.get_option_no_throw(name);
+    if (option == nullptr || option->results().empty()) return std::nullopt;
+    return option->results().back();
+  };
+  return {.command = command.get_name(),
+          .model = word("MODEL").value_or(""),
+          .init = word("--init"),
+          .inputs = word("--inputs"),
+          .json = word("--json"),
+          .candidate = word("CANDIDATE"),
+          .html = word("--html"),
+          .junit = word("--junit")};
 }
 
 class CommandLine {
@@ -142,6 +181,10 @@ class CommandLine {
     fuzz.add_option("--count", flags_.count, "How many")
         ->check(CLI::Range(1, 1000000000))
         ->capture_default_str();
+    fuzz.add_option("--shards", flags_.shards, "Split the graphs into so many parts")
+        ->check(CLI::PositiveNumber);
+    fuzz.add_option("--shard", flags_.shard, "The part to check, counted from 0")
+        ->check(CLI::NonNegativeNumber);
     fuzz.add_option("--seed", flags_.seed, "Seeds the graphs")->capture_default_str();
     fuzz.add_option("-o,--out", flags_.outputs,
                     "The folder for reduced cases; fuzz_cases by default")
@@ -196,11 +239,19 @@ class CommandLine {
     } catch (const CLI::ParseError& error) {
       const bool names_no_command = argc > 1 && argv[1][0] != '-' && !commands_.contains(argv[1]);
       if (names_no_command) Fail("unknown command {}; see `netparity --help`", argv[1]);
-      return app_.exit(error) == 0 ? kDone : kBadUsage;
+      if (app_.exit(error) == 0) return kDone;
+      for (const CLI::App* command : app_.get_subcommands())
+        WriteErrorReports(ReportFlagsOf(*command), error.what());
+      return kBadUsage;
     }
-    flags_.command = app_.get_subcommands().front()->get_name();
+    const CLI::App& command = *app_.get_subcommands().front();
+    flags_.command = command.get_name();
+    flags_.method = MethodOf(command);
+    BeginReports(flags_);
     return commands_.at(flags_.command)(flags_);
   }
+
+  const Flags& flags() const { return flags_; }
 
  private:
   using Command = ExitStatus (*)(const Flags&);
@@ -251,25 +302,51 @@ void KeepFreedMemory() {
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
 }
 
+// Of the exception that is being handled.
+Error CurrentError() {
+  constexpr std::string_view kOut = "out of memory";
+  Error error(ErrorKind::kInternal, "");
+  try {
+    throw;
+  } catch (const Error& ours) {
+    error = ours;
+  } catch (const std::bad_alloc&) {
+    error = Error(ErrorKind::kUnsupported, std::string(kOut));
+  } catch (const std::exception& other) {
+    error = Error(ErrorKind::kInternal, other.what());
+  }
+  std::string message = error.what();
+  if (error.kind() == ErrorKind::kInternal && IsShortOfMemory() &&
+      message.find('\n') == std::string::npos)
+    message = fmt::format("{}: {}", message, kOut);
+  if (!message.ends_with(kOut)) return error;
+  return {ErrorKind::kUnsupported, fmt::format("{}; {}", message, kMemoryAdvice)};
+}
+
 int Main(int argc, char** argv) {
   KeepFreedMemory();
-  // Past a limit on the size of files, a write should fail as it does on a full disk.
-  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  ReplaceLibTorchAllocator();
+  CommandLine line;
   try {
+    CleanUpAtAnyEnd();
     // `bazel run` starts us among the runfiles, but paths are meant from where it was called.
     if (const char* caller = std::getenv("BUILD_WORKING_DIRECTORY"))
       std::filesystem::current_path(caller);
-    return CommandLine().Run(argc, argv);
-  } catch (const Error& error) {
+    const int status = line.Run(argc, argv);
+    FinishOutput();
+    return status;
+  } catch (const std::exception&) {
+    const Error error = CurrentError();
+    WriteErrorReports(line.flags(), error.what());
     return Report(error.what(), error.kind());
-  } catch (const std::bad_alloc&) {
-    return Report("out of memory", ErrorKind::kUnsupported);
-  } catch (const std::exception& error) {
-    return Report(error.what(), ErrorKind::kInternal);
   }
 }
 
 }  // namespace
 }  // namespace netparity::cli
 
-int main(int argc, char** argv) { return netparity::cli::Main(argc, argv); }
+int main(int argc, char** argv) {
+  const int status = netparity::cli::Main(argc, argv);
+  netparity::cli::ExpectExit();
+  return status;
+}

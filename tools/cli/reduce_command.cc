@@ -10,6 +10,7 @@
 #include "models/load.h"
 #include "tools/cli/cases.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/destinations.h"
 #include "tools/cli/summary.h"
 #include "tools/cli/terminal.h"
 
@@ -17,19 +18,21 @@ namespace netparity::cli {
 
 ExitStatus ReduceCommand(const Flags& flags) {
   const std::filesystem::path folder = flags.outputs;
-  for (const std::optional<std::string>& source : {std::optional(flags.model), flags.candidate}) {
-    const std::optional<std::filesystem::path> file = source ? OnnxFileOf(*source) : std::nullopt;
-    for (const char* name : {"model.onnx", "candidate.onnx"}) {
-      std::error_code absent;
-      Require(!file || !std::filesystem::equivalent(*file, folder / name, absent),
-              "-o {} would overwrite {}", flags.outputs, source.value_or(""));
-    }
+  for (const char* name : {"model.onnx", "candidate.onnx", "inputs", "expected", "README.txt"}) {
+    std::error_code error;
+    RequireSparesSources(flags, "-o", folder / name);
+    Require(IsCase(folder) || !std::filesystem::exists(folder / name, error),
+            "-o would overwrite {}, which is no part of an earlier case; give it another folder",
+            (folder / name).string());
   }
+  if (flags.candidate_command) RequireAnyModelRuns(flags);
   const Job job = LoadJob(flags, OnlySize(flags), DefaultWeights::kLiveIfBuiltIn);
-  const std::optional<Reduction> reduction = SaveReducedCase(flags, job, folder);
+  const TemporaryFolder scratch;
+  const std::optional<Reduction> reduction = ReduceInto(flags, job, scratch.path());
   if (!reduction)
     FailUnsupported("{}: there is nothing to reduce, for it does not fail{}", job.name,
                     OnnxFileOf(job.name) ? "" : " once saved as ONNX");
+  SaveCase(flags, *reduction, scratch.path(), folder);
   PrintSummary(job);
   PrintField("reduced", fmt::format("from {} to {}: {}", Counted(reduction->nodes_before, "node"),
                                     reduction->nodes.size(), fmt::join(reduction->nodes, ", ")));

@@ -17,6 +17,7 @@
 #include "rewrite/netdef/transformer.h"
 #include "rewrite/rewrite_counts.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/destinations.h"
 #include "tools/cli/findings.h"
 #include "tools/cli/terminal.h"
 
@@ -83,8 +84,25 @@ std::optional<CheckResult> SaveGraph(const Job& job, const RewriteOptions& optio
 
 // What is checked is the file as it will be read, not the graph that it was made from.
 CheckResult CheckSaved(const Flags& flags, const Job& job, const fs::path& file) {
-  const Graph saved = LoadCandidate(file, job.model);
+  const Graph saved = LoadCandidate(file, job.model).graph;
   return CheckGraph(job.model.graph, saved, Compile(saved), ChosenCheckOptions(flags, job.inputs));
+}
+
+// A model may be rewritten in place, unless the result is less than the model was.
+void RequireNothingLost(const Flags& flags, const Destination& destination, bool is_specialized) {
+  std::vector<fs::path> targets = {destination.file, destination.file.string() + ".data"};
+  if (destination.format == Format::kCaffe2)
+    targets.insert(targets.end(), {"predict_net.pbtxt", "init_net.pb"});
+  for (const fs::path& name : targets) {
+    const fs::path target = destination.folder / name;
+    RequireSparesInputs(flags, "-o", target);
+    if (!IsPartOfModel(flags, target)) continue;
+    Require(flags.weights != "live",
+            "-o would overwrite {} and lose its weights; give it another name", target.string());
+    Require(!is_specialized,
+            "-o would overwrite {} with a model that takes only these sizes; give it another name",
+            target.string());
+  }
 }
 
 }  // namespace
@@ -104,6 +122,7 @@ ExitStatus RewriteCommand(const Flags& flags) {
       is_plain ? Caffe2NetsOf(flags.model, flags.init) : std::nullopt;
   std::optional<Job> job =
       nets ? LoadIfPossible(flags, *nets) : LoadJob(flags, OnlySize(flags), DefaultWeights::kGiven);
+  RequireNothingLost(flags, destination, job && job->model.is_specialized);
   if (job) PrintSummary(*job);
   std::optional<CheckResult> result;
   if (nets) {

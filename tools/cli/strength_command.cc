@@ -7,7 +7,7 @@
 #include "graph/error.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/findings.h"
-#include "tools/cli/reports.h"
+#include "tools/cli/report_files.h"
 #include "tools/cli/terminal.h"
 
 namespace netparity::cli {
@@ -60,6 +60,7 @@ ExitStatus StrengthCommand(const Flags& flags) {
   // A check that fails without any bug would seem to catch them all.
   if (clean.result.blame) {
     for (const std::string& reason : clean.result.reasons) PrintField("mismatch", reason);
+    WriteErrorReports(flags, "the model fails its check without any bug; see `netparity check`");
     return kMismatch;
   }
   for (const std::string& doubt : clean.result.doubts) PrintField("note", doubt);
@@ -68,8 +69,10 @@ ExitStatus StrengthCommand(const Flags& flags) {
                            {ChosenCheckOptions(flags, job.inputs), flags.full});
   });
   if (flags.json) WriteFile(*flags.json, StrengthJson(job, strength));
-  if (strength.injections.empty())
-    FailUnsupported("{}: it has no place for any of the bugs", job.name);
+  if (strength.injections.empty()) {
+    PrintLine(fmt::format("netparity: {}: it has no place for any of the bugs", job.name), stderr);
+    return kUnsupportedOrInconclusive;
+  }
   PrintStrength(strength);
   return kDone;
 }

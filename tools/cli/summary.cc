@@ -24,7 +24,7 @@ std::map<std::string, int> FusionCounts(const Job& job) {
   std::map<std::string, std::string> kinds;
   for (const Node& node : job.model.graph.nodes()) {
     if (!node.is_computed() || IsDataMovement(node.op())) continue;
-    std::string kind = OpSummary(node.op());
+    std::string kind = OperatorText(job.model, node);
     if (node.Is<Unary>() || node.Is<Binary>()) kind.erase(0, kind.find(':') + 1);
     kinds.emplace(node.sources().back(), kind);
   }
@@ -53,10 +53,10 @@ std::string Bf16Text(const Plan& plan) {
                      is_emulated ? "; emulated, and so slower than f32" : "");
 }
 
-void AddFallbacks(const Plan& plan, Fields& fields) {
+void AddFallbacks(const Job& job, Fields& fields) {
   std::map<std::pair<std::string, std::string>, std::vector<const Node*>> groups;
-  for (const auto& [node, reason] : plan.fallbacks)
-    groups[{OpSummary(node->op()), reason}].push_back(node);
+  for (const auto& [node, reason] : job.plan->fallbacks)
+    groups[{OperatorText(job.model, *node), reason}].push_back(node);
   if (groups.empty()) fields.emplace_back("fell back", "nothing");
   std::string_view label = "fell back";
   for (const auto& [kind, nodes] : groups) {
@@ -73,8 +73,22 @@ std::string SourceNames(const std::vector<std::string>& sources) {
   return fmt::format("{}", fmt::join(sources, "+"));
 }
 
-std::string StepOperator(const Step& step) {
-  return step.is_reorder ? "reorder" : OpSummary(step.node->op());
+std::vector<std::string> OperatorsOf(const Model& model, const std::vector<std::string>& nodes) {
+  std::vector<std::string> operators;
+  for (const std::string& node : nodes) {
+    const auto found = model.operator_types.find(node);
+    if (found != model.operator_types.end()) operators.push_back(found->second);
+  }
+  return operators;
+}
+
+std::string OperatorText(const Model& model, const Node& node) {
+  const std::vector<std::string> spelled = OperatorsOf(model, node.sources());
+  return spelled.empty() || node.Is<Copy>() ? OpSummary(node.op()) : SourceNames(spelled);
+}
+
+std::string StepOperator(const Job& job, const Step& step) {
+  return step.is_reorder ? "reorder" : OperatorText(job.compiled(), *step.node);
 }
 
 double StepFlops(const Step& step) { return step.is_reorder ? 0 : FlopCount(*step.node); }
@@ -98,9 +112,9 @@ Fields SummaryFields(const Job& job) {
   if (job.candidate) {
     fields.emplace_back(
         "candidate",
-        fmt::format(
-            "{}: {}", *job.candidate_name,
-            Counted(std::ranges::count_if(job.candidate->nodes(), &Node::is_computed), "node")));
+        fmt::format("{}: {}", *job.candidate_name,
+                    Counted(std::ranges::count_if(job.candidate->graph.nodes(), &Node::is_computed),
+                            "node")));
   } else if (job.candidate_name) {
     fields.emplace_back("candidate", *job.candidate_name);
   }
@@ -120,7 +134,7 @@ Fields SummaryFields(const Job& job) {
                   Counted(coverage.nodes, "node"), std::floor(coverage.flop_share() * 1000) / 10,
                   Counted(coverage.reorders, "reorder"),
                   WithUnit(static_cast<double>(plan.memory.arena_bytes), "B")));
-  AddFallbacks(plan, fields);
+  AddFallbacks(job, fields);
   return fields;
 }
 

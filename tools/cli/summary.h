@@ -21,7 +21,12 @@ std::string TimingText(const Timing& timing);
 // The nodes of the user's model that a node stands for: "conv1+bn1+relu1".
 std::string SourceNames(const std::vector<std::string>& sources);
 
-std::string StepOperator(const Step& step);
+// The operators of those nodes, as the user's file spells them.
+std::vector<std::string> OperatorsOf(const Model& model, const std::vector<std::string>& nodes);
+// Of a node of the model's graph or of its rewrite: "Conv+BatchNormalization+Relu".
+std::string OperatorText(const Model& model, const Node& node);
+
+std::string StepOperator(const Job& job, const Step& step);
 double StepFlops(const Step& step);
 
 }  // namespace netparity::cli

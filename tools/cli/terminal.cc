@@ -4,6 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
+#include <system_error>
+
+#include "graph/error.h"
 
 namespace netparity::cli {
 
@@ -20,7 +24,15 @@ std::string Printable(std::string_view text) {
 }
 
 void PrintLine(std::string_view text, std::FILE* stream) {
-  fmt::print(stream, "{}\n", Printable(text));
+  // FinishOutput reports a failure.
+  static_cast<void>(std::fputs((Printable(text) + "\n").c_str(), stream));
+}
+
+void FinishOutput() {
+  errno = 0;
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return;
+  Fail("cannot write to the standard output: {}",
+       errno != 0 ? std::generic_category().message(errno) : "it is full or closed");
 }
 
 void PrintField(std::string_view label, std::string_view value) {

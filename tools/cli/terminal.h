@@ -12,6 +12,8 @@ namespace netparity::cli {
 std::string Printable(std::string_view text);
 
 void PrintLine(std::string_view text, std::FILE* stream = stdout);
+// Throws if anything that was printed to stdout is lost.
+void FinishOutput();
 
 // "label    value", with the values of all such lines aligned.
 void PrintField(std::string_view label, std::string_view value);

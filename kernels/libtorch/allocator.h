@@ -1,0 +1,9 @@
+#pragma once
+
+namespace netparity {
+
+// Has LibTorch take its memory as our tensors do; graph/aligned.h says why. It affects the whole
+// process, and must come before any other use of LibTorch.
+void ReplaceLibTorchAllocator();
+
+}  // namespace netparity

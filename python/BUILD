@@ -13,3 +13,9 @@ load("//tools/build:python.bzl", "np_pytest")
         "torch",
     ]
 ]
+
+filegroup(
+    name = "sources",
+    srcs = glob(["netparity/*.py"]),
+    visibility = ["//tools/tests:__pkg__"],
+)

@@ -32,8 +32,9 @@ def check(
 
     `model` and `candidate` are each a path, a built-in name, an onnx.ModelProto or a
     torch.nn.Module. `inputs` are arrays by name, or a path; those left out are generated. A module
-    needs example inputs: a tensor, a tuple of them, or its keyword arguments. `args` are more
-    flags for the command.
+    needs example inputs: a tensor, a tuple of them, or its keyword arguments. Beside a module, a
+    file gets the tensors of a tuple in the order of its inputs. `args` are more flags for the
+    command.
     """
     command = _command.find_command()
     flags = {
@@ -52,7 +53,9 @@ def check(
     for name, shape in (input_shapes or {}).items():
         arguments.append(f"--input-shapes={name}:[{','.join(map(str, shape))}]")
 
-    with tempfile.TemporaryDirectory(prefix="netparity-") as scratch:
+    # Bazel lets a test write only in its own folder.
+    root = os.environ.get("TEST_TMPDIR") or None
+    with tempfile.TemporaryDirectory(prefix="netparity-", dir=root) as scratch:
         folder = Path(scratch)
         report = folder / "report.json"
         files = _save(model, candidate, inputs, folder)
@@ -79,16 +82,24 @@ def assert_equivalent(model: Any, inputs: Any = None, **options: Any) -> Report:
 
 def _save(model: Any, candidate: Any, inputs: Any, folder: Path) -> list[str]:
     """The command's arguments for them."""
-    words = []
-    named = inputs
-    for role, subject in [("model", model), ("candidate", candidate)]:
-        path = folder / f"{role}.onnx"
-        if _files.is_module(subject):
-            exported = _files.export_module(subject, inputs, path)
-            named = exported if role == "model" else named
-            words.append(str(path))
-        elif subject is not None or role == "model":
-            words.append(_files.save_model(subject, path))
-    if named is not None and not (isinstance(named, Mapping) and not named):
-        words.append(f"--inputs={_files.save_inputs(named, folder / 'inputs')}")
+    subjects = {"model": model} if candidate is None else {"model": model, "candidate": candidate}
+    modules = [role for role, subject in subjects.items() if _files.is_module(subject)]
+    paths = {role: folder / f"{role}.onnx" for role in subjects}
+    if modules:
+        from netparity import _modules
+
+        # To the command "#0" is a file's first input, and no file has another of that name.
+        call = _modules.Call.of(inputs, "input_{}" if len(modules) == len(subjects) else "#{}")
+        inputs = call.tensors
+        export = None
+        for role in modules:
+            export = _modules.export(subjects[role], call, paths[role], export)
+            if role == "model":
+                inputs = {name: inputs[name] for name in inputs if name in export.inputs}
+    words = [
+        str(paths[role]) if role in modules else _files.save_model(subject, paths[role])
+        for role, subject in subjects.items()
+    ]
+    if inputs is not None and not (isinstance(inputs, Mapping) and not inputs):
+        words.append(f"--inputs={_files.save_inputs(inputs, folder / 'inputs.npz')}")
     return words

@@ -46,17 +46,32 @@ def run(
     # caller's own test results.
     dropped = {"BUILD_WORKING_DIRECTORY", "XML_OUTPUT_FILE"}
     environment = {name: value for name, value in os.environ.items() if name not in dropped}
+    words = [str(command), *arguments]
     try:
-        return subprocess.run(
-            [command, *arguments],
-            capture_output=True,
+        process = subprocess.Popen(
+            words,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             encoding="utf-8",
             errors="replace",
             env=environment,
-            timeout=timeout,
-            check=False,
         )
-    except subprocess.TimeoutExpired:
-        raise NetparityError(f"netparity took longer than {timeout} s") from None
     except OSError as error:
         raise NetparityError(f"cannot run {command}: {error.strerror}") from error
+    with process:
+        try:
+            out, err = process.communicate(timeout=timeout)
+        except subprocess.TimeoutExpired:
+            raise NetparityError(f"netparity took longer than {timeout} s") from None
+        finally:
+            _stop(process)
+    return subprocess.CompletedProcess(words, process.returncode, out, err)
+
+
+def _stop(process: "subprocess.Popen[str]") -> None:
+    """Gives it time to end its candidate command and remove its files, which a kill would not."""
+    process.terminate()
+    try:
+        process.wait(timeout=10)
+    except subprocess.TimeoutExpired:
+        process.kill()

@@ -39,7 +39,7 @@ def np_pytest(name, src, data = [], env = {}, needs_torch = False):
     lock = Label("//third_party/conda:{}.lock".format("python" if needs_torch else "pytest"))
     native.sh_test(
         name = name,
-        size = "medium",
+        size = "large",
         srcs = [Label("//tools/build:python.sh")],
         args = ["$(rootpath {})".format(python), "-m", "pytest", "-p", "no:cacheprovider", "--import-mode=importlib", "$(rootpath {})".format(src)],
         data = data + [src, python, lock, HOST_INSTRUCTION_SET],

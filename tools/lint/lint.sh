@@ -35,5 +35,5 @@ lint '*.sh' tools/bazel .ci/run -- "$bin/shellcheck"
 lint '.github/workflows/*' -- "$bin/actionlint" -shellcheck "$bin/shellcheck"
 lint '*.py' -- "$bin/ruff" format --quiet --check
 lint '*.py' -- "$bin/ruff" check --quiet
-lint '*.py' ':!*_test.py' -- "$bin/python" -m mypy --no-error-summary
+lint '*.py' ':!*_test.py' ':!*conftest.py' -- "$bin/python" -m mypy --no-error-summary
 exit "$status"

@@ -1,0 +1,36 @@
+# The command as its users meet it, on ONNX files that ONNX's own package writes.
+
+load("//tools/build:cc.bzl", "np_binary")
+load("//tools/build:python.bzl", "np_pytest")
+
+[
+    np_pytest(
+        name = src.removesuffix(".py"),
+        src = src,
+        data = [
+            "conftest.py",
+            "//netparity:run_test.sh",
+            "//python:sources",
+            "//tools:netparity",
+            "//tools/runners:scripts",
+        ] + ([
+            ":write_generated_graphs",
+            "//equivalence_tests:cases",
+        ] if src == "saved_onnx_test.py" else []),
+        env = {"NETPARITY_COMMAND": "$(rootpath //tools:netparity)"},
+        needs_torch = src == "openvino_test.py",
+    )
+    for src in glob(["*_test.py"])
+]
+
+np_binary(
+    name = "write_generated_graphs",
+    testonly = True,
+    srcs = ["write_generated_graphs.cc"],
+    deps = [
+        "//check/generator",
+        "//formats:file",
+        "//formats/npy",
+        "//graph:text",
+    ],
+)

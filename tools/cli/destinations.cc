@@ -84,9 +84,9 @@ void RequireFitForReport(const Flags& flags, std::string_view flag, const fs::pa
       flag, target.string());
 }
 
-bool IsPartOfModel(const Flags& flags, const fs::path& file) {
+bool IsPartOfModel(const Flags& flags, const fs::path& target) {
   return std::ranges::any_of(ModelFiles(flags),
-                             [&](const fs::path& own) { return Covers(file, own); });
+                             [&](const fs::path& file) { return Covers(target, file); });
 }
 
 }  // namespace netparity::cli

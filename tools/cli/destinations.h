@@ -18,7 +18,7 @@ void RequireSparesSources(const Flags& flags, std::string_view flag,
 void RequireFitForReport(const Flags& flags, std::string_view flag,
                          const std::filesystem::path& target);
 
-// Whether the file is the model's own, or its init net.
-bool IsPartOfModel(const Flags& flags, const std::filesystem::path& file);
+// Whether it is the model's own, or its init net.
+bool IsPartOfModel(const Flags& flags, const std::filesystem::path& target);
 
 }  // namespace netparity::cli

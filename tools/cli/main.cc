@@ -345,6 +345,7 @@ int Main(int argc, char** argv) {
 }  // namespace
 }  // namespace netparity::cli
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only when no memory is left for a message.
 int main(int argc, char** argv) {
   const int status = netparity::cli::Main(argc, argv);
   netparity::cli::ExpectExit();

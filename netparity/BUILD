@@ -84,3 +84,15 @@ np_test(
         "//graph/testing:matchers",
     ],
 )
+
+np_test(
+    name = "release_test",
+    srcs = ["release_test.cc"],
+    runs_kernels = True,
+    visibility = ["//visibility:private"],
+    deps = [
+        ":onednn",
+        ":plugin",
+        ":testing",
+    ],
+)

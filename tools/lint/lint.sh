@@ -36,4 +36,7 @@ lint '.github/workflows/*' -- "$bin/actionlint" -shellcheck "$bin/shellcheck"
 lint '*.py' -- "$bin/ruff" format --quiet --check
 lint '*.py' -- "$bin/ruff" check --quiet
 lint '*.py' ':!*_test.py' ':!*conftest.py' -- "$bin/python" -m mypy --no-error-summary
+# The example stands for users' code, so it must keep working as it was released.
+(cd examples/workspace && sha256sum --check --quiet ../../tools/tests/release_0_1/example.sha256) ||
+  status=1
 exit "$status"

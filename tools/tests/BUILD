@@ -3,6 +3,14 @@
 load("//tools/build:cc.bzl", "np_binary")
 load("//tools/build:python.bzl", "np_pytest")
 
+_MORE_DATA = {
+    "release_test.py": glob(["release_0_1/**"]) + ["//equivalence_tests:cases"],
+    "saved_onnx_test.py": [
+        ":write_generated_graphs",
+        "//equivalence_tests:cases",
+    ],
+}
+
 [
     np_pytest(
         name = src.removesuffix(".py"),
@@ -13,10 +21,7 @@ load("//tools/build:python.bzl", "np_pytest")
             "//python:sources",
             "//tools:netparity",
             "//tools/runners:scripts",
-        ] + ([
-            ":write_generated_graphs",
-            "//equivalence_tests:cases",
-        ] if src == "saved_onnx_test.py" else []),
+        ] + _MORE_DATA.get(src, []),
         env = {"NETPARITY_COMMAND": "$(rootpath //tools:netparity)"},
         needs_torch = src == "openvino_test.py",
     )

@@ -2,8 +2,12 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <functional>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "check/check.h"
@@ -134,6 +138,64 @@ TEST(BlameTest, AKernelThatGoesWrongAfterItsFirstRun) {
                                              .kernels = {.override_kernel = drifting}}))
                   .site.nodes,
               IsSupersetOf({"y"}));
+}
+
+// Kernels for -x on 64 rows of 67.
+constexpr int64_t kWidth = 67;
+constexpr int64_t kCount = 64 * kWidth;
+using Negation = void (*)(const float* x, float* y, float* scratch);
+
+CheckResult CheckNegation(Negation negate) {
+  const Graph model = ParseGraph(
+      "x = Input f32[64,67] a = Unary(x) {kind=tanh} b = Unary(a) {kind=neg} y = Unary(b) "
+      "{kind=exp} return y");
+  const auto kernel_for = [negate](const Node& node) -> std::optional<Kernel> {
+    if (node.op() != Op(Unary{UnaryKind::kNeg})) return std::nullopt;
+    return Kernel{.name = "negation",
+                  .input_layouts = RowMajorInputs(node),
+                  .output_layouts = RowMajorOutputs(node),
+                  .scratch_bytes = sizeof(float),
+                  .bind = [negate](const Buffers& b) -> BoundKernel {
+                    return [negate, b](Data /*data*/) {
+                      negate(static_cast<const float*>(b.inputs[0]),
+                             static_cast<float*>(b.outputs[0]), static_cast<float*>(b.scratch));
+                    };
+                  }};
+  };
+  return Check(model, Compile(model, {.rewrite = {"onednn", {{"RewriteForMKLDNN"}}},
+                                      .kernels = {.override_kernel = kernel_for}}));
+}
+
+void Negate(const float* x, float* y, int64_t count) {
+  std::transform(x, x + count, y, std::negate());
+}
+
+TEST(BlameTest, KernelsThatDamageAPartOfTheirBuffer) {
+  const std::map<std::string, Negation> faults = {
+      {"a last vector is not written",
+       [](const float* x, float* y, float* /*scratch*/) { Negate(x, y, kCount - 3); }},
+      {"a thread's share is not written",
+       [](const float* x, float* y, float* /*scratch*/) { Negate(x, y, kCount / 2); }},
+      {"a border is zero",
+       [](const float* x, float* y, float* /*scratch*/) {
+         Negate(x, y, kCount);
+         for (int64_t i = 0; i < kCount; i += kWidth) y[i] = 0;
+       }},
+      {"scratch is read before it is written",
+       [](const float* x, float* y, float* scratch) {
+         Negate(x, y, kCount);
+         y[0] += std::exchange(*scratch, 0);
+       }},
+  };
+  for (const auto& [fault, negate] : faults) {
+    const CheckResult result = CheckNegation(negate);
+    ASSERT_TRUE(result.blame) << fault;
+    EXPECT_EQ(format_as(*result.blame), "kernel negation at b") << fault;
+  }
+  EXPECT_EQ(CheckNegation([](const float* x, float* y, float* /*scratch*/) {
+              Negate(x, y, kCount);
+            }).verdict,
+            Verdict::kEquivalent);
 }
 
 }  // namespace

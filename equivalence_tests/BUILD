@@ -46,6 +46,7 @@ backend_test(
     size = "medium",
     srcs = glob(["operators/*"]),
     deps = [
+        "//check",
         "//check:inputs",
         "//formats:file",
         "//formats/onnx",
@@ -89,6 +90,8 @@ backend_test(
     srcs = ["conformance_test.cc"],
     data = ["@netparity_onnx//:conformance_tests"],
     deps = [
+        "//check:inputs",
+        "//check:live_weights",
         "//formats/onnx",
     ],
 )

@@ -5,6 +5,8 @@
 #include <iostream>
 #include <map>
 
+#include "check/inputs.h"
+#include "check/live_weights.h"
 #include "equivalence_tests/harness.h"
 #include "formats/onnx/import.h"
 #include "graph/error.h"
@@ -111,6 +113,24 @@ TEST_P(LightModelTest, GivesItsPublishedOutput) {
   EXPECT_EQ(
       Difference(model, Context(plan).Run({{input.name(), ramp}}), {expected}, kSuiteTolerance),
       std::nullopt);
+}
+
+// Their own weights are all alike, which makes nearly every published output 0.001 throughout.
+TEST_P(LightModelTest, MatchesTheReferenceWithLiveWeights) {
+  Graph given = onnx::ImportModel(kData / "light" / ("light_" + GetParam() + ".onnx")).graph;
+  // Live weights only scale a layer's, and would leave all its channels alike.
+  for (const Node& node : given.nodes()) {
+    if (!node.is_computed() || PostOpsOf(node.op()) == nullptr) continue;
+    const Value weights = node.input(1);
+    given.SetConstant(weights.producer(), RandomTensor(weights.type(), {-1, 1}, weights.id()));
+  }
+  const NamedTensors inputs = MakeInputs(given);
+  Example example = {WithLiveWeights(given, inputs, kDefaultSeed), inputs};
+  // Probabilities are too small for the suites' tolerance to say much.
+  for (const Node& node : example.graph.nodes()) {
+    if (node.Is<Softmax>()) example.graph.AddOutput("logits", node.input(0));
+  }
+  EXPECT_EQ(FindMismatch(example, Compile(example.graph, FullyOptimized())), std::nullopt);
 }
 
 INSTANTIATE_TEST_SUITE_P(, LightModelTest,

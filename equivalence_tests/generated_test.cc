@@ -5,14 +5,18 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <iostream>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "check/check.h"
 #include "check/generator/generator.h"
 #include "equivalence_tests/harness.h"
 #include "graph/error.h"
 #include "graph/extract.h"
+#include "graph/testing/flags.h"
 #include "graph/text/text.h"
 
 namespace netparity::test {
@@ -38,7 +42,10 @@ std::optional<std::string> FindAddedWork(const Graph& model, const Plan& plan) {
 }
 
 TEST_P(GeneratedTest, TheCheckFindsNoFault) {
-  ForAll(250, [] {
+  int graphs = 0;
+  int equivalent = 0;
+  std::set<std::string> fired;
+  ForAll(250, [&] {
     // Without this, every shard would draw the same graphs.
     for (int skipped = 0; skipped < GetParam(); ++skipped) PickSeed();
     const auto [graph, inputs] = GenerateGraph({Pick, PickSeed});
@@ -48,7 +55,21 @@ TEST_P(GeneratedTest, TheCheckFindsNoFault) {
     ExpectNo(FindAddedWork(graph, *plan));
     const CheckResult result = Check(graph, plan, {.inputs = {.given = inputs}, .most_runs = 1});
     Expect(!result.blame, fmt::format("{}", fmt::join(result.reasons, "; ")));
+    ++graphs;
+    equivalent += static_cast<int>(result.verdict == Verdict::kEquivalent);
+    for (const Decision& decision : plan->decisions) {
+      if (decision.fired()) fired.insert(decision.pass);
+    }
   });
+  // An inconclusive graph, or a pass that never fires, is no test. NNPACK runs few of the nodes.
+  std::cout << equivalent << " of " << graphs << " graphs are equivalent\n";
+  EXPECT_GT(equivalent, Flags().backend == "nnpack" ? graphs / 20 : graphs * 3 / 4);
+  const std::vector<std::string> passes = FullyOptimized().rewrite.passes.value();
+  for (const std::string& pass : passes) {
+    if (!TestingTheReference() && Flags().backend != "nnpack") {
+      EXPECT_THAT(fired, testing::Contains(pass));
+    }
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(, GeneratedTest, testing::Range(0, 4));

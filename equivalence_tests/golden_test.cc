@@ -41,6 +41,11 @@ void ExpectNoFalseAlarm(const fs::path& folder) {
                                                  .seed = Flags().seed + seed},
                                       .most_runs = 3});
     EXPECT_FALSE(result.blame) << "seed " << seed << ": " << testing::PrintToString(result.reasons);
+    // One case has only fills, and one an empty output.
+    if (seed == 0 && folder.filename() != "fills" &&
+        result.outputs.at(0).type.element_count() > 0) {
+      EXPECT_EQ(result.verdict, Verdict::kEquivalent) << testing::PrintToString(result.reasons);
+    }
   }
 }
 

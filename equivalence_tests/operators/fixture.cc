@@ -1,7 +1,10 @@
 #include "equivalence_tests/operators/fixture.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
+#include "check/check.h"
 #include "check/inputs.h"
 #include "formats/file.h"
 #include "formats/onnx/export.h"
@@ -34,7 +37,10 @@ void OperatorTest::ForAllOperands(const std::function<Values(GraphPicker&)>& emi
                                 std::span<const KernelChoice> choices) {
       return Pick(0, std::ssize(choices) - 1);
     };
-    ExpectEquivalent(example, options);
+    CheckResult result;
+    CheckKernels(*ExpectEquivalent(example, options), example.inputs, result);
+    result.Conclude();
+    Expect(!result.blame, fmt::format("{}", fmt::join(result.reasons, "; ")));
     if (TestingTheReference()) ExpectSurvivesOnnx(example);
   });
 }

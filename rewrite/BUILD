@@ -7,11 +7,13 @@ np_library(
     srcs = [
         "pass.cc",
         "pipeline.cc",
+        "stages.cc",
     ],
     hdrs = [
         "pass.h",
         "pipeline.h",
         "rewrite_counts.h",
+        "stages.h",
     ],
     implementation_deps = ["//graph:edit_distance"],
     deps = ["//graph"],
@@ -180,4 +182,10 @@ np_test(
         "//graph:text",
         "//graph/testing:matchers",
     ],
+)
+
+np_test(
+    name = "stages_test",
+    srcs = ["stages_test.cc"],
+    deps = [":passes"],
 )

@@ -22,7 +22,6 @@ void AddNnpack(Graph& graph, PassContext& context) {
 [[maybe_unused]] const bool kRegistered =
     RegisterPass({.name = "AddNNPACK",
                   .description = "places 2-D convolutions of stride 1 that have a bias on NNPACK",
-                  .stages = {90},
                   .backend = "nnpack",
                   .keeps_weights = true,
                   .run = AddNnpack});

@@ -45,7 +45,6 @@ void MergeDuplicates(Graph& graph, PassContext& context) {
 [[maybe_unused]] const bool kRegistered =
     RegisterPass({.name = "CommonSubexpressionElim",
                   .description = "computes once what two nodes compute alike",
-                  .stages = {15},
                   .run = MergeDuplicates});
 
 }  // namespace

@@ -29,7 +29,6 @@ Outcome ConcatInPlace(const Node& root) {
 [[maybe_unused]] const bool kRegistered = RegisterPass(
     {.name = "ConcatInPlace",
      .description = "has kernels write the operands of a concatenation straight into its result",
-     .stages = {80},
      .backend = "onednn",
      .run = ApplyEverywhere(ConcatInPlace)});
 

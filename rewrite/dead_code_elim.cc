@@ -22,7 +22,6 @@ void DeadCodeElim(Graph& graph, PassContext& context) {
 [[maybe_unused]] const bool kRegistered =
     RegisterPass({.name = "DeadCodeElim",
                   .description = "drops the nodes on which no output depends",
-                  .stages = {0},
                   .keeps_weights = true,
                   .run = DeadCodeElim});
 

@@ -17,7 +17,6 @@ Outcome FoldBatchNorm(const Node& norm) {
     {.name = "FoldBatchNorm",
      .description =
          "folds a batch norm into the transposed convolution or matrix product before it",
-     .stages = {30},
      .run = ApplyEverywhere(FoldBatchNorm)});
 
 }  // namespace

@@ -42,7 +42,6 @@ void FoldConstants(Graph& graph, PassContext& context) {
     {.name = "FoldConstants",
      .description =
          "replaces arithmetic on constants by its result, where float32 holds that exactly",
-     .stages = {5},
      .run = FoldConstants});
 
 }  // namespace

@@ -55,7 +55,6 @@ Outcome FoldPad(const Node& root) {
 [[maybe_unused]] const bool kRegistered =
     RegisterPass({.name = "FoldPad",
                   .description = "moves a Pad into the convolution or pool that reads it",
-                  .stages = {25},
                   .run = ApplyEverywhere(FoldPad)});
 
 }  // namespace

@@ -59,7 +59,6 @@ Outcome FoldScaleShift(const Node& root) {
 [[maybe_unused]] const bool kRegistered = RegisterPass(
     {.name = "FoldScaleShift",
      .description = "folds a per-channel scale or shift into the layer or normalisation before it",
-     .stages = {28, 32},
      .run = ApplyEverywhere(FoldScaleShift)});
 
 }  // namespace

@@ -33,7 +33,6 @@ Outcome FoldTranspose(const Node& root) {
 [[maybe_unused]] const bool kRegistered = RegisterPass(
     {.name = "FoldTranspose",
      .description = "moves a transpose of the last two axes into the matrix product that reads it",
-     .stages = {40},
      .run = ApplyEverywhere(FoldTranspose)});
 
 }  // namespace

@@ -18,7 +18,6 @@ Outcome FuseActivation(const Node& root) {
 [[maybe_unused]] const bool kRegistered =
     RegisterPass({.name = "FuseActivation",
                   .description = "applies an activation inside the layer before it",
-                  .stages = {50, 70},
                   .backend = "onednn",
                   .run = ApplyEverywhere(FuseActivation)});
 

@@ -19,7 +19,6 @@ Outcome FuseBinary(const Node& root) {
     RegisterPass({.name = "FuseBinary",
                   .description = "multiplies, subtracts or divides by a tensor of the same shape "
                                  "inside the layer before it",
-                  .stages = {55, 65},
                   .backend = "onednn",
                   .run = ApplyEverywhere(FuseBinary)});
 

@@ -15,7 +15,6 @@ Outcome FuseConvBn(const Node& norm) {
 [[maybe_unused]] const bool kRegistered =
     RegisterPass({.name = "FuseConvBN",
                   .description = "folds a batch norm into the weights of the convolution before it",
-                  .stages = {30},
                   .run = ApplyEverywhere(FuseConvBn)});
 
 }  // namespace

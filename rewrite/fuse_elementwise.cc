@@ -121,7 +121,6 @@ void FuseElementwise(Graph& graph, PassContext& context) {
 [[maybe_unused]] const bool kRegistered =
     RegisterPass({.name = "FuseElementwise",
                   .description = "computes connected elementwise nodes in one pass over memory",
-                  .stages = {75},
                   .backend = "onednn",
                   .run = FuseElementwise});
 

@@ -26,7 +26,6 @@ Outcome FuseNnpackConvRelu(const Node& root) {
 [[maybe_unused]] const bool kRegistered =
     RegisterPass({.name = "FuseNNPACKConvRelu",
                   .description = "applies a relu inside the NNPACK convolution before it",
-                  .stages = {95},
                   .backend = "nnpack",
                   .run = ApplyEverywhere(FuseNnpackConvRelu)});
 

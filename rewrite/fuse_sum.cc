@@ -16,7 +16,6 @@ Outcome FuseSum(const Node& root) {
 [[maybe_unused]] const bool kRegistered =
     RegisterPass({.name = "FuseSum",
                   .description = "adds a tensor of the same shape inside the layer before the sum",
-                  .stages = {60},
                   .backend = "onednn",
                   .run = ApplyEverywhere(FuseSum)});
 

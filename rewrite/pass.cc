@@ -9,6 +9,7 @@
 
 #include "graph/edit_distance.h"
 #include "graph/error.h"
+#include "rewrite/stages.h"
 
 namespace netparity {
 namespace {
@@ -31,6 +32,9 @@ std::vector<std::string_view> NearestNames(std::string_view wanted) {
 
 bool RegisterPass(Pass pass) {
   const std::string name = pass.name;
+  for (const auto& [number, listed] : BuiltInStages()) {
+    if (listed == name) pass.stages.push_back(number);
+  }
   if (!Registry().emplace(name, std::move(pass)).second)
     FailInternal("two passes are named {}", name);
   return true;

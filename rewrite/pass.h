@@ -41,7 +41,8 @@ struct PassContext {
 struct Pass {
   std::string name;
   std::string description;
-  // When it runs in the default pipeline, lowest first. None keeps it out.
+  // When it runs in the default pipeline, lowest first. None keeps it out. Our own passes get
+  // theirs from rewrite/stages.cc.
   std::vector<int> stages;
   // The one backend whose default pipeline has it. Empty for all.
   std::string backend;

@@ -108,7 +108,6 @@ Outcome RecognizeAttention(const Node& root) {
 [[maybe_unused]] const bool kRegistered =
     RegisterPass({.name = "RecognizeAttention",
                   .description = "makes one node of scaled dot-product attention",
-                  .stages = {20},
                   .run = ApplyEverywhere(RecognizeAttention)});
 
 }  // namespace

@@ -30,7 +30,6 @@ Outcome RecognizeGelu(const Node& root) { return RecognizeGated(root, FindGate);
 [[maybe_unused]] const bool kRegistered =
     RegisterPass({.name = "RecognizeGELU",
                   .description = "makes one node of a spelled-out GELU, exact or with tanh",
-                  .stages = {20},
                   .run = ApplyEverywhere(RecognizeGelu)});
 
 }  // namespace

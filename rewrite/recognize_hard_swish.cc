@@ -25,7 +25,6 @@ Outcome RecognizeHardSwish(const Node& root) { return RecognizeGated(root, FindG
 [[maybe_unused]] const bool kRegistered =
     RegisterPass({.name = "RecognizeHardSwish",
                   .description = "makes one node of a spelled-out HardSwish",
-                  .stages = {20},
                   .run = ApplyEverywhere(RecognizeHardSwish)});
 
 }  // namespace

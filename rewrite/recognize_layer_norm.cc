@@ -69,7 +69,6 @@ Outcome RecognizeLayerNorm(const Node& root) {
 [[maybe_unused]] const bool kRegistered =
     RegisterPass({.name = "RecognizeLayerNorm",
                   .description = "makes one node of a spelled-out layer norm",
-                  .stages = {20},
                   .run = ApplyEverywhere(RecognizeLayerNorm)});
 
 }  // namespace

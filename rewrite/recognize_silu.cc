@@ -17,7 +17,6 @@ Outcome RecognizeSilu(const Node& root) { return RecognizeGated(root, FindGate);
 [[maybe_unused]] const bool kRegistered =
     RegisterPass({.name = "RecognizeSiLU",
                   .description = "makes one node of x times its sigmoid",
-                  .stages = {20},
                   .run = ApplyEverywhere(RecognizeSilu)});
 
 }  // namespace

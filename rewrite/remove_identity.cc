@@ -28,7 +28,6 @@ Outcome RemoveIdentity(const Node& root) {
 [[maybe_unused]] const bool kRegistered = RegisterPass(
     {.name = "RemoveIdentity",
      .description = "drops identities, dropouts that drop nothing, and moves that move nothing",
-     .stages = {10},
      .run = ApplyEverywhere(RemoveIdentity)});
 
 }  // namespace

@@ -26,7 +26,6 @@ void RewriteForMkldnn(Graph& graph, PassContext& context) {
 [[maybe_unused]] const bool kRegistered = RegisterPass(
     {.name = "RewriteForMKLDNN",
      .description = "places each supported node on the backend, with a copy at each boundary",
-     .stages = {100},
      .implied = true,
      .keeps_weights = true,
      .run = RewriteForMkldnn});

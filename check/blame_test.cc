@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "check/check.h"
-#include "check/injection.h"
-#include "check/live_weights.h"
-#include "graph/extract.h"
+#include "check/data/live_weights.h"
+#include "check/strength/injection.h"
+#include "graph/analysis/extract.h"
 #include "graph/text/text.h"
 #include "models/models.h"
 

@@ -7,11 +7,11 @@
 #include <string_view>
 #include <vector>
 
-#include "check/bf16.h"
-#include "check/executor.h"
-#include "check/kernels.h"
-#include "check/outputs.h"
-#include "check/rewrites.h"
+#include "check/numerics/bf16.h"
+#include "check/questions/executor.h"
+#include "check/questions/kernels.h"
+#include "check/questions/outputs.h"
+#include "check/questions/rewrites.h"
 #include "graph/error.h"
 #include "kernels/libtorch/evaluate.h"
 #include "runtime/context.h"

@@ -1,6 +1,6 @@
 #include "check/check.h"
 
-#include "check/live_weights.h"
+#include "check/data/live_weights.h"
 #include "graph/testing/matchers.h"
 #include "graph/text/text.h"
 #include "kernels/libtorch/evaluate.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "graph/limits.h"
+#include "graph/support/limits.h"
 #include "kernels/libtorch/working_memory.h"
 
 namespace netparity {

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "check/compare.h"
-#include "check/inputs.h"
+#include "check/data/inputs.h"
+#include "check/numerics/compare.h"
 
 namespace netparity {
 

@@ -2,7 +2,7 @@
 
 #include "kernels/libtorch/evaluate.h"
 #include "runtime/context.h"
-#include "runtime/stopwatch.h"
+#include "runtime/tuning/stopwatch.h"
 
 namespace netparity {
 namespace {

@@ -17,7 +17,7 @@ np_library(
     hdrs = ["harness.h"],
     copts = TEST_COPTS,
     deps = [
-        "//check:compare",
+        "//check/numerics:compare",
         "//graph/testing:flags",
         "//graph/testing:graph_picker",
         "//graph/testing:property",
@@ -34,8 +34,8 @@ backend_test(
     shard_count = 3,
     tags = ["cpu:2"],
     deps = [
-        "//check:inputs",
-        "//check:live_weights",
+        "//check/data:inputs",
+        "//check/data:live_weights",
         "//models",
         "//runtime:workspace",
     ],
@@ -47,7 +47,7 @@ backend_test(
     srcs = glob(["operators/*"]),
     deps = [
         "//check",
-        "//check:inputs",
+        "//check/data:inputs",
         "//formats:file",
         "//formats/onnx",
         "//formats/onnx:export",
@@ -69,7 +69,7 @@ backend_test(
     name = "fusion_test",
     size = "medium",
     srcs = ["fusion_test.cc"],
-    deps = ["//check:inputs"],
+    deps = ["//check/data:inputs"],
 )
 
 backend_test(
@@ -90,8 +90,8 @@ backend_test(
     srcs = ["conformance_test.cc"],
     data = ["@netparity_onnx//:conformance_tests"],
     deps = [
-        "//check:inputs",
-        "//check:live_weights",
+        "//check/data:inputs",
+        "//check/data:live_weights",
         "//formats/onnx",
     ],
 )
@@ -131,7 +131,7 @@ backend_test(
     backends = ["nnpack"],
     deps = [
         "//check",
-        "//check:live_weights",
+        "//check/data:live_weights",
         "//models",
     ],
 )
@@ -141,8 +141,8 @@ backend_test(
     size = "medium",
     srcs = ["gradient_test.cc"],
     deps = [
-        "//check:inputs",
-        "//check:live_weights",
+        "//check/data:inputs",
+        "//check/data:live_weights",
         "//graph/testing:matchers",
         "//kernels/libtorch:aten",
         "//kernels/libtorch:autograd",
@@ -191,8 +191,8 @@ backend_test(
     deps = [
         ":layers",
         "//check",
-        "//check:injection",
-        "//check:live_weights",
+        "//check/data:live_weights",
+        "//check/strength:injection",
         "//graph:text",
         "//graph/testing:matchers",
         "//models",

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "check/check.h"
-#include "check/injection.h"
-#include "check/live_weights.h"
+#include "check/data/live_weights.h"
+#include "check/strength/injection.h"
 #include "equivalence_tests/harness.h"
 #include "equivalence_tests/layers.h"
 #include "graph/testing/matchers.h"

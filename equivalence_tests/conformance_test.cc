@@ -5,8 +5,8 @@
 #include <iostream>
 #include <map>
 
-#include "check/inputs.h"
-#include "check/live_weights.h"
+#include "check/data/inputs.h"
+#include "check/data/live_weights.h"
 #include "equivalence_tests/harness.h"
 #include "formats/onnx/import.h"
 #include "graph/error.h"

@@ -1,6 +1,6 @@
 // The whole pipeline on the graphs that tempt fusions and memory plans into mistakes.
 
-#include "check/inputs.h"
+#include "check/data/inputs.h"
 #include "equivalence_tests/harness.h"
 #include "graph/text/text.h"
 

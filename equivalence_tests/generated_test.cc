@@ -14,8 +14,8 @@
 #include "check/check.h"
 #include "check/generator/generator.h"
 #include "equivalence_tests/harness.h"
+#include "graph/analysis/extract.h"
 #include "graph/error.h"
-#include "graph/extract.h"
 #include "graph/testing/flags.h"
 #include "graph/text/text.h"
 

@@ -12,11 +12,11 @@
 #include <utility>
 #include <vector>
 
-#include "check/inputs.h"
-#include "check/live_weights.h"
+#include "check/data/inputs.h"
+#include "check/data/live_weights.h"
 #include "equivalence_tests/harness.h"
+#include "graph/analysis/extract.h"
 #include "graph/error.h"
-#include "graph/extract.h"
 #include "graph/gradient_name.h"
 #include "graph/testing/matchers.h"
 #include "graph/text/text.h"

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "check/compare.h"
+#include "check/numerics/compare.h"
 #include "graph/testing/graph_picker.h"
 #include "graph/testing/property.h"
 #include "runtime/plan.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "check/inputs.h"
-#include "check/live_weights.h"
+#include "check/data/inputs.h"
+#include "check/data/live_weights.h"
 #include "equivalence_tests/harness.h"
 #include "models/models.h"
 #include "runtime/workspace.h"

@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "check/check.h"
-#include "check/live_weights.h"
+#include "check/data/live_weights.h"
 #include "equivalence_tests/harness.h"
 #include "models/models.h"
 

@@ -12,7 +12,7 @@
 #include "formats/caffe2/import.h"
 #include "formats/file.h"
 #include "formats/npy/collections.h"
-#include "formats/onnx/export.h"
+#include "formats/onnx/export/export.h"
 #include "graph/error.h"
 #include "graph/testing/matchers.h"
 #include "graph/text/text.h"

@@ -17,7 +17,7 @@
 #include <vector>
 
 #include "graph/error.h"
-#include "graph/limits.h"
+#include "graph/support/limits.h"
 
 namespace netparity {
 namespace {

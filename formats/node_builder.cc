@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "graph/error.h"
-#include "graph/limits.h"
+#include "graph/support/limits.h"
 #include "kernels/libtorch/evaluate_op.h"
 
 namespace netparity {

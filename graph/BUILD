@@ -11,7 +11,7 @@ np_library(
 
 np_library(
     name = "random",
-    hdrs = ["random.h"],
+    hdrs = ["support/random.h"],
 )
 
 np_library(
@@ -34,8 +34,8 @@ np_library(
 
 np_library(
     name = "aligned",
-    srcs = ["aligned.cc"],
-    hdrs = ["aligned.h"],
+    srcs = ["support/aligned.cc"],
+    hdrs = ["support/aligned.h"],
 )
 
 np_library(
@@ -53,27 +53,27 @@ np_library(
 np_library(
     name = "graph",
     srcs = [
+        "analysis/cost.cc",
+        "analysis/extract.cc",
+        "analysis/verifier.cc",
         "builder.cc",
-        "cost.cc",
-        "extract.cc",
         "gradient_formulas.cc",
         "graph.cc",
         "placement.cc",
         "spell_out.cc",
-        "verifier.cc",
     ],
     hdrs = [
+        "analysis/cost.h",
+        "analysis/extract.h",
+        "analysis/late_values.h",
+        "analysis/verifier.h",
         "builder.h",
-        "cost.h",
-        "extract.h",
         "gradient_formulas.h",
         "gradient_name.h",
         "graph.h",
-        "late_values.h",
         "placement.h",
         "spell_out.h",
-        "unique_names.h",
-        "verifier.h",
+        "support/unique_names.h",
     ],
     implementation_deps = ["@netparity_cc//:abseil"],
     deps = [
@@ -121,12 +121,12 @@ np_test(
 
 np_library(
     name = "limits",
-    srcs = ["limits.cc"],
-    hdrs = ["limits.h"],
+    srcs = ["support/limits.cc"],
+    hdrs = ["support/limits.h"],
     implementation_deps = [":error"],
 )
 
 np_library(
     name = "edit_distance",
-    hdrs = ["edit_distance.h"],
+    hdrs = ["support/edit_distance.h"],
 )

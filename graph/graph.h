@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "graph/op.h"
-#include "graph/unique_names.h"
+#include "graph/support/unique_names.h"
 
 namespace netparity {
 

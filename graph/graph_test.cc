@@ -2,11 +2,11 @@
 
 #include <utility>
 
+#include "graph/analysis/cost.h"
+#include "graph/analysis/verifier.h"
 #include "graph/builder.h"
-#include "graph/cost.h"
 #include "graph/testing/matchers.h"
 #include "graph/text/text.h"
-#include "graph/verifier.h"
 
 namespace netparity::test {
 namespace {

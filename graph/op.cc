@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "graph/error.h"
-#include "graph/limits.h"
+#include "graph/support/limits.h"
 
 namespace netparity {
 namespace {

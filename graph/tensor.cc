@@ -4,9 +4,9 @@
 #include <cstring>
 #include <new>
 
-#include "graph/aligned.h"
 #include "graph/error.h"
-#include "graph/limits.h"
+#include "graph/support/aligned.h"
+#include "graph/support/limits.h"
 
 namespace netparity {
 namespace {

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "graph/error.h"
-#include "graph/limits.h"
+#include "graph/support/limits.h"
 
 namespace netparity {
 

@@ -7,7 +7,7 @@
 #include <new>
 #include <utility>
 
-#include "graph/limits.h"
+#include "graph/support/limits.h"
 
 namespace netparity {
 

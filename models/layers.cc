@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "formats/caffe2/random_fills.h"
+#include "graph/analysis/verifier.h"
 #include "graph/builder.h"
 #include "graph/error.h"
-#include "graph/verifier.h"
 
 namespace netparity {
 namespace {

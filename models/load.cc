@@ -14,10 +14,10 @@
 #include "formats/lookalikes.h"
 #include "formats/npy/collections.h"
 #include "formats/onnx/import.h"
+#include "graph/analysis/extract.h"
+#include "graph/analysis/verifier.h"
 #include "graph/error.h"
-#include "graph/extract.h"
 #include "graph/text/text.h"
-#include "graph/verifier.h"
 #include "models/file_format.h"
 #include "models/models.h"
 

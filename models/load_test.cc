@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "formats/file.h"
-#include "graph/limits.h"
+#include "graph/support/limits.h"
 #include "graph/testing/matchers.h"
 #include "graph/text/text.h"
 

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "graph/verifier.h"
+#include "graph/analysis/verifier.h"
 
 namespace netparity {
 namespace {

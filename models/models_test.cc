@@ -1,7 +1,7 @@
 #include "models/models.h"
 
 #include "formats/npy/collections.h"
-#include "graph/cost.h"
+#include "graph/analysis/cost.h"
 #include "graph/testing/matchers.h"
 #include "kernels/libtorch/evaluate.h"
 #include "models/load.h"

@@ -10,8 +10,8 @@ np_library(
     hdrs = ["netparity.h"],
     implementation_deps = [
         "//check",
-        "//check:candidates",
-        "//check:live_weights",
+        "//check/candidates",
+        "//check/data:live_weights",
         "//graph:limits",
         "//models:load",
         "//rewrite:passes",
@@ -80,7 +80,7 @@ np_test(
         ":onednn",
         ":plugin",
         ":testing",
-        "//check:inputs",
+        "//check/data:inputs",
         "//graph/testing:matchers",
     ],
 )

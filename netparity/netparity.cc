@@ -8,11 +8,11 @@
 #include <utility>
 #include <vector>
 
-#include "check/candidates.h"
+#include "check/candidates/candidates.h"
 #include "check/check.h"
-#include "check/live_weights.h"
+#include "check/data/live_weights.h"
 #include "graph/error.h"
-#include "graph/limits.h"
+#include "graph/support/limits.h"
 #include "models/load.h"
 #include "rewrite/rewrite_counts.h"
 #include "runtime/context.h"

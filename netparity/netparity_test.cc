@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "check/inputs.h"
+#include "check/data/inputs.h"
 #include "graph/testing/matchers.h"
 #include "netparity/plugin.h"
 #include "netparity/testing.h"

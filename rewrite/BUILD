@@ -27,106 +27,43 @@ np_library(
 )
 
 np_library(
-    name = "post_ops",
-    srcs = ["post_ops.cc"],
-    hdrs = ["post_ops.h"],
-    visibility = ["//visibility:private"],
-    deps = [":rule"],
-)
-
-np_library(
-    name = "affine",
-    srcs = ["affine.cc"],
-    hdrs = ["affine.h"],
-    visibility = ["//visibility:private"],
-    deps = [
-        ":rule",
-        "//kernels/libtorch:evaluate",
-    ],
-)
-
-np_library(
     name = "matching",
     srcs = ["matching.cc"],
     hdrs = ["matching.h"],
-    visibility = ["//visibility:private"],
+    visibility = ["//rewrite:__subpackages__"],
     deps = [
         "//graph",
         "//kernels/libtorch:evaluate",
     ],
 )
 
-np_library(
-    name = "gates",
-    srcs = ["gates.cc"],
-    hdrs = ["gates.h"],
-    visibility = ["//visibility:private"],
-    deps = [
-        ":matching",
-        ":rule",
-    ],
-)
-
-# Each pass, with what it needs. Linking one registers it.
-PASSES = {
-    "add_nnpack": [
-        ":pipeline",
-        "//kernels:backend",
-    ],
-    "common_subexpression_elim": [
-        ":pipeline",
-        "//graph:text",
-    ],
-    "concat_in_place": [":rule"],
-    "dead_code_elim": [":pipeline"],
-    "fold_batch_norm": [":affine"],
-    "fold_constants": [
-        ":rule",
-        "//kernels/libtorch:evaluate",
-    ],
-    "fold_pad": [
-        ":matching",
-        ":rule",
-    ],
-    "fold_scale_shift": [":affine"],
-    "fold_transpose": [":rule"],
-    "fuse_activation": [":post_ops"],
-    "fuse_binary": [":post_ops"],
-    "fuse_conv_bn": [":affine"],
-    "fuse_elementwise": [":pipeline"],
-    "fuse_nnpack_conv_relu": [":rule"],
-    "fuse_sum": [":post_ops"],
-    "recognize_attention": [
-        ":matching",
-        ":rule",
-    ],
-    "recognize_gelu": [":gates"],
-    "recognize_hard_swish": [":gates"],
-    "recognize_layer_norm": [
-        ":matching",
-        ":rule",
-    ],
-    "recognize_silu": [":gates"],
-    "remove_identity": [":rule"],
-    "rewrite_for_mkldnn": [
-        ":pipeline",
-        "//kernels:backend",
-    ],
-}
-
-[
-    np_library(
-        name = name,
-        srcs = [name + ".cc"],
-        deps = deps,
-        alwayslink = True,
-    )
-    for name, deps in PASSES.items()
-]
-
+# Linking a pass registers it.
 np_library(
     name = "passes",
-    deps = PASSES.keys(),
+    deps = [
+        "//rewrite/fold:fold_batch_norm",
+        "//rewrite/fold:fold_pad",
+        "//rewrite/fold:fold_scale_shift",
+        "//rewrite/fold:fold_transpose",
+        "//rewrite/fold:fuse_conv_bn",
+        "//rewrite/fuse:concat_in_place",
+        "//rewrite/fuse:fuse_activation",
+        "//rewrite/fuse:fuse_binary",
+        "//rewrite/fuse:fuse_elementwise",
+        "//rewrite/fuse:fuse_sum",
+        "//rewrite/place:add_nnpack",
+        "//rewrite/place:fuse_nnpack_conv_relu",
+        "//rewrite/place:rewrite_for_mkldnn",
+        "//rewrite/recognize:recognize_attention",
+        "//rewrite/recognize:recognize_gelu",
+        "//rewrite/recognize:recognize_hard_swish",
+        "//rewrite/recognize:recognize_layer_norm",
+        "//rewrite/recognize:recognize_silu",
+        "//rewrite/simplify:common_subexpression_elim",
+        "//rewrite/simplify:dead_code_elim",
+        "//rewrite/simplify:fold_constants",
+        "//rewrite/simplify:remove_identity",
+    ],
 )
 
 np_library(
@@ -134,7 +71,7 @@ np_library(
     testonly = True,
     srcs = ["pass_testing.cc"],
     hdrs = ["pass_testing.h"],
-    visibility = ["//visibility:private"],
+    visibility = ["//rewrite:__subpackages__"],
     deps = [
         ":pipeline",
         "//graph:text",
@@ -142,35 +79,6 @@ np_library(
         "//graph/testing:property",
         "//kernels/libtorch:evaluate",
         "@netparity_cc//:gtest",
-    ],
-)
-
-[
-    np_test(
-        name = name + "_test",
-        srcs = [name + "_test.cc"],
-        runs_kernels = True,
-        deps = [
-            name,
-            ":pass_testing",
-        ] + (["//kernels/nnpack"] if name == "add_nnpack" else []),
-    )
-    for name in PASSES
-    if name != "rewrite_for_mkldnn"
-]
-
-np_test(
-    name = "rewrite_for_mkldnn_test",
-    srcs = ["rewrite_for_mkldnn_test.cc"],
-    runs_kernels = True,
-    deps = [
-        ":pipeline",
-        ":rewrite_for_mkldnn",
-        "//formats/caffe2",
-        "//graph:text",
-        "//graph/testing:matchers",
-        "//kernels/libtorch:evaluate",
-        "//kernels/onednn",
     ],
 )
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "graph/extract.h"
+#include "graph/analysis/extract.h"
 
 namespace netparity {
 

@@ -7,8 +7,8 @@
 #include <ranges>
 #include <utility>
 
-#include "graph/edit_distance.h"
 #include "graph/error.h"
+#include "graph/support/edit_distance.h"
 #include "rewrite/stages.h"
 
 namespace netparity {

@@ -4,8 +4,8 @@
 #include <atomic>
 #include <map>
 
+#include "graph/analysis/verifier.h"
 #include "graph/error.h"
-#include "graph/verifier.h"
 
 namespace netparity {
 namespace {

@@ -1,6 +1,6 @@
 #include "rewrite/rule.h"
 
-#include "graph/extract.h"
+#include "graph/analysis/extract.h"
 
 namespace netparity {
 namespace {

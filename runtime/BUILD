@@ -97,46 +97,6 @@ np_library(
 )
 
 np_library(
-    name = "stopwatch",
-    srcs = ["stopwatch.cc"],
-    hdrs = ["stopwatch.h"],
-)
-
-np_library(
-    name = "tuning",
-    srcs = [
-        "tuning.cc",
-        "tuning_file.cc",
-    ],
-    hdrs = [
-        "tuning.h",
-        "tuning_file.h",
-    ],
-    implementation_deps = [
-        ":stopwatch",
-        ":threads",
-        "//formats:file",
-        "//graph:text",
-        "@netparity_cc//:json",
-    ],
-    deps = [":runtime"],
-)
-
-np_test(
-    name = "tuning_test",
-    srcs = ["tuning_test.cc"],
-    runs_kernels = True,
-    deps = [
-        ":tuning",
-        "//formats:file",
-        "//graph/testing:matchers",
-        "//kernels/onednn",
-        "//rewrite:passes",
-        "@netparity_cc//:openmp",
-    ],
-)
-
-np_library(
     name = "threads",
     srcs = ["threads.cc"],
     hdrs = ["threads.h"],
@@ -145,7 +105,6 @@ np_library(
         "//kernels/libtorch:evaluate",
         "@netparity_cc//:openmp",
     ],
-    visibility = ["//visibility:private"],
 )
 
 np_test(

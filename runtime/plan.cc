@@ -6,9 +6,9 @@
 #include <ranges>
 #include <span>
 
-#include "graph/cost.h"
+#include "graph/analysis/cost.h"
+#include "graph/analysis/late_values.h"
 #include "graph/error.h"
-#include "graph/late_values.h"
 #include "runtime/threads.h"
 
 namespace netparity {

@@ -19,7 +19,7 @@ np_library(
         ":onednn_lstm",
         ":sizes",
         "//benchmarks/common",
-        "//check:inputs",
+        "//check/data:inputs",
         "//models",
         "//models:lstm",
         "//rewrite/gradients",

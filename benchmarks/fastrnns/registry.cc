@@ -16,7 +16,7 @@
 
 #include "benchmarks/common/answer_key.h"
 #include "benchmarks/fastrnns/eager_lstm.h"
-#include "check/inputs.h"
+#include "check/data/inputs.h"
 #include "graph/error.h"
 #include "models/models.h"
 #include "rewrite/gradients/trainable.h"

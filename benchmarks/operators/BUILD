@@ -35,7 +35,7 @@ np_library(
     deps = [
         ":definition",
         "//benchmarks/common",
-        "//check:inputs",
+        "//check/data:inputs",
         "//rewrite/gradients",
     ],
 )

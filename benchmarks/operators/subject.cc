@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "benchmarks/common/answer_key.h"
-#include "check/inputs.h"
-#include "graph/cost.h"
+#include "check/data/inputs.h"
+#include "graph/analysis/cost.h"
 #include "graph/error.h"
 #include "rewrite/gradients/trainable.h"
 

@@ -16,8 +16,8 @@
 #include "kernels/libtorch/evaluate_op.h"
 #include "models/load.h"
 #include "runtime/context.h"
-#include "runtime/stopwatch.h"
-#include "runtime/tuning_file.h"
+#include "runtime/tuning/stopwatch.h"
+#include "runtime/tuning/tuning_file.h"
 
 namespace netparity::peers {
 

@@ -5,7 +5,7 @@
 #include "graph/error.h"
 #include "kernels/backend.h"
 #include "kernels/libtorch/evaluate_op.h"
-#include "runtime/stopwatch.h"
+#include "runtime/tuning/stopwatch.h"
 
 namespace netparity::peers {
 

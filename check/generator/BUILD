@@ -13,8 +13,8 @@ np_library(
     hdrs = ["generator.h"],
     visibility = ["//:above_check"],
     deps = [
-        "//check:compare",
-        "//check:inputs",
+        "//check/data:inputs",
+        "//check/numerics:compare",
         "//graph",
         "//graph:random",
         "//kernels/libtorch:evaluate",

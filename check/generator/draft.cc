@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
-#include "check/compare.h"
-#include "check/inputs.h"
+#include "check/data/inputs.h"
+#include "check/numerics/compare.h"
 #include "kernels/libtorch/evaluate_op.h"
 
 namespace netparity {

@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "graph/graph.h"
-#include "graph/random.h"
+#include "graph/support/random.h"
 
 namespace netparity {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "check/check.h"
-#include "check/inputs.h"
+#include "check/data/inputs.h"
 #include "formats/file.h"
-#include "formats/onnx/export.h"
+#include "formats/onnx/export/export.h"
 #include "formats/onnx/import.h"
 #include "kernels/libtorch/evaluate.h"
 

@@ -1,4 +1,4 @@
-#include "check/inputs.h"
+#include "check/data/inputs.h"
 #include "equivalence_tests/operators/fixture.h"
 #include "graph/testing/matchers.h"
 #include "graph/text/text.h"

@@ -14,9 +14,9 @@
 #include "formats/field_count.h"
 #include "formats/file.h"
 #include "formats/lookalikes.h"
-#include "graph/edit_distance.h"
 #include "graph/error.h"
-#include "graph/limits.h"
+#include "graph/support/edit_distance.h"
+#include "graph/support/limits.h"
 
 namespace netparity::caffe2 {
 namespace {

@@ -8,7 +8,7 @@
 #include "formats/file.h"
 #include "formats/npy/npy.h"
 #include "graph/error.h"
-#include "graph/limits.h"
+#include "graph/support/limits.h"
 
 namespace netparity {
 namespace {

@@ -22,8 +22,8 @@ np_library(
 
 np_library(
     name = "attributes",
-    srcs = ["attributes.cc"],
-    hdrs = ["attributes.h"],
+    srcs = ["operators/attributes.cc"],
+    hdrs = ["operators/attributes.h"],
     implementation_deps = [
         ":tensors",
         ":wire",
@@ -33,11 +33,11 @@ np_library(
 
 np_library(
     name = "operators",
-    srcs = glob(["*operators.cc"]) + [
-        "einsum.cc",
-        "einsum.h",
+    srcs = glob(["operators/*operators.cc"]) + [
+        "operators/einsum.cc",
+        "operators/einsum.h",
     ],
-    hdrs = ["operators.h"],
+    hdrs = ["operators/operators.h"],
     implementation_deps = ["//graph:limits"],
     deps = [
         ":attributes",
@@ -91,6 +91,7 @@ np_library(
         "//formats:field_count",
         "//graph:limits",
     ],
+    visibility = ["//check/reduce:__pkg__"],
     deps = [
         ":tensors",
         ":wire",
@@ -100,8 +101,9 @@ np_library(
 
 np_library(
     name = "writer",
-    srcs = ["writer.cc"],
-    hdrs = ["writer.h"],
+    srcs = ["export/writer.cc"],
+    hdrs = ["export/writer.h"],
+    visibility = ["//check/reduce:__pkg__"],
     deps = [
         ":tensors",
         ":wire",
@@ -113,14 +115,14 @@ np_library(
 np_library(
     name = "export",
     srcs = [
-        "emitter.cc",
-        "emitter.h",
-        "export.cc",
-        "export_node.cc",
-        "export_spatial.cc",
-        "export_spatial.h",
+        "export/emitter.cc",
+        "export/emitter.h",
+        "export/export.cc",
+        "export/export_node.cc",
+        "export/export_spatial.cc",
+        "export/export_spatial.h",
     ],
-    hdrs = ["export.h"],
+    hdrs = ["export/export.h"],
     implementation_deps = [
         ":writer",
         "//kernels/libtorch:evaluate",
@@ -129,23 +131,9 @@ np_library(
     deps = ["//graph"],
 )
 
-np_library(
-    name = "excerpts",
-    srcs = ["excerpts.cc"],
-    hdrs = ["excerpts.h"],
-    implementation_deps = [
-        ":model_file",
-        ":onnx",
-        ":writer",
-        "//kernels/libtorch:evaluate",
-    ],
-    visibility = ["//:above_formats"],
-    deps = ["//formats:model"],
-)
-
 np_test(
     name = "export_test",
-    srcs = ["export_test.cc"],
+    srcs = ["export/export_test.cc"],
     runs_kernels = True,
     deps = [
         ":export",

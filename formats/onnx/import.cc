@@ -11,9 +11,9 @@
 #include "formats/node_builder.h"
 #include "formats/onnx/input_types.h"
 #include "formats/onnx/model_file.h"
-#include "formats/onnx/operators.h"
+#include "formats/onnx/operators/operators.h"
+#include "graph/analysis/verifier.h"
 #include "graph/error.h"
-#include "graph/verifier.h"
 
 namespace netparity::onnx {
 namespace {

@@ -11,8 +11,8 @@
 
 #include "formats/field_count.h"
 #include "graph/error.h"
-#include "graph/limits.h"
-#include "graph/unique_names.h"
+#include "graph/support/limits.h"
+#include "graph/support/unique_names.h"
 
 namespace netparity::onnx {
 

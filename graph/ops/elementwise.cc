@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "graph/error.h"
-#include "graph/random.h"
+#include "graph/support/random.h"
 
 namespace netparity {
 

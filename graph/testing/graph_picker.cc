@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "graph/random.h"
+#include "graph/support/random.h"
 #include "graph/testing/property.h"
 #include "graph/text/text.h"
 

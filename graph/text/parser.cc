@@ -7,10 +7,10 @@
 #include <unordered_map>
 #include <utility>
 
-#include "graph/limits.h"
+#include "graph/analysis/verifier.h"
+#include "graph/support/limits.h"
 #include "graph/text/scanner.h"
 #include "graph/text/text.h"
-#include "graph/verifier.h"
 
 namespace netparity {
 namespace {

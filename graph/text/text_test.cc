@@ -1,6 +1,6 @@
 #include "graph/text/text.h"
 
-#include "graph/random.h"
+#include "graph/support/random.h"
 #include "graph/testing/matchers.h"
 #include "graph/testing/property.h"
 

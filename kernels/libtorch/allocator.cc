@@ -2,7 +2,7 @@
 
 #include <c10/core/CPUAllocator.h>
 
-#include "graph/aligned.h"
+#include "graph/support/aligned.h"
 
 namespace netparity {
 namespace {

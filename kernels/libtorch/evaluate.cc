@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "graph/cost.h"
+#include "graph/analysis/cost.h"
 #include "graph/error.h"
 
 namespace netparity {

@@ -10,7 +10,7 @@
 #include <algorithm>
 
 #include "graph/error.h"
-#include "graph/limits.h"
+#include "graph/support/limits.h"
 #include "kernels/libtorch/aten.h"
 #include "kernels/libtorch/kernels.h"
 #include "kernels/libtorch/working_memory.h"

@@ -4,7 +4,7 @@
 
 #include <oneapi/dnnl/dnnl.hpp>
 
-#include "graph/cost.h"
+#include "graph/analysis/cost.h"
 #include "graph/error.h"
 #include "kernels/onednn/choices.h"
 #include "kernels/onednn/instruction_set.h"

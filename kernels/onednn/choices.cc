@@ -12,12 +12,12 @@
 #include "kernels/onednn/instruction_set.h"
 #include "kernels/onednn/primitive.h"
 #include "kernels/onednn/simd_layer.h"
-#include "kernels/simd/depthwise.h"
-#include "kernels/simd/direct.h"
-#include "kernels/simd/interleave.h"
-#include "kernels/simd/lstm.h"
-#include "kernels/simd/sparse_row.h"
-#include "kernels/simd/winograd.h"
+#include "kernels/simd/layers/depthwise.h"
+#include "kernels/simd/layers/direct.h"
+#include "kernels/simd/layers/interleave.h"
+#include "kernels/simd/layers/lstm.h"
+#include "kernels/simd/layers/sparse_row.h"
+#include "kernels/simd/layers/winograd.h"
 
 namespace netparity::onednn {
 

@@ -8,7 +8,7 @@
 #include <memory>
 #include <vector>
 
-#include "graph/limits.h"
+#include "graph/support/limits.h"
 #include "kernels/onednn/kernels.h"
 #include "kernels/onednn/primitive.h"
 #include "kernels/onednn/strided_loop.h"

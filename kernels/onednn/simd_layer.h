@@ -7,7 +7,7 @@
 #include <string>
 
 #include "kernels/onednn/kernels.h"
-#include "kernels/simd/convolution.h"
+#include "kernels/simd/layers/convolution.h"
 
 namespace netparity::onednn {
 

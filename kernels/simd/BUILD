@@ -3,9 +3,9 @@ load("//tools/build:cc.bzl", "np_library")
 # Tested through the oneDNN backend, in //equivalence_tests.
 np_library(
     name = "simd",
-    srcs = glob(["*.cc"]),
+    srcs = glob(["**/*.cc"]),
     hdrs = glob(
-        ["*.h"],
+        ["**/*.h"],
         exclude = ["*-inl.h"],
     ),
     copts = [
@@ -24,6 +24,6 @@ np_library(
 
 filegroup(
     name = "sources",
-    srcs = glob(["*"]),
+    srcs = glob(["**"]),
     visibility = ["//kernels/onednn:__pkg__"],
 )

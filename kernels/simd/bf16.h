@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "kernels/simd/product.h"
+#include "kernels/simd/layers/product.h"
 
 namespace netparity::simd {
 

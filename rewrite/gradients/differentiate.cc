@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "graph/analysis/extract.h"
 #include "graph/error.h"
-#include "graph/extract.h"
 #include "graph/gradient_name.h"
 #include "graph/spell_out.h"
 #include "models/lstm.h"

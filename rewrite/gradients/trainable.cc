@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "graph/analysis/extract.h"
 #include "graph/builder.h"
-#include "graph/extract.h"
 
 namespace netparity {
 

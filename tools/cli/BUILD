@@ -1,12 +1,14 @@
 load("//tools/build:cc.bzl", "np_library", "np_test")
 
+package(default_visibility = ["//tools/cli:__subpackages__"])
+
 np_library(
     name = "flags",
     srcs = ["flags.cc"],
     hdrs = ["flags.h"],
-    visibility = ["//tools/fuzz:__pkg__"],
+    visibility = ["//tools:__subpackages__"],
     deps = [
-        "//check:inputs",
+        "//check/data:inputs",
         "//formats:model",
         "@netparity_cc//:abseil",
     ],
@@ -27,19 +29,19 @@ np_library(
     srcs = ["job.cc"],
     hdrs = ["job.h"],
     implementation_deps = [
-        "//check:candidates",
         "//check:memory_need",
+        "//check/candidates",
         "//graph:limits",
     ],
     deps = [
         ":flags",
         "//check",
-        "//check:live_weights",
         "//check:timing",
+        "//check/data:live_weights",
         "//models",
         "//models:load",
         "//runtime",
-        "//runtime:tuning",
+        "//runtime/tuning",
     ],
 )
 
@@ -49,13 +51,6 @@ np_library(
     hdrs = ["progress.h"],
     implementation_deps = ["@netparity_cc//:indicators"],
     deps = ["//check:result"],
-)
-
-np_library(
-    name = "environment",
-    srcs = ["environment.cc"],
-    hdrs = ["environment.h"],
-    deps = ["//kernels:backend"],
 )
 
 np_library(
@@ -71,47 +66,9 @@ np_library(
     deps = [
         ":job",
         ":progress",
-        "//check:candidates",
-        "//check:reduce",
+        "//check/candidates",
+        "//check/reduce",
         "//formats/onnx:export",
-    ],
-)
-
-np_library(
-    name = "findings",
-    srcs = [
-        "findings.cc",
-        "summary.cc",
-    ],
-    hdrs = [
-        "findings.h",
-        "summary.h",
-    ],
-    deps = [
-        ":environment",
-        ":judge",
-        ":terminal",
-    ],
-)
-
-np_library(
-    name = "reports",
-    srcs = [
-        "dot_report.cc",
-        "error_chart.cc",
-        "error_chart.h",
-        "escaping.cc",
-        "escaping.h",
-        "html_report.cc",
-        "json_report.cc",
-        "junit_report.cc",
-    ],
-    hdrs = ["reports.h"],
-    copts = ["-O1"],
-    implementation_deps = ["@netparity_cc//:json"],
-    deps = [
-        ":findings",
-        "//check:strength",
     ],
 )
 
@@ -121,16 +78,6 @@ np_library(
     hdrs = ["destinations.h"],
     implementation_deps = ["//models:load"],
     deps = [":flags"],
-)
-
-np_library(
-    name = "report_files",
-    srcs = ["report_files.cc"],
-    hdrs = ["report_files.h"],
-    deps = [
-        ":destinations",
-        ":reports",
-    ],
 )
 
 np_library(
@@ -148,25 +95,6 @@ np_library(
     ],
 )
 
-np_library(
-    name = "commands",
-    srcs = glob(["*_command.cc"]),
-    hdrs = ["commands.h"],
-    deps = [
-        ":exit_status",
-        ":flags",
-        ":job",
-        ":report_files",
-        ":terminal",
-        "//check/generator",
-        "//formats:file",
-        "//formats/caffe2",
-        "//formats/npy",
-        "//formats/onnx",
-        "//rewrite/netdef",
-    ],
-)
-
 # The command line with no pass and no fast backend; a binary links those that it wants.
 np_library(
     name = "main",
@@ -177,9 +105,9 @@ np_library(
         "//tools:__subpackages__",
     ],
     deps = [
-        ":commands",
         ":endings",
         "//kernels/libtorch:allocator",
+        "//tools/cli/commands",
         "@netparity_cc//:cli11",
     ],
     alwayslink = True,

@@ -6,12 +6,12 @@
 #include <optional>
 #include <string>
 
-#include "check/candidates.h"
+#include "check/candidates/candidates.h"
 #include "formats/file_names.h"
-#include "formats/onnx/export.h"
+#include "formats/onnx/export/export.h"
 #include "formats/onnx/import.h"
+#include "graph/analysis/extract.h"
 #include "graph/error.h"
-#include "graph/extract.h"
 #include "models/load.h"
 
 namespace netparity::cli {

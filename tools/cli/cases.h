@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "check/reduce.h"
+#include "check/reduce/reduce.h"
 #include "tools/cli/judge.h"
 
 namespace netparity::cli {

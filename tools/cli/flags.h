@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "check/inputs.h"
+#include "check/data/inputs.h"
 #include "formats/model.h"
 
 namespace netparity::cli {

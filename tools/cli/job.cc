@@ -2,15 +2,15 @@
 
 #include <cstdlib>
 
-#include "check/candidates.h"
-#include "check/live_weights.h"
+#include "check/candidates/candidates.h"
+#include "check/data/live_weights.h"
 #include "check/memory_need.h"
 #include "graph/error.h"
-#include "graph/limits.h"
+#include "graph/support/limits.h"
 #include "kernels/libtorch/evaluate_op.h"
 #include "models/load.h"
 #include "models/models.h"
-#include "runtime/tuning_file.h"
+#include "runtime/tuning/tuning_file.h"
 
 namespace netparity::cli {
 

@@ -12,14 +12,14 @@
 #include <utility>
 #include <vector>
 
-#include "check/candidates.h"
+#include "check/candidates/candidates.h"
 #include "check/check.h"
-#include "check/reduce.h"
+#include "check/reduce/reduce.h"
 #include "formats/file_names.h"
-#include "formats/onnx/export.h"
+#include "formats/onnx/export/export.h"
 #include "formats/onnx/import.h"
+#include "graph/analysis/extract.h"
 #include "graph/error.h"
-#include "graph/extract.h"
 #include "models/load.h"
 #include "models/models.h"
 #include "tools/cli/progress.h"

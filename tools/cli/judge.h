@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "check/external_runtime.h"
+#include "check/candidates/external_runtime.h"
 #include "check/timing.h"
 #include "formats/file.h"
 #include "tools/cli/job.h"

@@ -10,10 +10,10 @@
 
 #include "graph/error.h"
 #include "kernels/libtorch/allocator.h"
-#include "tools/cli/commands.h"
+#include "tools/cli/commands/commands.h"
 #include "tools/cli/endings.h"
-#include "tools/cli/environment.h"
-#include "tools/cli/report_files.h"
+#include "tools/cli/reports/environment.h"
+#include "tools/cli/reports/report_files.h"
 #include "tools/cli/terminal.h"
 
 namespace netparity::cli {

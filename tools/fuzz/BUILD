@@ -66,7 +66,7 @@ np_test(
         "//graph",
         "//graph/testing:flags",
         "//graph/testing:matchers",
-        "//runtime:stopwatch",
+        "//runtime/tuning:stopwatch",
     ],
 )
 

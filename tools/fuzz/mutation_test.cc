@@ -17,7 +17,7 @@
 #include "graph/op.h"
 #include "graph/testing/flags.h"
 #include "graph/testing/matchers.h"
-#include "runtime/stopwatch.h"
+#include "runtime/tuning/stopwatch.h"
 #include "tools/fuzz/mutator.h"
 #include "tools/fuzz/seeds.h"
 #include "tools/fuzz/targets.h"

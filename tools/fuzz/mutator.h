@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "graph/random.h"
+#include "graph/support/random.h"
 
 namespace netparity::fuzz {
 

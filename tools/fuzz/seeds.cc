@@ -17,7 +17,7 @@
 #include "formats/file.h"
 #include "formats/npy/collections.h"
 #include "formats/onnx/import.h"
-#include "graph/cost.h"
+#include "graph/analysis/cost.h"
 #include "graph/error.h"
 #include "graph/text/text.h"
 #include "tools/fuzz/memory_file.h"

@@ -1,0 +1,145 @@
+#include "check/numerics/rounding.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <unordered_map>
+#include <variant>
+#include <vector>
+
+#include "check/numerics/compare.h"
+#include "graph/analysis/cost.h"
+#include "kernels/libtorch/evaluate.h"
+
+namespace netparity {
+namespace {
+
+// The magnitude that a function's error is a rounding of, where that is not its result: a sigmoid
+// may be off by a rounding of 1 however small it is.
+double ErrorScale(const Unary& op) {
+  using enum UnaryKind;
+  // These multiply x by a factor that is such a function, and that vanishes beyond this.
+  constexpr double kGatedRange = 4;
+  const auto is = [&](auto... kinds) { return ((op.kind == kinds) || ...); };
+  if (is(kGelu, kGeluTanh, kSilu, kHardSwish)) return kGatedRange;
+  return is(kSigmoid, kHardSigmoid, kElu, kSoftplus, kLog, kErf) ? 1 : 0;
+}
+
+double ErrorScale(const Node& node, const Tensor& result) {
+  if (node.Is<Unary>()) return ErrorScale(node.As<Unary>());
+  if (IsOneOf<Lstm, Gru>(node.op()) || (node.Is<Softmax>() && node.As<Softmax>().log)) return 1;
+  if (IsOneOf<Reduce, Pool>(node.op()) && result.size() > 0) {
+    // Adding n values one by one, as the reference does not.
+    const double terms = FlopCount(node) / static_cast<double>(result.size());
+    return LargestValue(result) * std::sqrt(terms) / 8;
+  }
+  double scale = 0;
+  if (const PostOps* post_ops =
+          node.Is<Formula>() ? &node.As<Formula>().steps : PostOpsOf(node.op())) {
+    for (const PostOps::Step& step : post_ops->steps) {
+      if (const auto* unary = std::get_if<Unary>(&step))
+        scale = std::max(scale, ErrorScale(*unary));
+    }
+  }
+  return scale;
+}
+
+// A value that float32 holds exactly, such as an input or a count, has suffered no rounding.
+bool IsRounded(double value) { return IsOrdinary(value) && static_cast<float>(value) != value; }
+
+template <typename Move>
+Tensor MoveRounded(const Tensor& tensor, const Move& move) {
+  if (tensor.dtype() != DType::kF64) return tensor;
+  Tensor moved = tensor.Clone();
+  for (double& value : moved.mutable_values<double>()) {
+    if (IsRounded(value)) value += move(value);
+  }
+  return moved;
+}
+
+// Jitter would cross a threshold only now and then, so this pushes every value towards one.
+// `reference` holds the same operands as float32 computed them, which shows how far to push.
+Tensors Pushed(const Node& node, Tensors operands, const Tensors& reference, double direction) {
+  constexpr double kFactor = 8;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const Tensor x = operands[i];
+    if (!IsFloat(x.dtype())) continue;
+    const double reach = kFactor * std::max(LargestDifference(x, reference[i]),
+                                            UnitRoundoff(node.input(i).dtype()) * LargestValue(x));
+    const double push = node.Is<ArgMax>() ? -reach : direction * (i == 0 ? reach : -reach);
+    operands[i] = MoveRounded(x, [&](double /*value*/) { return push; });
+    if (!node.Is<ArgMax>()) continue;
+    // Lowering only the winner lets a close runner-up through.
+    const Tensor best = EvaluateOp(Reduce{ReduceKind::kMax, {node.As<ArgMax>().axis}}, {x})[0];
+    const Tensor wins = EvaluateOp(Compare{CompareKind::kEqual}, {x, best})[0];
+    operands[i] = EvaluateOp(Select{}, {wins, operands[i], x})[0];
+  }
+  return operands;
+}
+
+}  // namespace
+
+Tensor Jittered(const Tensor& tensor, double relative, double absolute, Random& random) {
+  if (!IsFloat(tensor.dtype())) return tensor;
+  Tensor jittered =
+      tensor.dtype() == DType::kF64 ? tensor.Clone() : tensor.ConvertedTo(DType::kF64);
+  for (double& value : jittered.mutable_values<double>()) {
+    if (IsOrdinary(value))
+      value += random.Uniform(-1, 1) * ((relative * std::abs(value)) + absolute);
+  }
+  return jittered;
+}
+
+bool IsDiscontinuous(const Node& node) {
+  const Op& op = node.op();
+  if (node.Is<Cast>()) return !IsFloat(node.As<Cast>().to);
+  if (node.Is<Unary>())
+    return node.As<Unary>().kind == UnaryKind::kFloor || node.As<Unary>().kind == UnaryKind::kCeil;
+  return IsOneOf<ArgMax, Compare>(op) || op == Op(Binary{BinaryKind::kMod}) ||
+         op == Op(Binary{BinaryKind::kFmod}) || op == Op(Binary{BinaryKind::kGate});
+}
+
+Tensors PlausibleResults(const Node& node, const Tensors& operands, Random& random) {
+  const double unit = UnitRoundoff(node.output().dtype());
+  Tensors jittered;
+  for (const Tensor& operand : operands) jittered.push_back(Jittered(operand, unit, 0, random));
+  Tensors results = EvaluateOp(node.op(), jittered, Precision::kFloat64);
+  for (Tensor& result : results)
+    result = Jittered(result, 0, unit * ErrorScale(node, result), random);
+  return results;
+}
+
+std::vector<NamedTensors> PlausibleOutputs(const Graph& model, const NamedTensors& inputs,
+                                           uint64_t seed) {
+  std::unordered_map<const Node*, Tensors> at_thresholds;
+  const auto in_float32 = [&](const Node& node, const Tensors& operands) {
+    if (IsDiscontinuous(node)) at_thresholds.emplace(&node, operands);
+    return node.Is<Softmax>() ? Tensors{SoftmaxWithRunningSum(node.As<Softmax>(), operands[0])}
+                              : EvaluateOp(node.op(), operands);
+  };
+  std::vector<NamedTensors> outputs = {
+      EvaluateWith(model, inputs, Precision::kDeclared, in_float32)};
+  Random random(seed, /*stream=*/0x2D);
+  for (const double direction : {-1, 1}) {
+    outputs.push_back(EvaluateWith(
+        model, inputs, Precision::kFloat64, [&](const Node& node, const Tensors& operands) {
+          const bool jumps = IsDiscontinuous(node);
+          Tensors results = EvaluateOp(
+              node.op(),
+              jumps ? Pushed(node, operands, at_thresholds.at(&node), direction) : operands,
+              Precision::kFloat64);
+          if (jumps || IsDataMovement(node.op())) return results;
+          const double unit = UnitRoundoff(node.output().dtype());
+          for (Tensor& result : results) {
+            const double scale = ErrorScale(node, result);
+            result = MoveRounded(result, [&](double value) {
+              return random.Uniform(-unit, unit) * (std::abs(value) + scale);
+            });
+          }
+          return results;
+        }));
+  }
+  return outputs;
+}
+
+}  // namespace netparity

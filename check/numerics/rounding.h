@@ -1,0 +1,28 @@
+// The float32 reference's error is one sample of what rounding does. Before a result is blamed,
+// these give a second opinion: what else could correct arithmetic have made of the same data?
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "graph/graph.h"
+#include "graph/support/random.h"
+
+namespace netparity {
+
+// In float64, with each ordinary value moved by up to `relative` of itself plus `absolute`. Tensors
+// of other types stay as they are.
+Tensor Jittered(const Tensor& tensor, double relative, double absolute, Random& random);
+
+// Whether the result jumps somewhere, so that the least error in an operand may change it wholly.
+bool IsDiscontinuous(const Node& node);
+
+// Results that a correct kernel could give for the node: the exact ones for operands that are off
+// by a rounding, themselves off by what the usual approximations allow.
+Tensors PlausibleResults(const Node& node, const Tensors& operands, Random& random);
+
+// Several sets of outputs that a correct runtime could give for the model.
+std::vector<NamedTensors> PlausibleOutputs(const Graph& model, const NamedTensors& inputs,
+                                           uint64_t seed);
+
+}  // namespace netparity

@@ -1,0 +1,49 @@
+load("//tools/build:cc.bzl", "np_library")
+
+package(default_visibility = ["//:above_check"])
+
+np_library(
+    name = "questions",
+    srcs = [
+        "executor.cc",
+        "kernels.cc",
+        "rewrites.cc",
+    ],
+    hdrs = [
+        "executor.h",
+        "kernels.h",
+        "rewrites.h",
+    ],
+    deps = [
+        ":outputs",
+        ":sites",
+        "//check:result",
+        "//check/numerics:rounding",
+        "//runtime",
+    ],
+)
+
+np_library(
+    name = "outputs",
+    srcs = [
+        "evidence.cc",
+        "evidence.h",
+        "neighbours.cc",
+        "neighbours.h",
+        "outputs.cc",
+    ],
+    hdrs = ["outputs.h"],
+    deps = [
+        "//check:result",
+        "//check/numerics:bf16",
+        "//check/numerics:rounding",
+    ],
+)
+
+np_library(
+    name = "sites",
+    srcs = ["sites.cc"],
+    hdrs = ["sites.h"],
+    visibility = ["//check:__subpackages__"],
+    deps = ["//graph"],
+)

@@ -1,0 +1,42 @@
+load("//tools/build:cc.bzl", "np_library", "np_test")
+
+package(default_visibility = ["//:above_check"])
+
+np_library(
+    name = "strength",
+    srcs = ["strength.cc"],
+    hdrs = ["strength.h"],
+    deps = [
+        ":injection",
+        "//check",
+        "//check/questions:sites",
+    ],
+)
+
+np_library(
+    name = "injection",
+    srcs = [
+        "bugs.cc",
+        "injection.cc",
+    ],
+    hdrs = [
+        "bugs.h",
+        "injection.h",
+    ],
+    deps = ["//runtime"],
+)
+
+np_test(
+    name = "strength_test",
+    size = "medium",
+    srcs = ["strength_test.cc"],
+    runs_kernels = True,
+    deps = [
+        ":strength",
+        "//check/data:live_weights",
+        "//graph:text",
+        "//kernels/onednn",
+        "//models",
+        "//rewrite:passes",
+    ],
+)

@@ -1,0 +1,92 @@
+#include "formats/onnx/operators/attributes.h"
+
+#include <algorithm>
+
+#include "formats/onnx/onnx.pb.h"
+#include "formats/onnx/tensors.h"
+#include "graph/error.h"
+
+namespace netparity::onnx {
+
+using wire::AttributeProto;
+
+Attributes::Attributes(const wire::NodeProto& node, std::filesystem::path folder)
+    : node_(&node), folder_(std::move(folder)) {
+  for (const AttributeProto& attribute : node.attribute()) {
+    Require(unread_.insert(attribute.name()).second, "the attribute {} is given twice",
+            attribute.name());
+  }
+}
+
+std::optional<int64_t> Attributes::Int(std::string_view name) {
+  const AttributeProto* found = Take(name, AttributeProto::INT);
+  return found != nullptr ? std::optional(found->i()) : std::nullopt;
+}
+
+int64_t Attributes::RequiredInt(std::string_view name) {
+  const std::optional<int64_t> value = Int(name);
+  if (!value) Fail("the attribute {} is missing", name);
+  return *value;
+}
+
+std::optional<float> Attributes::Float(std::string_view name) {
+  const AttributeProto* found = Take(name, AttributeProto::FLOAT);
+  return found != nullptr ? std::optional(found->f()) : std::nullopt;
+}
+
+std::string Attributes::String(std::string_view name, std::string_view otherwise) {
+  const AttributeProto* found = Take(name, AttributeProto::STRING);
+  return found != nullptr ? found->s() : std::string(otherwise);
+}
+
+std::string Attributes::Choice(std::string_view name,
+                               std::initializer_list<std::string_view> choices) {
+  std::string value = String(name, *choices.begin());
+  if (std::ranges::count(choices, value) == 0)
+    FailUnsupported("{} {:?} is not supported", name, value);
+  return value;
+}
+
+std::optional<Ints> Attributes::IntList(std::string_view name) {
+  const AttributeProto* found = Take(name, AttributeProto::INTS);
+  if (found == nullptr) return std::nullopt;
+  return Ints(found->ints().begin(), found->ints().end());
+}
+
+std::optional<std::vector<float>> Attributes::FloatList(std::string_view name) {
+  const AttributeProto* found = Take(name, AttributeProto::FLOATS);
+  if (found == nullptr) return std::nullopt;
+  return std::vector<float>(found->floats().begin(), found->floats().end());
+}
+
+std::vector<std::string> Attributes::StringList(std::string_view name) {
+  const AttributeProto* found = Take(name, AttributeProto::STRINGS);
+  if (found == nullptr) return {};
+  return {found->strings().begin(), found->strings().end()};
+}
+
+std::optional<Tensor> Attributes::TensorValue(std::string_view name) {
+  const AttributeProto* found = Take(name, AttributeProto::TENSOR);
+  return found != nullptr ? std::optional(ToTensor(found->t(), folder_)) : std::nullopt;
+}
+
+void Attributes::HaveNoEffect(std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) unread_.erase(std::string(name));
+}
+
+void Attributes::RefuseUnread() const {
+  if (!unread_.empty())
+    FailUnsupported("the attribute {} is not supported at this opset", *unread_.begin());
+}
+
+const AttributeProto* Attributes::Take(std::string_view name, int type) {
+  const auto found = std::ranges::find(node_->attribute(), name, &AttributeProto::name);
+  if (found == node_->attribute().end()) return nullptr;
+  Require(found->type() == type, "the attribute {} must be of type {}, not {}", name,
+          wire::AttributeProto_AttributeType_Name(type),
+          wire::AttributeProto_AttributeType_Name(found->type()));
+  unread_.erase(found->name());
+  return &*found;
+}
+
+}  // namespace netparity::onnx

@@ -1,0 +1,51 @@
+// Common subexpressions: of two nodes with the same operator, attributes and operands, one goes.
+
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "graph/analysis/extract.h"
+#include "graph/error.h"
+#include "graph/text/text.h"
+#include "rewrite/pass.h"
+
+namespace netparity {
+namespace {
+
+// Files give each use of a scalar a constant of its own, so small ones go by their contents.
+std::string OperandKey(Value value) {
+  constexpr size_t kMostBytes = 256;
+  if (!value.producer().Is<Constant>() || value.type().byte_size() > kMostBytes)
+    return std::to_string(value.id());
+  const Tensor& literal = value.producer().As<Constant>().value;
+  return fmt::format(
+      "{}{}", value.type(),
+      std::string_view(static_cast<const char*>(literal.data()), literal.byte_size()));
+}
+
+std::string KeyOf(const Node& node) {
+  std::string key = node.backend() + ' ' + PrintOp(node.op());
+  for (const Value input : node.inputs()) key += ',' + OperandKey(input);
+  return key;
+}
+
+void MergeDuplicates(Graph& graph, PassContext& context) {
+  std::unordered_map<std::string, const Node*> firsts;
+  for (const Node* node : ComputedNodes(graph)) {
+    const auto [first, is_new] = firsts.emplace(KeyOf(*node), node);
+    if (is_new) continue;
+    context.decisions.push_back({.sources = node->sources()});
+    graph.AddSources(*first->second, node->sources());
+    for (const Value value : node->outputs())
+      graph.ReplaceUses(value, first->second->output(value.index()));
+  }
+  graph.RemoveUnusedNodes();
+}
+
+[[maybe_unused]] const bool kRegistered =
+    RegisterPass({.name = "CommonSubexpressionElim",
+                  .description = "computes once what two nodes compute alike",
+                  .run = MergeDuplicates});
+
+}  // namespace
+}  // namespace netparity

@@ -1,0 +1,58 @@
+load("//tools/build:cc.bzl", "np_library")
+
+package(default_visibility = ["//tools/cli:__subpackages__"])
+
+np_library(
+    name = "environment",
+    srcs = ["environment.cc"],
+    hdrs = ["environment.h"],
+    deps = ["//kernels:backend"],
+)
+
+np_library(
+    name = "findings",
+    srcs = [
+        "findings.cc",
+        "summary.cc",
+    ],
+    hdrs = [
+        "findings.h",
+        "summary.h",
+    ],
+    deps = [
+        ":environment",
+        "//tools/cli:judge",
+        "//tools/cli:terminal",
+    ],
+)
+
+np_library(
+    name = "reports",
+    srcs = [
+        "dot_report.cc",
+        "error_chart.cc",
+        "error_chart.h",
+        "escaping.cc",
+        "escaping.h",
+        "html_report.cc",
+        "json_report.cc",
+        "junit_report.cc",
+    ],
+    hdrs = ["reports.h"],
+    copts = ["-O1"],
+    implementation_deps = ["@netparity_cc//:json"],
+    deps = [
+        ":findings",
+        "//check/strength",
+    ],
+)
+
+np_library(
+    name = "report_files",
+    srcs = ["report_files.cc"],
+    hdrs = ["report_files.h"],
+    deps = [
+        ":reports",
+        "//tools/cli:destinations",
+    ],
+)

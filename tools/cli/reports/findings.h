@@ -1,0 +1,21 @@
+// What a check found, in words.
+#pragma once
+
+#include <string>
+
+#include "tools/cli/judge.h"
+#include "tools/cli/reports/summary.h"
+
+namespace netparity::cli {
+
+// The answer to each of the four questions.
+Fields AnswerFields(const CheckedJob& check);
+// The verdict with its reasons, or with its blame and how to repeat it.
+Fields VerdictFields(const CheckedJob& check);
+// Versions, processor and seed.
+Fields EnvironmentFields(const Job& job);
+
+// "12% of its bound", "3.5 times its bound"
+std::string UsageText(const Comparison& comparison);
+
+}  // namespace netparity::cli

@@ -1,0 +1,142 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "graph/analysis/extract.h"
+#include "graph/error.h"
+#include "tools/cli/reports/error_chart.h"
+#include "tools/cli/reports/escaping.h"
+#include "tools/cli/reports/findings.h"
+#include "tools/cli/reports/reports.h"
+#include "tools/cli/terminal.h"
+
+namespace netparity::cli {
+namespace {
+
+constexpr std::string_view kStyle = R"(
+:root { color-scheme: light dark; }
+body { font: 15px/1.45 system-ui, sans-serif; max-width: 72em; margin: 2em auto; padding: 0 1em; }
+h1 { overflow-wrap: anywhere; }
+h1 span { color: white; border-radius: .25em; padding: .1em .4em; }
+.equivalent { background: #1a7f37; } .inconclusive { background: #9a6700; } .mismatch { background: #cf222e; }
+table { border-collapse: collapse; }
+th, td { text-align: left; vertical-align: top; padding: .15em 1em .15em .3em; }
+td { overflow-wrap: anywhere; }
+.nodes { width: 100%; font-size: 13px; }
+.nodes tr { border-bottom: 1px solid #8884; }
+.nodes td + td { overflow-wrap: normal; }
+.blamed { background: #cf222e33; font-weight: 600; }
+svg text { font-size: 12px; fill: currentColor; }
+.grid { stroke: #8884; } .limit { stroke: #cf222e; stroke-dasharray: 6 4; }
+.rewrite, .value { fill: #2f81f7; } .kernel { fill: #e08a00; } .output { fill: #a371f7; }
+)";
+
+std::string FieldTable(const Fields& fields) {
+  std::string html = "<table>\n";
+  for (const auto& [label, value] : fields)
+    html += fmt::format("<tr><th>{}</th><td>{}</td></tr>\n", Xml(label), Xml(value));
+  return html + "</table>\n";
+}
+
+std::string NodeRow(const CheckResult& result, const std::vector<std::string>& nodes,
+                    const Row& cells) {
+  const bool blamed =
+      result.blame && std::ranges::find_first_of(nodes, result.blame->site.nodes) != nodes.end();
+  std::string html =
+      fmt::format("<tr{}><td>{}{}</td>", blamed ? R"( class="blamed")" : "",
+                  blamed ? "blamed: " : "", Xml(fmt::format("{}", fmt::join(nodes, " + "))));
+  for (const std::string& cell : cells) html += fmt::format("<td>{}</td>", Xml(cell));
+  return html + "</tr>\n";
+}
+
+std::string NodeTable(const CheckedJob& check) {
+  const CheckResult& result = check.result;
+  std::unordered_map<std::string, std::string> rewrites;
+  for (const SiteResult& site : result.rewrites) rewrites[site.value] = UsageText(site.comparison);
+  const auto start = [](const Row& titles) {
+    return fmt::format("<table class=\"nodes\">\n<tr><th>{}</th></tr>\n",
+                       fmt::join(titles, "</th><th>"));
+  };
+
+  if (check.job.candidate_name) {
+    std::string html = start({"node", "operator", "result", "in the candidate"});
+    for (const Node* node : ComputedNodes(check.job.model.graph)) {
+      html += NodeRow(result, node->sources(),
+                      {OperatorText(check.job.model, *node), format_as(node->output().type()),
+                       rewrites[node->name()]});
+    }
+    return html + "</table>\n";
+  }
+  const Plan& plan = *check.job.plan;
+  std::unordered_map<const Step*, std::string> times;
+  for (const auto& [step, ms] : check.profile) times[step] = fmt::format("{:.3f}", ms);
+  std::unordered_map<const Node*, std::string> fallbacks;
+  for (const auto& [node, reason] : plan.fallbacks) fallbacks[node] = "; fell back: " + reason;
+  std::string html =
+      start({"nodes", "operator", "result", "kernel", "ms", "rewrite's error", "kernel's error"});
+  for (const auto& [index, site] : result.kernels) {
+    const Step& step = plan.schedule.steps[index];
+    html +=
+        NodeRow(result, site.nodes,
+                {StepOperator(check.job, step), format_as(step.outputs[0].type),
+                 step.kernel.name + fallbacks[step.node], times[&step],
+                 step.is_reorder ? "" : rewrites[step.node->name()], UsageText(site.comparison)});
+  }
+  return html + "</table>\n";
+}
+
+std::string Page(const std::string& model, std::string_view outcome, const std::string& body) {
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{}: {}</title>
+<style>{}</style>
+</head>
+<body>
+{}</body>
+</html>
+)",
+                     Xml(model), outcome, kStyle, body);
+}
+
+}  // namespace
+
+std::string SizeHtml(const CheckedJob& check) {
+  Fields answers = AnswerFields(check);
+  if (check.timing) answers.emplace_back("speed", TimingText(*check.timing));
+  const Fields verdict = VerdictFields(check);
+  answers.insert(answers.begin(), verdict.begin() + 1, verdict.end());
+  return fmt::format(R"(<h1>{0} <span class="{1}">{1}</span></h1>
+{2}<h2>Error against bound</h2>
+{3}<h2>What was checked</h2>
+{4}<h2>Nodes</h2>
+{5}<h2>Environment</h2>
+{6})",
+                     Xml(check.job.name), check.result.verdict, FieldTable(answers),
+                     ErrorChart(check), FieldTable(SummaryFields(check.job)), NodeTable(check),
+                     FieldTable(EnvironmentFields(check.job)));
+}
+
+std::string CheckHtml(std::span<const SizeReport> sizes) {
+  const SizeReport& worst = Worst(sizes);
+  std::string sections = worst.html;
+  for (const SizeReport& size : sizes) {
+    if (&size != &worst) sections += size.html;
+  }
+  return Page(worst.model, format_as(worst.verdict), sections);
+}
+
+std::string ErrorHtml(const std::string& model, const std::string& message) {
+  return Page(model, "error",
+              fmt::format("<h1>{} <span class=\"inconclusive\">error</span></h1>\n<p>{}</p>\n",
+                          Xml(model), Xml(message)));
+}
+
+}  // namespace netparity::cli

@@ -25,9 +25,9 @@ Tensor Converted(const Tensor& given, DType dtype) {
     Fail("it takes {}, which cannot hold the given value {}", dtype, Exact(given, i));
   };
   if (IsInteger(dtype)) {  // Converting a float that is out of range is undefined.
-    const long double limit = dtype == DType::kI32 ? 0x1p31L : 0x1p63L;
+    const DTypeTraits& traits = TraitsOf(dtype);
     for (int64_t i = 0; i < given.size(); ++i) {
-      const bool fits = -limit <= Exact(given, i) && Exact(given, i) < limit;
+      const bool fits = traits.lowest <= Exact(given, i) && Exact(given, i) <= traits.highest;
       if (!fits) refuse(i);
     }
   }

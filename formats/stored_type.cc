@@ -37,28 +37,37 @@ Tensor Decode(const Shape& shape, std::string_view bytes, std::endian order) {
 }
 
 struct Format {
+  StoredType stored;
   size_t bytes;
+  DType ours;
   Tensor (*decode)(const Shape&, std::string_view, std::endian);
 };
 
 template <typename Stored, typename Ours>
-constexpr Format kFormat = {sizeof(Stored), Decode<Stored, Ours>};
+constexpr Format Row(StoredType stored) {
+  return {stored, sizeof(Stored), DTypeOf<Ours>(), Decode<Stored, Ours>};
+}
 
-// In the order of StoredType.
-constexpr std::array kFormats = {
-    kFormat<_Float16, float>,   kFormat<Bf16, float>,       kFormat<float, float>,
-    kFormat<double, double>,    kFormat<int8_t, int32_t>,   kFormat<int16_t, int32_t>,
-    kFormat<int32_t, int32_t>,  kFormat<int64_t, int64_t>,  kFormat<uint8_t, int32_t>,
-    kFormat<uint16_t, int32_t>, kFormat<uint32_t, int64_t>, kFormat<uint64_t, int64_t>,
-    kFormat<uint8_t, bool>};
+const Format& FormatOf(StoredType type) {
+  using enum StoredType;
+  static constexpr std::array kFormats = {
+      Row<_Float16, float>(kF16),   Row<Bf16, float>(kBf16),      Row<float, float>(kF32),
+      Row<double, double>(kF64),    Row<int8_t, int32_t>(kI8),    Row<int16_t, int32_t>(kI16),
+      Row<int32_t, int32_t>(kI32),  Row<int64_t, int64_t>(kI64),  Row<uint8_t, int32_t>(kU8),
+      Row<uint16_t, int32_t>(kU16), Row<uint32_t, int64_t>(kU32), Row<uint64_t, int64_t>(kU64),
+      Row<uint8_t, bool>(kBool)};
+  return *std::ranges::find(kFormats, type, &Format::stored);
+}
 
 }  // namespace
 
-size_t ByteSize(StoredType type) { return kFormats.at(static_cast<size_t>(type)).bytes; }
+size_t ByteSize(StoredType type) { return FormatOf(type).bytes; }
+
+DType DecodedType(StoredType type) { return FormatOf(type).ours; }
 
 Tensor DecodeTensor(StoredType type, const Shape& shape, std::string_view bytes,
                     std::endian order) {
-  return kFormats.at(static_cast<size_t>(type)).decode(shape, bytes, order);
+  return FormatOf(type).decode(shape, bytes, order);
 }
 
 }  // namespace netparity

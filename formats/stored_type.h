@@ -27,6 +27,7 @@ enum class StoredType : std::uint8_t {
 
 // Of one element in a file.
 size_t ByteSize(StoredType type);
+DType DecodedType(StoredType type);
 
 // Throws unless `bytes` has just the size that the shape needs.
 Tensor DecodeTensor(StoredType type, const Shape& shape, std::string_view bytes,

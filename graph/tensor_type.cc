@@ -10,10 +10,6 @@
 
 namespace netparity {
 
-size_t ByteSize(DType dtype) {
-  return DispatchDType(dtype, []<typename T> { return sizeof(T); });
-}
-
 int64_t ElementCount(std::span<const int64_t> shape) {
   // Leaves room to multiply a count by an element size, or add a few, without overflow.
   constexpr int64_t kMaxElements = int64_t{1} << 48;
@@ -73,7 +69,7 @@ std::string ToString(std::span<const int64_t> values) {
   return fmt::format("[{}]", fmt::join(values, ","));
 }
 
-std::string_view format_as(DType dtype) { return EnumNames(dtype)[static_cast<size_t>(dtype)]; }
+std::string_view format_as(DType dtype) { return TraitsOf(dtype).name; }
 
 std::string format_as(const TensorType& type) {
   return fmt::format("{}{}", type.dtype, ToString(type.shape));

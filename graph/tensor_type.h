@@ -1,9 +1,11 @@
 // Element types and shapes. Shapes are always concrete.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,8 +17,41 @@ namespace netparity {
 
 enum class DType : std::uint8_t { kF32, kF64, kI32, kI64, kBool };
 
-constexpr std::array<std::string_view, 5> EnumNames(DType /*unused*/) {
-  return {"f32", "f64", "i32", "i64", "bool"};
+enum class Category : std::uint8_t { kFloat, kInteger, kBool };
+
+struct DTypeTraits {
+  DType dtype;
+  std::string_view name;
+  Category category;
+  int bits;
+  // Of the finite values. A long double holds every int64.
+  long double lowest;
+  long double highest;
+};
+
+template <typename T>
+consteval DTypeTraits MakeTraits(DType dtype, std::string_view name, Category category) {
+  using Limits = std::numeric_limits<T>;
+  return {dtype, name, category, 8 * sizeof(T), Limits::lowest(), Limits::max()};
+}
+
+inline constexpr std::array kDTypes = {
+    MakeTraits<float>(DType::kF32, "f32", Category::kFloat),
+    MakeTraits<double>(DType::kF64, "f64", Category::kFloat),
+    MakeTraits<int32_t>(DType::kI32, "i32", Category::kInteger),
+    MakeTraits<int64_t>(DType::kI64, "i64", Category::kInteger),
+    MakeTraits<bool>(DType::kBool, "bool", Category::kBool),
+};
+
+constexpr const DTypeTraits& TraitsOf(DType dtype) {
+  return *std::ranges::find(kDTypes, dtype, &DTypeTraits::dtype);
+}
+
+constexpr auto EnumNames(DType /*unused*/) {
+  std::array<std::string_view, kDTypes.size()> names;
+  for (const DTypeTraits& traits : kDTypes)
+    names.at(static_cast<size_t>(traits.dtype)) = traits.name;
+  return names;
 }
 
 template <typename T>
@@ -53,9 +88,9 @@ decltype(auto) DispatchDType(DType dtype, const Function& function) {
   return function.template operator()<bool>();
 }
 
-size_t ByteSize(DType dtype);
-inline bool IsFloat(DType dtype) { return dtype == DType::kF32 || dtype == DType::kF64; }
-inline bool IsInteger(DType dtype) { return dtype == DType::kI32 || dtype == DType::kI64; }
+inline size_t ByteSize(DType dtype) { return TraitsOf(dtype).bits / 8; }
+inline bool IsFloat(DType dtype) { return TraitsOf(dtype).category == Category::kFloat; }
+inline bool IsInteger(DType dtype) { return TraitsOf(dtype).category == Category::kInteger; }
 
 using Ints = std::vector<int64_t>;
 using Shape = Ints;

@@ -48,9 +48,9 @@ ValueRange DefaultRange(Value input) {
 }
 
 void RequireFits(ValueRange range, DType dtype) {
-  // In the order of DType. Above 2^53 a double skips integers.
-  constexpr std::array kLargest = {3.4e38, 8e307, 0x1p31 - 1, 0x1p53, 1.0};
-  const double largest = kLargest.at(static_cast<size_t>(dtype));
+  // The width of a range must be finite, and above 2^53 a double skips integers.
+  const long double limit = IsFloat(dtype) ? 8e307 : 0x1p53;
+  const auto largest = static_cast<double>(std::min(TraitsOf(dtype).highest, limit));
   const double least = dtype == DType::kBool ? 0 : -largest;
   const bool holds_a_value =
       IsFloat(dtype) ? range.low <= range.high : std::ceil(range.low) <= std::floor(range.high);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <utility>
 #include <variant>
@@ -57,13 +58,15 @@ Names Emitter::Blobs(const Values& values) {
 }
 
 std::string Emitter::Fill(const std::string& wanted, const Tensor& value) {
-  // In the order of DType.
-  constexpr std::array kTypes = {"GivenTensorFill", "GivenTensorDoubleFill", "GivenTensorIntFill",
-                                 "GivenTensorInt64Fill", "GivenTensorBoolFill"};
+  static const std::map<DType, const char*> kTypes = {{DType::kF32, "GivenTensorFill"},
+                                                      {DType::kF64, "GivenTensorDoubleFill"},
+                                                      {DType::kI32, "GivenTensorIntFill"},
+                                                      {DType::kI64, "GivenTensorInt64Fill"},
+                                                      {DType::kBool, "GivenTensorBoolFill"}};
   std::string blob = NewBlob(wanted);
   predict_.add_external_input(blob);
   wire::OperatorDef& fill = *init_.add_op();
-  fill.set_type(kTypes.at(static_cast<size_t>(value.dtype())));
+  fill.set_type(kTypes.at(value.dtype()));
   fill.add_output(blob);
   AddArgument(fill, {"shape", value.shape()});
   if (!IsFloat(value.dtype())) {

@@ -80,14 +80,16 @@ class Speller {
   }
 
   void operator()(const Binary& op) const {
-    // In the order of BinaryKind.
-    constexpr std::array kTypes = {"Add", "Sub", "Mul", "Div"};
+    static const std::map<BinaryKind, const char*> kTypes = {{BinaryKind::kAdd, "Add"},
+                                                             {BinaryKind::kSub, "Sub"},
+                                                             {BinaryKind::kMul, "Mul"},
+                                                             {BinaryKind::kDiv, "Div"}};
     if (op.kind == BinaryKind::kGate && node_->input(0).type() == node_->input(1).type()) {
       out_->Add("ReluGradient", {Inputs()[1], Inputs()[0]}, {Result()});
       return;
     }
-    if (op.kind > BinaryKind::kDiv) Refuse();
-    Simple(kTypes.at(static_cast<size_t>(op.kind)));
+    if (!kTypes.contains(op.kind)) Refuse();
+    Simple(kTypes.at(op.kind));
   }
 
   void operator()(const Conv& op) const {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <map>
 
 #include "formats/lookalikes.h"
 #include "formats/stored_type.h"
@@ -117,13 +118,15 @@ Tensor ParseNpy(std::string_view bytes) {
 }
 
 std::string SerializeNpy(const Tensor& tensor) {
-  // In the order of DType.
-  constexpr auto kDescriptions =
-      std::to_array<std::string_view>({"<f4", "<f8", "<i4", "<i8", "|b1"});
+  static const std::map<DType, const char*> kDescriptions = {{DType::kF32, "<f4"},
+                                                             {DType::kF64, "<f8"},
+                                                             {DType::kI32, "<i4"},
+                                                             {DType::kI64, "<i8"},
+                                                             {DType::kBool, "|b1"}};
   std::string header =
       fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                  kDescriptions.at(static_cast<size_t>(tensor.dtype())),
-                  fmt::join(tensor.shape(), ", "), tensor.shape().size() == 1 ? "," : "");
+                  kDescriptions.at(tensor.dtype()), fmt::join(tensor.shape(), ", "),
+                  tensor.shape().size() == 1 ? "," : "");
   // The data starts at a multiple of 64, after the magic, the version and the header's length.
   header.append(63 - ((kMagic.size() + 4 + header.size()) % 64), ' ') += '\n';
   std::string bytes(kMagic);

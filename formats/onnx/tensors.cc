@@ -18,10 +18,19 @@ using wire::TensorProto;
 StoredType ToStoredType(int64_t element_type) {
   if (element_type == TensorProto::FLOAT16) return StoredType::kF16;
   if (element_type == TensorProto::BFLOAT16) return StoredType::kBf16;
-  // In the order of DType.
-  constexpr std::array kSame = {StoredType::kF32, StoredType::kF64, StoredType::kI32,
-                                StoredType::kI64, StoredType::kBool};
-  return kSame.at(static_cast<size_t>(ToDType(element_type)));
+  switch (ToDType(element_type)) {
+    case DType::kF32:
+      return StoredType::kF32;
+    case DType::kF64:
+      return StoredType::kF64;
+    case DType::kI32:
+      return StoredType::kI32;
+    case DType::kI64:
+      return StoredType::kI64;
+    case DType::kBool:
+      break;
+  }
+  return StoredType::kBool;
 }
 
 size_t ParseSize(const wire::StringStringEntryProto& entry) {

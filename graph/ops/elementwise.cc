@@ -20,7 +20,13 @@ Types Unary::Infer(TypeSpan operands) const {
   return {operands[0]};
 }
 
-bool Unary::IsActivation() const { return kind <= UnaryKind::kSoftplus; }
+bool Unary::IsActivation() const {
+  using enum UnaryKind;
+  constexpr std::array kActivations = {kRelu,        kLeakyRelu, kClip, kSigmoid,
+                                       kTanh,        kElu,       kGelu, kGeluTanh,
+                                       kHardSigmoid, kHardSwish, kSilu, kSoftplus};
+  return std::ranges::count(kActivations, kind) > 0;
+}
 
 void Binary::Fields(FieldVisitor& visit) { visit("kind", kind); }
 

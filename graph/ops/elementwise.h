@@ -8,7 +8,6 @@
 namespace netparity {
 
 enum class UnaryKind : std::uint8_t {
-  // The activations.
   kRelu,
   kLeakyRelu,  // x < 0 ? alpha * x : x
   kClip,       // min(max(x, alpha), beta)
@@ -21,7 +20,6 @@ enum class UnaryKind : std::uint8_t {
   kHardSwish,
   kSilu,  // x * sigmoid(x)
   kSoftplus,
-  // The rest.
   kAbs,
   kNeg,
   kSqrt,

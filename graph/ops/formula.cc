@@ -10,8 +10,10 @@
 namespace netparity {
 
 bool Formula::Accepts(const PostOps::Step& step) {
-  if (const auto* binary = std::get_if<Binary>(&step))
-    return binary->kind <= BinaryKind::kDiv || binary->kind == BinaryKind::kGate;
+  if (const auto* binary = std::get_if<Binary>(&step)) {
+    using enum BinaryKind;
+    return std::ranges::count(std::array{kAdd, kSub, kMul, kDiv, kGate}, binary->kind) > 0;
+  }
   using enum UnaryKind;
   constexpr std::array kKinds = {kRelu, kSigmoid, kTanh, kSilu, kNeg, kSqrt};
   return std::ranges::count(kKinds, std::get<Unary>(step).kind) > 0;

@@ -54,14 +54,107 @@ bool SpellInFloat64(Emitter& out, const Unary& op) {
   return true;
 }
 
+const char* TypeOf(UnaryKind kind) {
+  using enum UnaryKind;
+  switch (kind) {
+    case kRelu:
+      return "Relu";
+    case kLeakyRelu:
+      return "LeakyRelu";
+    case kClip:
+      return "Clip";
+    case kSigmoid:
+      return "Sigmoid";
+    case kTanh:
+      return "Tanh";
+    case kElu:
+      return "Elu";
+    case kHardSigmoid:
+      return "HardSigmoid";
+    case kHardSwish:
+      return "HardSwish";
+    case kSoftplus:
+      return "Softplus";
+    case kAbs:
+      return "Abs";
+    case kNeg:
+      return "Neg";
+    case kSqrt:
+      return "Sqrt";
+    case kExp:
+      return "Exp";
+    case kLog:
+      return "Log";
+    case kErf:
+      return "Erf";
+    case kFloor:
+      return "Floor";
+    case kCeil:
+      return "Ceil";
+    case kGelu:
+    case kGeluTanh:
+      return "Gelu";
+    case kSilu:
+      break;
+  }
+  FailInternal("{} was not spelled out", EnumName(kind));
+}
+
+const char* TypeOf(BinaryKind kind) {
+  using enum BinaryKind;
+  switch (kind) {
+    case kAdd:
+      return "Add";
+    case kSub:
+      return "Sub";
+    case kMul:
+      return "Mul";
+    case kDiv:
+      return "Div";
+    case kPow:
+      return "Pow";
+    case kMax:
+      return "Max";
+    case kMin:
+      return "Min";
+    case kMod:
+    case kFmod:
+      return "Mod";
+    case kGate:
+      break;
+  }
+  return "Where";
+}
+
+const char* TypeOf(CompareKind kind) {
+  switch (kind) {
+    case CompareKind::kLess:
+      return "Less";
+    case CompareKind::kLessOrEqual:
+      return "LessOrEqual";
+    case CompareKind::kEqual:
+    case CompareKind::kNotEqual:
+      break;
+  }
+  return "Equal";
+}
+
+const char* TypeOf(ReduceKind kind) {
+  switch (kind) {
+    case ReduceKind::kMean:
+      return "ReduceMean";
+    case ReduceKind::kMax:
+      return "ReduceMax";
+    case ReduceKind::kMin:
+      return "ReduceMin";
+    case ReduceKind::kSum:
+      break;
+  }
+  return "ReduceSum";
+}
+
 void Export(Emitter& out, const Unary& op) {
   if (out.node().output().dtype() == DType::kF64 && SpellInFloat64(out, op)) return;
-  // In the order of UnaryKind. SiLU is spelled out before.
-  constexpr std::array kTypes = {"Relu", "LeakyRelu", "Clip", "Sigmoid",     "Tanh",
-                                 "Elu",  "Gelu",      "Gelu", "HardSigmoid", "HardSwish",
-                                 "",     "Softplus",  "Abs",  "Neg",         "Sqrt",
-                                 "Exp",  "Log",       "Erf",  "Floor",       "Ceil"};
-  static_assert(kTypes.size() == EnumNames(UnaryKind()).size());
   using enum UnaryKind;
   Names inputs = out.Inputs();
   Attributes attributes;
@@ -70,7 +163,7 @@ void Export(Emitter& out, const Unary& op) {
   if (op.kind == kHardSigmoid) attributes.push_back({"beta", op.beta});
   if (op.kind == kGeluTanh) attributes.push_back({"approximate", std::string("tanh")});
   if (op.kind == kClip) inputs = {inputs[0], Scalar(out, op.alpha), Scalar(out, op.beta)};
-  out.Result(kTypes.at(static_cast<size_t>(op.kind)), inputs, attributes);
+  out.Result(TypeOf(op.kind), inputs, attributes);
 }
 
 // ONNX has the divisor's sign only for integers.
@@ -86,9 +179,6 @@ void ExportFlooredMod(Emitter& out) {
 }
 
 void Export(Emitter& out, const Binary& op) {
-  constexpr std::array kTypes = {"Add", "Sub", "Mul", "Div", "Pow",
-                                 "Max", "Min", "Mod", "Mod", "Where"};
-  static_assert(kTypes.size() == EnumNames(BinaryKind()).size());
   const DType dtype = out.node().output().dtype();
   if (dtype == DType::kBool) {
     out.Result(op.kind == BinaryKind::kMax ? "Or" : "And", out.Inputs());
@@ -98,7 +188,7 @@ void Export(Emitter& out, const Binary& op) {
   } else if (op.kind == BinaryKind::kMod && IsFloat(dtype)) {
     ExportFlooredMod(out);
   } else {
-    out.Result(kTypes.at(static_cast<size_t>(op.kind)), out.Inputs(),
+    out.Result(TypeOf(op.kind), out.Inputs(),
                op.kind == BinaryKind::kFmod ? Attributes{{"fmod", 1}} : Attributes());
   }
 }
@@ -112,8 +202,7 @@ void Export(Emitter& out, const Compare& op) {
       name = out.Part("Cast", {name}, {{"to", ToElementType(DType::kI32)}});
   }
   if (op.kind != CompareKind::kNotEqual) {
-    constexpr std::array kTypes = {"Equal", "", "Less", "LessOrEqual"};
-    out.Result(kTypes.at(static_cast<size_t>(op.kind)), in);
+    out.Result(TypeOf(op.kind), in);
   } else if (in[0] == in[1] && IsFloat(node.input(0).dtype())) {
     out.Result("IsNaN", {in[0]});
   } else {
@@ -191,9 +280,7 @@ void Export(Emitter& out, const BatchNormTraining& op) {
 }
 
 void Export(Emitter& out, const Reduce& op) {
-  constexpr std::array kTypes = {"ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin"};
-  out.Result(kTypes.at(static_cast<size_t>(op.kind)), {out.Input(0), out.Literal(op.axes)},
-             {{"noop_with_empty_axes", 1}});
+  out.Result(TypeOf(op.kind), {out.Input(0), out.Literal(op.axes)}, {{"noop_with_empty_axes", 1}});
 }
 
 void Export(Emitter& out, const Slice& op) {

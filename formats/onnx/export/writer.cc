@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "formats/file.h"
 #include "formats/file_names.h"
@@ -28,10 +29,12 @@ int64_t IrVersion(int64_t opset) {
 
 int32_t ToElementType(DType dtype) {
   using Proto = wire::TensorProto;
-  // In the order of DType.
-  constexpr std::array kTypes = {Proto::FLOAT, Proto::DOUBLE, Proto::INT32, Proto::INT64,
-                                 Proto::BOOL};
-  return kTypes.at(static_cast<size_t>(dtype));
+  static const std::map<DType, int32_t> kTypes = {{DType::kF32, Proto::FLOAT},
+                                                  {DType::kF64, Proto::DOUBLE},
+                                                  {DType::kI32, Proto::INT32},
+                                                  {DType::kI64, Proto::INT64},
+                                                  {DType::kBool, Proto::BOOL}};
+  return kTypes.at(dtype);
 }
 
 Writer::Writer(int64_t opset) {

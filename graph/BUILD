@@ -39,18 +39,6 @@ np_library(
 )
 
 np_library(
-    name = "op",
-    srcs = ["op.cc"] + glob(["ops/*.cc"]),
-    hdrs = ["op.h"] + glob(["ops/*.h"]),
-    implementation_deps = [":limits"],
-    deps = [
-        ":error",
-        ":random",
-        ":tensor",
-    ],
-)
-
-np_library(
     name = "graph",
     srcs = [
         "analysis/cost.cc",
@@ -59,9 +47,10 @@ np_library(
         "builder.cc",
         "gradient_formulas.cc",
         "graph.cc",
+        "op.cc",
         "placement.cc",
         "spell_out.cc",
-    ],
+    ] + glob(["ops/*.cc"]),
     hdrs = [
         "analysis/cost.h",
         "analysis/extract.h",
@@ -71,14 +60,19 @@ np_library(
         "gradient_formulas.h",
         "gradient_name.h",
         "graph.h",
+        "op.h",
         "placement.h",
         "spell_out.h",
         "support/unique_names.h",
+    ] + glob(["ops/*.h"]),
+    implementation_deps = [
+        ":limits",
+        "@netparity_cc//:abseil",
     ],
-    implementation_deps = ["@netparity_cc//:abseil"],
     deps = [
         ":error",
-        ":op",
+        ":random",
+        ":tensor",
     ],
 )
 

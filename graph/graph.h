@@ -53,8 +53,6 @@ class Value {
   size_t index_;
 };
 
-using Values = std::vector<Value>;
-
 class Node {
  public:
   const Op& op() const { return op_; }

@@ -1,5 +1,5 @@
-// The closed set of operators. The reference backend visits it with no default case, so an
-// operator without a reference kernel fails to compile.
+// The closed set of operators. The reference and the plain loops visit it with no default case, so
+// a primitive that either lacks fails to compile.
 #pragma once
 
 #include <optional>

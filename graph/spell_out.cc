@@ -1,32 +1,22 @@
 #include "graph/spell_out.h"
 
+#include <string>
 #include <utility>
+#include <variant>
 
 #include "graph/builder.h"
+#include "graph/error.h"
 
 namespace netparity {
 namespace {
 
-Value SpellUnary(Builder& b, const Unary& op, Value x) {
-  return op.kind == UnaryKind::kSilu ? b.Mul(x, b.Apply(UnaryKind::kSigmoid, x)) : b.Emit(op, {x});
-}
+template <typename T>
+concept Decomposes = requires(const T& op, Builder& b) { op.Decompose(b, Values()); };
 
-Value SpellAttention(Builder& b, const Attention& op, const Values& in) {
-  Value scores = b.Mul(b.Emit(MatMul{}, {in[0], in[1]}), in[3]);
-  if (op.has_mask) scores = b.Add(scores, in[4]);
-  Value weights = b.Emit(Softmax{scores.rank() - 1}, {scores});
-  if (op.nan_to_zero) {
-    const Value is_nan = b.Emit(Compare{CompareKind::kNotEqual}, {weights, weights});
-    weights = b.Emit(Select{}, {is_nan, b.ScalarLike(weights, 0), weights});
-  }
-  return b.Emit(MatMul{}, {weights, in[2]});
-}
-
-Value SpellLayer(Builder& b, const Node& node) {
-  Op op = node.op();
+Value SpellLayer(Builder& b, Op op, const Values& operands) {
   const PostOps post_ops = std::exchange(*PostOpsOf(op), {});
-  auto extra = node.inputs().end() - post_ops.operand_count();
-  Values inputs(node.inputs().begin(), extra);
+  auto extra = operands.end() - post_ops.operand_count();
+  Values inputs(operands.begin(), extra);
   if (auto* product = std::get_if<MatMul>(&op)) {
     for (const size_t i : {0, 1}) {
       if (!std::exchange(i == 0 ? product->transpose_a : product->transpose_b, false)) continue;
@@ -36,51 +26,87 @@ Value SpellLayer(Builder& b, const Node& node) {
   Value result = b.Emit(op, inputs);
   for (const PostOps::Step& step : post_ops.steps) {
     const auto* unary = std::get_if<Unary>(&step);
-    result = unary != nullptr ? SpellUnary(b, *unary, result)
+    result = unary != nullptr ? b.Emit(*unary, {result})
                               : b.Emit(std::get<Binary>(step), {result, *extra++});
   }
   return result;
 }
 
-Values SpellFormula(Builder& b, const Node& node) {
-  return node.As<Formula>().Evaluate(
-      node.inputs(), [&](const PostOps::Step& step, const Values& operands) {
-        const auto* unary = std::get_if<Unary>(&step);
-        return unary != nullptr ? SpellUnary(b, *unary, operands[0])
-                                : b.Emit(std::get<Binary>(step), operands);
-      });
+Values Decompose(Builder& b, const Op& op, const Values& operands) {
+  if (IsFused(op)) {
+    return {IsOneOf<Unary>(op) ? b.Mul(operands[0], b.Apply(UnaryKind::kSigmoid, operands[0]))
+                               : SpellLayer(b, op, operands)};
+  }
+  return std::visit(
+      [&]<typename T>(const T& typed) -> Values {
+        if constexpr (Decomposes<T>) return typed.Decompose(b, operands);
+        FailInternal("{} is no composite", T::kName);
+      },
+      op);
 }
 
-bool IsFused(const Node& node) {
-  if (node.Is<Unary>()) return node.As<Unary>().kind == UnaryKind::kSilu;
-  if (node.Is<MatMul>()) return node.As<MatMul>() != MatMul{};
-  const PostOps* post_ops = PostOpsOf(node.op());
-  return IsOneOf<Attention, Formula>(node.op()) ||
-         (post_ops != nullptr && !post_ops->steps.empty());
-}
+// Takes each composite apart as it is emitted.
+class PartBuilder final : public Builder {
+ public:
+  PartBuilder(Builder& outer, const KeepWhole& keep)
+      : Builder(outer.graph()), outer_(&outer), keep_(&keep) {}
 
-Value Spell(Builder& b, const Node& node) {
-  if (node.Is<Copy>()) return node.input(0);
-  if (node.Is<Unary>()) return SpellUnary(b, node.As<Unary>(), node.input(0));
-  return node.Is<Attention>() ? SpellAttention(b, node.As<Attention>(), node.inputs())
-                              : SpellLayer(b, node);
-}
+  Values EmitAll(Op op, Values inputs) override {
+    Values whole = outer_->EmitAll(std::move(op), std::move(inputs));
+    const Node& node = whole[0].producer();
+    if (!node.is_computed() || !IsComposite(node.op()) || (*keep_)(node)) return whole;
+    return Decompose(*this, node.op(), node.inputs());
+  }
+
+ private:
+  Builder* outer_;
+  const KeepWhole* keep_;
+};
 
 }  // namespace
 
-Graph SpellOut(const Graph& graph, const std::function<bool(const Node&)>& keep) {
+bool IsFused(const Op& op) {
+  if (const auto* unary = std::get_if<Unary>(&op)) return unary->kind == UnaryKind::kSilu;
+  if (const auto* product = std::get_if<MatMul>(&op)) return *product != MatMul{};
+  const PostOps* post_ops = PostOpsOf(op);
+  return post_ops != nullptr && !post_ops->steps.empty();
+}
+
+bool IsComposite(const Op& op) {
+  return IsFused(op) || std::visit([]<typename T>(const T&) { return Decomposes<T>; }, op);
+}
+
+void ReplaceByParts(Graph& graph, const Node& node, const KeepWhole& keep) {
+  ReplaceNode(graph, node, [&](Builder& outer) {
+    PartBuilder b(outer, keep);
+    return Decompose(b, node.op(), node.inputs());
+  });
+}
+
+Graph SpellOut(const Graph& graph, const KeepWhole& keep) {
   Graph plain = graph.Clone();
   plain.RemoveUnusedNodes();
   for (auto next = plain.nodes().begin(); next != plain.nodes().end();) {
     const Node& node = *next++;
-    const bool spells =
-        node.Is<Copy>() || (node.is_computed() && IsFused(node) && !(keep && keep(node)));
-    if (spells)
-      ReplaceNode(plain, node, [&](Builder& b) {
-        return node.Is<Formula>() ? SpellFormula(b, node) : Values{Spell(b, node)};
-      });
+    if (node.Is<Copy>()) {
+      ReplaceNode(plain, node, [&](Builder& /*b*/) { return node.inputs(); });
+    } else if (node.is_computed() && IsComposite(node.op()) && !keep(node)) {
+      ReplaceByParts(plain, node, keep);
+    }
   }
+  plain.RemoveUnusedNodes();
   return plain;
+}
+
+Graph Decomposition(const Op& op, TypeSpan operands) {
+  Graph graph;
+  Values inputs;
+  for (const TensorType& type : operands)
+    inputs.push_back(graph.AddInput(std::to_string(inputs.size()), type));
+  Builder b(graph);
+  for (const Value result : Decompose(b, op, inputs))
+    graph.AddOutput(std::to_string(graph.outputs().size()), result);
+  return graph;
 }
 
 }  // namespace netparity

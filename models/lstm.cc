@@ -10,39 +10,18 @@
 #include <vector>
 
 #include "graph/analysis/verifier.h"
+#include "graph/ops/recurrence.h"
 
 namespace netparity {
 namespace {
 
-struct State {
-  Value h;
-  Value c;
-};
-
-// Element `index` along the first axis.
-Value Item(Builder& b, Value stack, int64_t index) {
-  return b.Reshaped(b.Sliced(stack, 0, index, 1), {stack.shape().begin() + 1, stack.shape().end()});
-}
+using recurrence::Advance;
+using recurrence::Item;
+using recurrence::Stacked;
+using recurrence::State;
 
 Value WithFirstAxis(Builder& b, Value matrix, int64_t count) {
   return b.Reshaped(matrix, {count, matrix.shape()[0] / count, matrix.shape()[1]});
-}
-
-Value Stacked(Builder& b, const Values& items) {
-  return WithFirstAxis(b, b.Emit(Concat{0}, items), std::ssize(items));
-}
-
-// `gates` are input, forget, candidate and output, side by side.
-State Advance(Builder& b, Value gates, Value c, const std::function<Value(Value)>& normalize) {
-  const int64_t hidden = c.shape()[1];
-  Values parts;
-  for (int64_t gate = 0; gate < 4; ++gate)
-    parts.push_back(b.Sliced(gates, 1, gate * hidden, hidden));
-  const Value kept = b.Mul(b.Apply(UnaryKind::kSigmoid, parts[1]), c);
-  const Value added =
-      b.Mul(b.Apply(UnaryKind::kSigmoid, parts[0]), b.Apply(UnaryKind::kTanh, parts[2]));
-  c = normalize(b.Add(kept, added));
-  return {b.Mul(b.Apply(UnaryKind::kSigmoid, parts[3]), b.Apply(UnaryKind::kTanh, c)), c};
 }
 
 class LstmBuilder {
@@ -165,18 +144,6 @@ Graph LstmModel(const LstmSpec& spec) {
   graph.RemoveUnusedNodes();
   Verify(graph);
   return graph;
-}
-
-Values UnrollLstm(Builder& b, const Values& operands) {
-  const Value from_x = b.Emit(Linear{.has_bias = true}, {operands[0], operands[1], operands[3]});
-  State state = {operands[4], operands[5]};
-  Values steps;
-  for (int64_t t = 0; t < from_x.shape()[0]; ++t) {
-    state = Advance(b, b.Add(Item(b, from_x, t), b.Emit(Linear{}, {state.h, operands[2]})), state.c,
-                    std::identity());
-    steps.push_back(state.h);
-  }
-  return {Stacked(b, steps), state.h, state.c};
 }
 
 }  // namespace netparity

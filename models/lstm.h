@@ -45,7 +45,4 @@ Graph LstmModel(const LstmSpec& spec);
 // By their names, such as w_ih.0, for the first layer.
 std::vector<std::pair<std::string, Shape>> LstmParameters(const LstmSpec& spec);
 
-// The results of the operator Lstm, step by step.
-Values UnrollLstm(Builder& b, const Values& operands);
-
 }  // namespace netparity

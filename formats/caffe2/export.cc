@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -52,9 +53,16 @@ class Speller {
  public:
   Speller(Emitter& out, const Node& node) : out_(&out), node_(&node) {}
 
-  template <typename T>
-  void operator()(const T& /*op*/) const {
-    Refuse();
+  void Spell() const {
+    std::visit(
+        [this](const auto& op) {
+          if constexpr (requires { (*this)(op); }) {
+            (*this)(op);
+          } else {
+            Refuse();
+          }
+        },
+        node_->op());
   }
 
   void operator()(const Identity& /*op*/) const { Simple("Copy"); }
@@ -292,16 +300,19 @@ class Speller {
   const Node* node_;
 };
 
+bool HasSpelling(const Node& node) {
+  if (IsFused(node.op()))
+    return node.Is<Conv>() && node.backend() != kReferenceBackend && FusionType(node) > 0;
+  return std::visit([]<typename T>(const T&) { return std::invocable<Speller, T>; }, node.op());
+}
+
 }  // namespace
 
 NetPair ExportModel(const Graph& graph) {
-  const Graph plain = SpellOut(graph, [](const Node& node) {
-    return node.Is<Conv>() && node.backend() != kReferenceBackend && FusionType(node) > 0;
-  });
+  const Graph plain = SpellOut(graph, HasSpelling);
   Emitter out(plain);
   for (const Node& node : plain.nodes()) {
-    if (node.is_computed())
-      WithContext(Describe(node), [&] { std::visit(Speller(out, node), node.op()); });
+    if (node.is_computed()) WithContext(Describe(node), [&] { Speller(out, node).Spell(); });
   }
   return std::move(out).Finish();
 }

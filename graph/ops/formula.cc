@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <variant>
 
+#include "graph/builder.h"
 #include "graph/error.h"
 
 namespace netparity {
@@ -52,6 +53,12 @@ Types Formula::Infer(TypeSpan operands) const {
                          });
   Require(types == Types(results.size(), common), "a result is smaller than {}", common);
   return types;
+}
+
+Values Formula::Decompose(Builder& b, const Values& operands) const {
+  return Evaluate(operands, [&](const PostOps::Step& step, const Values& of) {
+    return std::visit([&](const auto& op) { return b.Emit(op, of); }, step);
+  });
 }
 
 }  // namespace netparity

@@ -23,6 +23,7 @@ struct Formula {
 
   void Fields(FieldVisitor& visit);
   Types Infer(TypeSpan operands) const;
+  Values Decompose(Builder& b, const Values& operands) const;
   bool operator==(const Formula&) const = default;
 
   // Gives the results, with `apply(step, its operands)` computing each step.

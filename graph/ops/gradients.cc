@@ -1,6 +1,8 @@
 #include "graph/ops/gradients.h"
 
+#include "graph/builder.h"
 #include "graph/error.h"
+#include "graph/gradient_formulas.h"
 #include "graph/ops/normalization.h"
 
 namespace netparity {
@@ -44,6 +46,22 @@ Types BatchNormGradient::Infer(TypeSpan operands) const {
   RequireShape("the gradient", operands[4], operands[0].shape);
   RequireShape("the variance", operands[3], operands[2].shape);
   return BatchNormTraining{epsilon}.Infer(operands.first(3));
+}
+
+Values BatchNormGradient::Decompose(Builder& b, const Values& operands) const {
+  const Value x = operands[0];
+  const Value dy = operands[4];
+  const auto by_channel = [&](Value vector) { return b.AlongAxis(vector, 1, x.rank()); };
+  const Value deviation =
+      by_channel(b.Apply(UnaryKind::kSqrt, b.Add(operands[3], b.ScalarLike(x, epsilon))));
+  const Value normal = b.Div(b.Sub(x, by_channel(operands[2])), deviation);
+  const Value dscale = SumToVector(b, b.Mul(dy, normal), 1);
+  const Value dbias = SumToVector(b, dy, 1);
+  const int64_t count = x.type().element_count() / x.shape()[1];
+  // What reaches x through the batch's own statistics.
+  const Value indirect = b.Div(b.Add(b.Mul(normal, by_channel(dscale)), by_channel(dbias)),
+                               b.ScalarLike(x, static_cast<double>(count)));
+  return {b.Mul(b.Sub(dy, indirect), b.Div(by_channel(operands[1]), deviation)), dscale, dbias};
 }
 
 }  // namespace netparity

@@ -40,6 +40,7 @@ struct BatchNormGradient {
 
   void Fields(FieldVisitor& visit);
   Types Infer(TypeSpan operands) const;
+  Values Decompose(Builder& b, const Values& operands) const;
   bool operator==(const BatchNormGradient&) const = default;
 };
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "graph/builder.h"
 #include "graph/error.h"
+#include "graph/gradient_formulas.h"
 
 namespace netparity {
 
@@ -26,6 +28,15 @@ Types Linear::Infer(TypeSpan operands) const {
   result.shape.back() = weights.shape[0];
   post_ops.Check(result, operands.subspan(own));
   return {result};
+}
+
+Values Linear::Decompose(Builder& b, const Values& operands) const {
+  const Value x = operands[0];
+  Value y = b.Emit(MatMul{}, {AsRows(b, x), b.Transposed(operands[1], {1, 0})});
+  if (has_bias) y = b.Add(y, operands[2]);
+  Shape shape = x.shape();
+  shape.back() = y.shape().back();
+  return {b.Reshaped(y, shape)};
 }
 
 void MatMul::Fields(FieldVisitor& visit) {
@@ -73,6 +84,17 @@ Types Attention::Infer(TypeSpan operands) const {
   Require(!has_mask || BroadcastShapes(operands.back().shape, scores.shape) == scores.shape,
           "the mask {} does not broadcast to {}", operands.back(), scores);
   return {result};
+}
+
+Values Attention::Decompose(Builder& b, const Values& operands) const {
+  Value scores = b.Mul(b.Emit(MatMul{}, {operands[0], operands[1]}), operands[3]);
+  if (has_mask) scores = b.Add(scores, operands[4]);
+  Value weights = b.Emit(Softmax{scores.rank() - 1}, {scores});
+  if (nan_to_zero) {
+    const Value is_nan = b.Emit(Compare{CompareKind::kNotEqual}, {weights, weights});
+    weights = b.Emit(Select{}, {is_nan, b.ScalarLike(weights, 0), weights});
+  }
+  return {b.Emit(MatMul{}, {weights, operands[2]})};
 }
 
 Ints MatrixTransposeOrder(int64_t rank) {

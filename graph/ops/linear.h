@@ -14,6 +14,7 @@ struct Linear {
 
   void Fields(FieldVisitor& visit);
   Types Infer(TypeSpan operands) const;
+  Values Decompose(Builder& b, const Values& operands) const;
   bool operator==(const Linear&) const = default;
 };
 
@@ -40,6 +41,7 @@ struct Attention {
 
   void Fields(FieldVisitor& visit);
   Types Infer(TypeSpan operands) const;
+  Values Decompose(Builder& b, const Values& operands) const;
   bool operator==(const Attention&) const = default;
 };
 

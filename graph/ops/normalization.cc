@@ -1,5 +1,6 @@
 #include "graph/ops/normalization.h"
 
+#include "graph/builder.h"
 #include "graph/error.h"
 
 namespace netparity {
@@ -19,6 +20,30 @@ void RequireEpsilon(float epsilon) {
   Require(epsilon >= 0, "epsilon must not be negative, got {}", epsilon);
 }
 
+Value Deviation(Builder& b, Value variance, float epsilon) {
+  return b.Apply(UnaryKind::kSqrt, b.Add(variance, b.ScalarLike(variance, epsilon)));
+}
+
+struct Standardized {
+  Value x;
+  Value mean;
+  Value variance;
+};
+
+// Takes the mean away first, which keeps the digits of offset data.
+Standardized Standardize(Builder& b, Value x, const Ints& axes, float epsilon) {
+  const Reduce average = {ReduceKind::kMean, axes};
+  const Value mean = b.Emit(average, {x});
+  const Value centred = b.Sub(x, mean);
+  const Value variance = b.Emit(average, {b.Mul(centred, centred)});
+  return {b.Div(centred, Deviation(b, variance, epsilon)), mean, variance};
+}
+
+Value ScaledAndShifted(Builder& b, Value x, int64_t axis, Value scale, Value shift) {
+  const Value scaled = b.Mul(x, b.AlongAxis(scale, axis, x.rank()));
+  return b.Add(scaled, b.AlongAxis(shift, axis, x.rank()));
+}
+
 }  // namespace
 
 void BatchNorm::Fields(FieldVisitor& visit) { visit("epsilon", epsilon); }
@@ -29,6 +54,12 @@ Types BatchNorm::Infer(TypeSpan operands) const {
   return {operands[0]};
 }
 
+Values BatchNorm::Decompose(Builder& b, const Values& operands) const {
+  const Value factor = b.Div(operands[1], Deviation(b, operands[4], epsilon));
+  return {
+      ScaledAndShifted(b, operands[0], 1, factor, b.Sub(operands[2], b.Mul(operands[3], factor)))};
+}
+
 void BatchNormTraining::Fields(FieldVisitor& visit) { visit("epsilon", epsilon); }
 
 Types BatchNormTraining::Infer(TypeSpan operands) const {
@@ -36,6 +67,14 @@ Types BatchNormTraining::Infer(TypeSpan operands) const {
   RequireEpsilon(epsilon);
   Require(operands[0].element_count() > 0, "an empty batch has no statistics");
   return {operands[0], operands[1], operands[1]};
+}
+
+Values BatchNormTraining::Decompose(Builder& b, const Values& operands) const {
+  Ints axes = Iota(operands[0].rank());
+  axes.erase(axes.begin() + 1);
+  const auto [x, mean, variance] = Standardize(b, operands[0], axes, epsilon);
+  return {ScaledAndShifted(b, x, 1, operands[1], operands[2]),
+          b.Reshaped(mean, operands[1].shape()), b.Reshaped(variance, operands[1].shape())};
 }
 
 void GroupNorm::Fields(FieldVisitor& visit) {
@@ -51,6 +90,14 @@ Types GroupNorm::Infer(TypeSpan operands) const {
   return {operands[0]};
 }
 
+Values GroupNorm::Decompose(Builder& b, const Values& operands) const {
+  const Shape& shape = operands[0].shape();
+  const Value grouped = b.Reshaped(
+      operands[0], {shape[0], groups, ElementCount(shape, 1, std::ssize(shape)) / groups});
+  const Value x = b.Reshaped(Standardize(b, grouped, {2}, epsilon).x, shape);
+  return {ScaledAndShifted(b, x, 1, operands[1], operands[2])};
+}
+
 void LayerNorm::Fields(FieldVisitor& visit) { visit("epsilon", epsilon); }
 
 Types LayerNorm::Infer(TypeSpan operands) const {
@@ -61,6 +108,12 @@ Types LayerNorm::Infer(TypeSpan operands) const {
   RequireShape("the scale", operands[1], {operands[0].shape.back()});
   RequireShape("the bias", operands[2], {operands[0].shape.back()});
   return {operands[0]};
+}
+
+Values LayerNorm::Decompose(Builder& b, const Values& operands) const {
+  const int64_t last = operands[0].rank() - 1;
+  const Value x = Standardize(b, operands[0], {last}, epsilon).x;
+  return {ScaledAndShifted(b, x, last, operands[1], operands[2])};
 }
 
 void Lrn::Fields(FieldVisitor& visit) {
@@ -86,6 +139,13 @@ Types Softmax::Infer(TypeSpan operands) const {
   RequireFloats(operands);
   RequireAxis(operands[0], axis);
   return {operands[0]};
+}
+
+Values Softmax::Decompose(Builder& b, const Values& operands) const {
+  const Value shifted = b.Sub(operands[0], b.Emit(Reduce{ReduceKind::kMax, {axis}}, operands));
+  const Value powers = b.Apply(UnaryKind::kExp, shifted);
+  const Value total = b.Emit(Reduce{ReduceKind::kSum, {axis}}, {powers});
+  return {log ? b.Sub(shifted, b.Apply(UnaryKind::kLog, total)) : b.Div(powers, total)};
 }
 
 }  // namespace netparity

@@ -12,6 +12,7 @@ struct BatchNorm {
 
   void Fields(FieldVisitor& visit);
   Types Infer(TypeSpan operands) const;
+  Values Decompose(Builder& b, const Values& operands) const;
   bool operator==(const BatchNorm&) const = default;
 };
 
@@ -22,6 +23,7 @@ struct BatchNormTraining {
 
   void Fields(FieldVisitor& visit);
   Types Infer(TypeSpan operands) const;
+  Values Decompose(Builder& b, const Values& operands) const;
   bool operator==(const BatchNormTraining&) const = default;
 };
 
@@ -34,6 +36,7 @@ struct GroupNorm {
 
   void Fields(FieldVisitor& visit);
   Types Infer(TypeSpan operands) const;
+  Values Decompose(Builder& b, const Values& operands) const;
   bool operator==(const GroupNorm&) const = default;
 };
 
@@ -44,6 +47,7 @@ struct LayerNorm {
 
   void Fields(FieldVisitor& visit);
   Types Infer(TypeSpan operands) const;
+  Values Decompose(Builder& b, const Values& operands) const;
   bool operator==(const LayerNorm&) const = default;
 };
 
@@ -69,6 +73,7 @@ struct Softmax {
 
   void Fields(FieldVisitor& visit);
   Types Infer(TypeSpan operands) const;
+  Values Decompose(Builder& b, const Values& operands) const;
   bool operator==(const Softmax&) const = default;
 };
 

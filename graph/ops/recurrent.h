@@ -13,6 +13,7 @@ struct Lstm {
 
   void Fields(FieldVisitor& /*visit*/) {}
   static Types Infer(TypeSpan operands);
+  static Values Decompose(Builder& b, const Values& operands);
   bool operator==(const Lstm&) const = default;
 };
 
@@ -25,6 +26,7 @@ struct Gru {
 
   void Fields(FieldVisitor& visit);
   Types Infer(TypeSpan operands) const;
+  Values Decompose(Builder& b, const Values& operands) const;
   bool operator==(const Gru&) const = default;
 };
 

@@ -74,7 +74,7 @@ np_library(
     name = "working_memory",
     srcs = ["working_memory.cc"],
     hdrs = ["working_memory.h"],
-    deps = ["//graph:op"],
+    deps = ["//graph"],
 )
 
 np_library(

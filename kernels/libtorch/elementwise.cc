@@ -151,12 +151,6 @@ Results Run(const Dropout& op, Args args) {
   return {args[0].mul(mask).div(1.0 - op.ratio), mask};
 }
 
-Results Run(const Formula& op, Args args) {
-  return op.Evaluate(args.vec(), [](const PostOps::Step& step, const Results& operands) {
-    return std::visit([&](const auto& typed) { return Run(typed, operands)[0]; }, step);
-  });
-}
-
 at::Tensor ApplyPostOps(const PostOps& post_ops, at::Tensor result, Args args) {
   size_t next = args.size() - post_ops.operand_count();
   for (const PostOps::Step& step : post_ops.steps) {

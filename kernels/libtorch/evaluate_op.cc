@@ -8,8 +8,11 @@
 #include <torch/headeronly/version.h>
 
 #include <algorithm>
+#include <iterator>
+#include <utility>
 
 #include "graph/error.h"
+#include "graph/spell_out.h"
 #include "graph/support/limits.h"
 #include "kernels/libtorch/aten.h"
 #include "kernels/libtorch/kernels.h"
@@ -22,13 +25,35 @@ at::ScalarType ToScalarType(DType dtype) {
   return DispatchDType(dtype, []<typename T> { return c10::CppTypeToScalarType<T>::value; });
 }
 
+namespace {
+
+TensorType TypeOf(const at::Tensor& tensor) {
+  for (const DTypeTraits& traits : kDTypes) {
+    if (tensor.scalar_type() == ToScalarType(traits.dtype))
+      return {traits.dtype, tensor.sizes().vec()};
+  }
+  FailInternal("LibTorch gave a tensor of {}", c10::toString(tensor.scalar_type()));
+}
+
+Results RunByParts(const Op& op, Args args) {
+  Types types;
+  std::ranges::transform(args, std::back_inserter(types), TypeOf);
+  const auto lift = [&](const Tensor& constant) { return ToAten(constant).to(args[0].device()); };
+  return ComputeByParts(Decomposition(op, types), args.vec(), lift, RunOp);
+}
+
+}  // namespace
+
 Results RunOp(const Op& op, Args args) {
   return std::visit(
       [&]<typename T>(const T& typed) -> Results {
         if constexpr (std::is_same_v<T, Input> || std::is_same_v<T, Constant>) {
           FailInternal("a leaf has nothing to evaluate");
-        } else {
+        } else if constexpr (requires { Run(typed, args); }) {
           return Run(typed, args);
+        } else {
+          static_assert(requires { &T::Decompose; }, "a primitive needs a reference kernel");
+          return RunByParts(op, args);
         }
       },
       op);
@@ -50,15 +75,12 @@ at::Tensor ToAten(Tensor tensor) {
 
 Tensor FromAten(const at::Tensor& tensor) {
   const at::Tensor dense = tensor.cpu().contiguous();
-  for (const DType dtype : {DType::kF32, DType::kF64, DType::kI32, DType::kI64, DType::kBool}) {
-    if (dense.scalar_type() != ToScalarType(dtype)) continue;
-    const auto bytes = static_cast<int64_t>(dense.nbytes());
-    CountMemory(bytes);
-    return {{dtype, dense.sizes().vec()},
-            std::shared_ptr<void>(dense.data_ptr(),
-                                  [dense, bytes](void* /*data*/) { CountMemory(-bytes); })};
-  }
-  FailInternal("LibTorch gave a tensor of {}", c10::toString(dense.scalar_type()));
+  TensorType type = TypeOf(dense);
+  const auto bytes = static_cast<int64_t>(dense.nbytes());
+  CountMemory(bytes);
+  return {std::move(type), std::shared_ptr<void>(dense.data_ptr(), [dense, bytes](void* /*data*/) {
+            CountMemory(-bytes);
+          })};
 }
 
 }  // namespace libtorch

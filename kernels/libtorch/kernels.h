@@ -1,5 +1,6 @@
 // The reference meaning of each operator, as plain ATen calls. Operands are already in the
-// precision to compute in.
+// precision to compute in. A composite needs no kernel here; where it has one, that is a second
+// opinion on its decomposition.
 #pragma once
 
 #include <ATen/core/Tensor.h>
@@ -30,7 +31,6 @@ Results Run(const Compare& op, Args args);
 Results Run(const Select& op, Args args);
 Results Run(const Cast& op, Args args);
 Results Run(const Dropout& op, Args args);
-Results Run(const Formula& op, Args args);
 // The operands of the post-ops are the last of `args`.
 at::Tensor ApplyPostOps(const PostOps& post_ops, at::Tensor result, Args args);
 

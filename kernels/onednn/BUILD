@@ -28,7 +28,7 @@ np_library(
     hdrs = ["scalar_math.h"],
     deps = [
         ":strided_loop",
-        "//graph:op",
+        "//graph",
         "@netparity_cc//:onednn",
     ],
 )

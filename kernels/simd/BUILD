@@ -19,7 +19,7 @@ np_library(
     ],
     textual_hdrs = ["vectors-inl.h"],
     visibility = ["//kernels/onednn:__pkg__"],
-    deps = ["//graph:op"],
+    deps = ["//graph"],
 )
 
 filegroup(

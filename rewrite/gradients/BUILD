@@ -18,6 +18,5 @@ np_library(
     visibility = ["//:above_rewrite"],
     deps = [
         "//graph",
-        "//models:lstm",
     ],
 )

@@ -10,7 +10,6 @@
 #include "graph/error.h"
 #include "graph/gradient_name.h"
 #include "graph/spell_out.h"
-#include "models/lstm.h"
 #include "rewrite/gradients/tape.h"
 
 namespace netparity {
@@ -37,12 +36,9 @@ void PullBack(Graph& graph, Tape& tape, const Node& node) {
 
 Graph Differentiate(const Graph& model, const std::vector<std::string>& outputs,
                     const std::vector<std::string>& inputs) {
-  Graph graph = SpellOut(model);
-  for (const Node* node : ComputedNodes(graph)) {
-    graph.SetBackend(*node, kReferenceBackend);
-    if (node->Is<Lstm>())
-      ReplaceNode(graph, *node, [&](Builder& b) { return UnrollLstm(b, node->inputs()); });
-  }
+  Graph graph = SpellOut(
+      model, [](const Node& node) { return !IsFused(node.op()) && HasLayerRule(node.op()); });
+  for (const Node* node : ComputedNodes(graph)) graph.SetBackend(*node, kReferenceBackend);
   Values wanted;
   for (const std::string& name : inputs) {
     const auto input = std::ranges::find(graph.inputs(), name, &Value::name);

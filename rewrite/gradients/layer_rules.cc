@@ -1,3 +1,4 @@
+#include <concepts>
 #include <cstdint>
 #include <variant>
 
@@ -14,11 +15,6 @@ struct Rules {
   Values in;
   Values out;
   Value dy;
-
-  template <typename T>
-  bool operator()(const T& /*op*/) const {
-    return false;
-  }
 
   bool operator()(const Conv& op) const {
     tape.Add(in[0], [&] { return ConvInputGradient(b, op, in[0].shape(), in[1], dy); });
@@ -120,7 +116,17 @@ struct Rules {
 }  // namespace
 
 bool PullBackLayer(Builder& b, Tape& tape, const Node& node, Value dy) {
-  return std::visit(Rules{b, tape, node.inputs(), node.outputs(), dy}, node.op());
+  const Rules rules = {b, tape, node.inputs(), node.outputs(), dy};
+  return std::visit(
+      [&]<typename T>(const T& op) {
+        if constexpr (std::invocable<Rules, T>) return rules(op);
+        return false;
+      },
+      node.op());
+}
+
+bool HasLayerRule(const Op& op) {
+  return std::visit([]<typename T>(const T&) { return std::invocable<Rules, T>; }, op);
 }
 
 }  // namespace netparity

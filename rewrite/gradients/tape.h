@@ -47,4 +47,7 @@ bool PullBackElementwise(Builder& b, Tape& tape, const Node& node, Value dy);
 bool PullBackLayer(Builder& b, Tape& tape, const Node& node, Value dy);
 bool PullBackMovement(Builder& b, Tape& tape, const Node& node, Value dy);
 
+// A composite that has none is differentiated through its parts.
+bool HasLayerRule(const Op& op);
+
 }  // namespace netparity

@@ -64,5 +64,7 @@ class Emitter {
 
 // Spells the emitter's present node, which has nothing fused into it.
 void ExportNode(Emitter& out);
+// Whether ExportNode takes it whole.
+bool HasSpelling(const Node& node);
 
 }  // namespace netparity::onnx

@@ -7,7 +7,7 @@
 namespace netparity::onnx {
 
 void ExportModel(const Graph& graph, const std::filesystem::path& path, Naming naming) {
-  const Graph plain = SpellOut(graph);
+  const Graph plain = SpellOut(graph, HasSpelling);
   Emitter out(plain);
   for (const Node& node : plain.nodes()) {
     if (!node.is_computed()) continue;

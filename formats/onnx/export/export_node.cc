@@ -5,6 +5,7 @@
 #include "formats/onnx/export/emitter.h"
 #include "formats/onnx/export/export_spatial.h"
 #include "graph/error.h"
+#include "graph/spell_out.h"
 #include "kernels/libtorch/evaluate.h"
 
 namespace netparity::onnx {
@@ -412,6 +413,12 @@ void Export(Emitter& out, const GatherNd& op) {
 }
 
 }  // namespace
+
+bool HasSpelling(const Node& node) {
+  return !IsFused(node.op()) &&
+         std::visit([](const auto& op) { return requires(Emitter& out) { Export(out, op); }; },
+                    node.op());
+}
 
 void ExportNode(Emitter& out) {
   std::visit(

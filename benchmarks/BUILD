@@ -4,7 +4,7 @@ np_binary(
     name = "compile_time",
     srcs = ["compile_time.cc"],
     deps = [
-        "//kernels/onednn",
+        "//kernels/cpu",
         "//rewrite:passes",
         "//runtime",
         "@netparity_cc//:benchmark",

@@ -177,8 +177,12 @@ TEST(CheckTest, SaysWhyAgreementProvesNothing) {
               ElementsAre(HasSubstr("y is saturated")));
   EXPECT_THAT(doubt("y = Unary(x) {kind=sqrt}", {-2, -1}),
               ElementsAre(HasSubstr("no finite value")));
-  EXPECT_THAT(doubt("y = Lrn(x) {size=2}", {-2, 2}),
-              ElementsAre(HasSubstr("nothing was computed on onednn")));
+  const Graph graph = ParseGraph("x = Input f32[2,8] y = Unary(x) {kind=tanh} return y");
+  CompileOptions unplaced = kOneDnn;
+  unplaced.rewrite.disabled_passes = {"RewriteForMKLDNN"};
+  const CheckResult fallen_back = Check(graph, Compile(graph, unplaced));
+  EXPECT_EQ(fallen_back.verdict, Verdict::kInconclusive);
+  EXPECT_THAT(fallen_back.reasons, ElementsAre(HasSubstr("nothing was computed on onednn")));
   EXPECT_THAT(doubt("y = Constant f32[] {1}", {-2, 2}),
               testing::Contains(HasSubstr("no output depends on an input")));
   EXPECT_THAT(

@@ -21,6 +21,8 @@ np_library(
         "//graph/testing:flags",
         "//graph/testing:graph_picker",
         "//graph/testing:property",
+        "//kernels/libtorch",
+        "//kernels/libtorch:evaluate",
         "//rewrite:passes",
         "//runtime",
         "@netparity_cc//:gtest",
@@ -52,6 +54,7 @@ backend_test(
         "//formats/onnx",
         "//formats/onnx:export",
         "//graph/testing:matchers",
+        "//kernels/plain",
     ],
 )
 

@@ -6,10 +6,10 @@ load("//tools/build:cc.bzl", "TEST_COPTS", "np_library", "np_test")
 BACKENDS = {
     "libtorch": struct(args = ["--backend=libtorch"], deps = []),
     "nnpack": struct(args = ["--backend=nnpack"], deps = [Label("//kernels/nnpack")]),
-    "onednn": struct(args = ["--backend=onednn"], deps = [Label("//kernels/onednn")]),
+    "onednn": struct(args = ["--backend=onednn"], deps = [Label("//kernels/cpu")]),
     "onednn_avx2": struct(
         args = ["--backend=onednn", "--isa=avx2"],
-        deps = [Label("//kernels/onednn")],
+        deps = [Label("//kernels/cpu")],
     ),
 }
 

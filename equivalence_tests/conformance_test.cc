@@ -89,10 +89,9 @@ TEST_F(ConformanceTest, NodeTestsPassOrAreRefused) {
   std::cout << passed << " passed, " << wholly_on_backend
             << " of them with no fallback. Refused:\n";
   for (const auto& [reason, count] : refusals) std::cout << "  " << count << ": " << reason << "\n";
-  // docs/formats.md gives these counts. Among the fallbacks is Pow with an integer exponent, which
-  // is computed in float64 because float32 would lose the exponent's parity.
+  // docs/formats.md gives this count.
   EXPECT_EQ(passed, 742);
-  EXPECT_EQ(wholly_on_backend, TestingTheReference() ? passed : 688);
+  EXPECT_EQ(wholly_on_backend, passed);
 }
 
 class LightModelTest : public BackendTest, public testing::WithParamInterface<std::string> {};

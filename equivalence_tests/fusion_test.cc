@@ -107,7 +107,7 @@ TEST_F(FusionTest, AnAveragePoolDilatedBeyondItsImage) {
   EXPECT_EQ(FindMismatch(example, Compile(example.graph, FullyOptimized())), std::nullopt);
 }
 
-TEST_F(FusionTest, UnsupportedOperatorRunsOnTheReferenceBetweenTwoOthers) {
+TEST_F(FusionTest, APlainLoopRunsBetweenTwoPrimitives) {
   Example example = {ParseGraph(R"(
     x = Input f32[2,6,5,5]
     w = Input f32[6,6,1,1]
@@ -119,7 +119,7 @@ TEST_F(FusionTest, UnsupportedOperatorRunsOnTheReferenceBetweenTwoOthers) {
   )")};
   example.inputs = MakeInputs(example.graph);
   const auto plan = Compile(example.graph, FullyOptimized());
-  EXPECT_EQ(plan->fallbacks.size(), TestingTheReference() ? 0 : 1);
+  EXPECT_TRUE(plan->fallbacks.empty());
   EXPECT_EQ(FindMismatch(example, plan), std::nullopt);
 }
 

@@ -60,7 +60,7 @@ np_library(
     deps = [
         ":model",
         "//graph",
-        "//kernels/libtorch:evaluate",
+        "//kernels/plain:recipe",
     ],
 )
 

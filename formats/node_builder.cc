@@ -6,7 +6,7 @@
 
 #include "graph/error.h"
 #include "graph/support/limits.h"
-#include "kernels/libtorch/evaluate_op.h"
+#include "kernels/plain/evaluate.h"
 
 namespace netparity {
 
@@ -27,7 +27,8 @@ Values NodeBuilder::EmitAll(Op op, Values inputs) {
   }
   FillDefaults(op, types);
   Values results;
-  for (Tensor& result : EvaluateOp(op, operands)) results.push_back(Literal(std::move(result)));
+  for (Tensor& result : plain::Evaluate(op, operands))
+    results.push_back(Literal(std::move(result)));
   return results;
 }
 

@@ -8,7 +8,7 @@
 namespace netparity {
 
 // Builds the nodes for one operator of a file. Whatever has only constant operands is folded by
-// the reference as it is emitted, so shape arithmetic leaves only its results behind.
+// the plain loops as it is emitted, so shape arithmetic leaves only its results behind.
 class NodeBuilder final : public Builder {
  public:
   NodeBuilder(Graph& graph, const std::string& source);

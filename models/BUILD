@@ -61,7 +61,7 @@ np_test(
         ":models",
         "//formats/npy",
         "//graph/testing:matchers",
-        "//kernels/libtorch:evaluate",
+        "//kernels/libtorch:for_tests",
     ],
 )
 

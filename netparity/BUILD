@@ -25,7 +25,7 @@ np_library(
 
 np_library(
     name = "onednn",
-    deps = ["//kernels/onednn"],
+    deps = ["//kernels/cpu"],
 )
 
 np_library(

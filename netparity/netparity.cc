@@ -13,6 +13,7 @@
 #include "check/data/live_weights.h"
 #include "graph/error.h"
 #include "graph/support/limits.h"
+#include "kernels/libtorch/evaluate_op.h"
 #include "models/load.h"
 #include "rewrite/rewrite_counts.h"
 #include "runtime/context.h"
@@ -61,7 +62,8 @@ CompiledModel::CompiledModel(const Graph& model, const CompileSettings& settings
   state_->plan =
       Compile(model, {.rewrite = {settings.backend, settings.passes, settings.disabled_passes},
                       .allow_fallback = settings.allow_fallback,
-                      .kernels = {settings.bf16 ? Arithmetic::kBf16 : Arithmetic::kF32}});
+                      .kernels = {settings.bf16 ? Arithmetic::kBf16 : Arithmetic::kF32},
+                      .threads = ThreadCount()});
 }
 
 NamedTensors CompiledModel::Run(const NamedTensors& inputs) const {

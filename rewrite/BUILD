@@ -33,7 +33,7 @@ np_library(
     visibility = ["//rewrite:__subpackages__"],
     deps = [
         "//graph",
-        "//kernels/libtorch:evaluate",
+        "//kernels/plain:recipe",
     ],
 )
 
@@ -77,7 +77,7 @@ np_library(
         "//graph:text",
         "//graph/testing:graph_picker",
         "//graph/testing:property",
-        "//kernels/libtorch:evaluate",
+        "//kernels/libtorch:for_tests",
         "@netparity_cc//:gtest",
     ],
 )

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/libtorch/evaluate.h"
+#include "kernels/plain/recipe.h"
 
 namespace netparity {
 namespace {
@@ -99,7 +99,7 @@ bool Is(Value value, UnaryKind kind) {
 std::optional<double> ScalarOf(Value value) {
   if (!value.is_constant() || !IsFloat(value.dtype()) || value.type().element_count() != 1)
     return std::nullopt;
-  return EvaluateConstant(value, Precision::kFloat64).At(0);
+  return plain::EvaluateConstantInFloat64(value).At(0);
 }
 
 bool IsRounded(double constant, double number) {

@@ -1,7 +1,6 @@
 #include "rewrite/pipeline.h"
 
 #include <algorithm>
-#include <atomic>
 #include <map>
 
 #include "graph/analysis/verifier.h"
@@ -9,8 +8,6 @@
 
 namespace netparity {
 namespace {
-
-std::atomic<size_t> rewrite_count = 0;
 
 using Interface = std::vector<std::pair<std::string, TensorType>>;
 
@@ -86,11 +83,8 @@ std::vector<const Pass*> ChoosePasses(const RewriteOptions& options) {
   return passes;
 }
 
-size_t RewriteCount() { return rewrite_count; }
-
 Rewritten Rewrite(const Graph& graph, const RewriteOptions& options, const PassObserver& observer) {
   Verify(graph);
-  ++rewrite_count;
   Rewritten result{.graph = graph.Clone()};
   for (const Pass* pass : ChoosePasses(options)) {
     PassContext context{.backend = options.backend, .late_inputs = options.late_inputs};

@@ -38,9 +38,6 @@ std::vector<const Pass*> DefaultPipeline(std::string_view backend = "onednn",
                                          bool training = false);
 std::vector<const Pass*> ChoosePasses(const RewriteOptions& options);
 
-// How many times this process has called Rewrite.
-size_t RewriteCount();
-
 using PassObserver = std::function<void(const Pass& pass, const Rewritten& after)>;
 
 // Leaves `graph` as it is. The verifier follows each pass, and an error names the pass at fault.

@@ -14,14 +14,12 @@ np_library(
     name = "runtime",
     srcs = [
         "context.cc",
-        "layouts.cc",
         "plan.cc",
         "run_alone.cc",
         "schedule.cc",
     ],
     hdrs = [
         "context.h",
-        "layouts.h",
         "plan.h",
         "run_alone.h",
         "schedule.h",
@@ -33,8 +31,7 @@ np_library(
     deps = [
         ":memory_plan",
         "//kernels:backend",
-        "//kernels/libtorch",
-        "//kernels/libtorch:evaluate",
+        "//kernels/plain:recipe",
         "//rewrite:pipeline",
     ],
 )
@@ -67,7 +64,8 @@ np_test(
         "//formats/caffe2:random_fills",
         "//graph:text",
         "//graph/testing:matchers",
-        "//kernels/onednn",
+        "//kernels/cpu",
+        "//kernels/libtorch:for_tests",
         "//models",
         "//rewrite:passes",
     ],
@@ -81,7 +79,8 @@ np_test(
         ":workspace",
         "//graph:text",
         "//graph/testing:matchers",
-        "//kernels/onednn",
+        "//kernels/cpu",
+        "//kernels/libtorch:for_tests",
         "//rewrite:passes",
     ],
 )
@@ -102,7 +101,6 @@ np_library(
     hdrs = ["threads.h"],
     copts = ["-fopenmp"],
     implementation_deps = [
-        "//kernels/libtorch:evaluate",
         "@netparity_cc//:openmp",
     ],
 )
@@ -116,7 +114,8 @@ np_test(
         "//formats/caffe2:random_fills",
         "//graph:text",
         "//graph/testing:matchers",
-        "//kernels/onednn",
+        "//kernels/cpu",
+        "//kernels/libtorch:for_tests",
         "//rewrite:passes",
         "@netparity_cc//:openmp",
     ],

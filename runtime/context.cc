@@ -81,6 +81,7 @@ void Context::RunStep(size_t index) {
                       std::ranges::all_of(step.inputs, [&](const std::optional<Slot>& input) {
                         return !input || data_[input->buffer] == Data::kFinite;
                       });
+  RestoreThreads(plan_->threads);
   try {
     kernels_[index](finite ? Data::kFinite : Data::kMayHoldNanOrInfinity);
   } catch (...) {

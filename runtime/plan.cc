@@ -103,7 +103,7 @@ std::shared_ptr<const Plan> Compile(const Graph& graph, const CompileOptions& op
   plan->backend = backend.name();
   plan->rewrite = options.rewrite;
   plan->arithmetic = options.kernels.arithmetic;
-  plan->threads = GrantedThreadCount();
+  plan->threads = GrantedThreadCount(options.threads);
   plan->graph = std::move(rewritten.graph);
   plan->decisions = std::move(rewritten.decisions);
   plan->fallbacks = FindFallbacks(plan->graph, backend);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,8 @@ struct CompileOptions {
   // Whether the inputs outlast a run, so that a context can run again without being fed.
   bool keeps_inputs = false;
   KernelOptions kernels;
+  // By default the calling thread's OpenMP setting.
+  std::optional<int> threads;
 };
 
 // A node that runs on the reference although another backend was asked for.
@@ -47,7 +50,7 @@ struct Plan {
   size_t first_late_step = 0;
   MemoryPlan memory;
   size_t scratch_bytes = 0;
-  // Kernels are made for a number of threads: that at the time of compiling.
+  // Kernels are made for one number of threads.
   int threads = 1;
 };
 

@@ -53,9 +53,11 @@ TEST(PlanTest, ContextsOnSeveralThreadsGiveWhatOneGivesAlone) {
 
 TEST(PlanTest, WithoutFallbackArithmeticOnTheReferenceIsRefused) {
   const Graph graph = ParseGraph("x = Input f32[1,4] y = Lrn(x) {size=2} return y");
-  EXPECT_THAT([&] { Compile(graph, kOneDnn); },
-              FailsWith("y: oneDNN's LRN window", ErrorKind::kUnsupported));
-  EXPECT_EQ(Compile(graph, {kOneDnn.rewrite})->fallbacks.size(), 1);
+  CompileOptions unplaced = kOneDnn;
+  unplaced.rewrite.disabled_passes = {"RewriteForMKLDNN"};
+  EXPECT_THAT([&] { Compile(graph, unplaced); },
+              FailsWith("y: no pass placed it", ErrorKind::kUnsupported));
+  EXPECT_EQ(Compile(graph, {unplaced.rewrite})->fallbacks.size(), 1);
 }
 
 TEST(PlanTest, InputsAndConstantsMayBeOutputs) {

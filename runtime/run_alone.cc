@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/layouts.h"
+#include "graph/analysis/cost.h"
+#include "kernels/plain/layouts.h"
 #include "runtime/threads.h"
 
 namespace netparity {
@@ -18,11 +19,14 @@ Tensor Poisoned(Tensor memory) {
 }  // namespace
 
 Tensors RunAlone(const Plan& plan, const Step& step, const Tensors& operands) {
+  const bool computes = !IsDataMovement(step.node->op());
   Tensors inputs(operands.size());
   for (size_t i = 0; i < operands.size(); ++i) {
     // A copy is aligned, and the kernel's to spoil.
-    if (const std::optional<Slot>& slot = step.inputs[i])
-      inputs[i] = ToLayout(operands[i], slot->layout).Clone();
+    const std::optional<Slot>& slot = step.inputs[i];
+    if (!slot) continue;
+    const std::optional<Tensor>& own = plan.schedule.buffers[slot->buffer].constant;
+    inputs[i] = (own && computes ? *own : ToLayout(operands[i], slot->layout)).Clone();
   }
   Tensors outputs;
   if (step.kernel.is_view()) {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "graph/error.h"
-#include "kernels/libtorch/evaluate.h"
-#include "runtime/layouts.h"
+#include "kernels/plain/layouts.h"
+#include "kernels/plain/recipe.h"
 
 namespace netparity {
 namespace {
@@ -21,7 +21,7 @@ class Scheduler {
     }
     for (const auto& [name, value] : graph.outputs()) {
       const Layout layout = Layout::RowMajor(value.rank());
-      schedule_.outputs.push_back(value.is_constant() ? Hold(EvaluateConstant(value), layout)
+      schedule_.outputs.push_back(value.is_constant() ? Hold(plain::EvaluateConstant(value), layout)
                                                       : InLayout(value, layout));
     }
   }
@@ -89,9 +89,9 @@ class Scheduler {
 
     std::vector<Operand> operands;
     for (const Value input : node.inputs()) {
-      operands.push_back(input.is_constant()
-                             ? Operand{Layout::RowMajor(input.rank()), EvaluateConstant(input)}
-                             : Operand{slots_[input.id()].at(0).layout});
+      operands.push_back(input.is_constant() ? Operand{Layout::RowMajor(input.rank()),
+                                                       plain::EvaluateConstant(input)}
+                                             : Operand{slots_[input.id()].at(0).layout});
     }
     Step step{.node = &node, .kernel = ChooseKernel(backend, node, operands)};
     if (step.kernel.rounds_factors && options_.arithmetic != Arithmetic::kBf16)

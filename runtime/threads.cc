@@ -1,11 +1,14 @@
 #include "runtime/threads.h"
 
 #include <omp.h>
+#include <sched.h>
 
+#include <cstdlib>
+#include <fstream>
 #include <functional>
 #include <future>
-
-#include "kernels/libtorch/evaluate_op.h"
+#include <set>
+#include <string>
 
 namespace netparity {
 
@@ -26,21 +29,38 @@ class ScopedTeam {
   ScopedTeam& operator=(const ScopedTeam&) = delete;
 
  private:
-  // Asked of LibTorch, whose first call on a thread would otherwise overwrite our count later.
-  int count_before_ = ThreadCount();
+  int count_before_ = omp_get_max_threads();
   int was_dynamic_ = omp_get_dynamic();
 };
 
 }  // namespace
 
-int GrantedThreadCount() {
+int DefaultThreadCount() {
+  if (std::getenv("OMP_NUM_THREADS") != nullptr) return omp_get_max_threads();
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0) return omp_get_max_threads();
+  // The threads of one core have the same list.
+  std::set<std::string> cores;
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (!CPU_ISSET(cpu, &allowed)) continue;
+    std::string siblings = std::to_string(cpu);
+    std::ifstream("/sys/devices/system/cpu/cpu" + siblings + "/topology/thread_siblings_list") >>
+        siblings;
+    cores.insert(siblings);
+  }
+  return static_cast<int>(cores.size());
+}
+
+int GrantedThreadCount(std::optional<int> wanted) {
   int granted = 1;
-  OnThreads(ThreadCount(), [&] {
+  OnThreads(wanted.value_or(omp_get_max_threads()), [&] {
 #pragma omp parallel
     if (omp_get_thread_num() == 0) granted = omp_get_num_threads();
   });
   return granted;
 }
+
+void RestoreThreads(int count) { omp_set_num_threads(count); }
 
 void OnThreads(int count, const std::function<void()>& work) {
   const auto run = [&] {

@@ -4,14 +4,23 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 namespace netparity {
 
-// ThreadCount(), or fewer if OpenMP would not grant so many, as under OMP_THREAD_LIMIT.
-int GrantedThreadCount();
+// OMP_NUM_THREADS, or else one for each physical core that the process may use.
+int DefaultThreadCount();
+
+// `wanted`, by default the calling thread's OpenMP setting, or fewer if OpenMP would not grant so
+// many, as under OMP_THREAD_LIMIT.
+int GrantedThreadCount(std::optional<int> wanted = std::nullopt);
 
 // Calls `work` so that each of its parallel regions gets just `count` threads, a number that
 // GrantedThreadCount() gave. The caller's own OpenMP settings are left as they were.
 void OnThreads(int count, const std::function<void()>& work);
+
+// For such work, after code that may have changed the count. LibTorch does, at its first call on a
+// thread.
+void RestoreThreads(int count);
 
 }  // namespace netparity

@@ -5,8 +5,8 @@ load("//tools/package:archive.bzl", "relocatable_archive")
 np_library(
     name = "everything",
     deps = [
+        "//kernels/cpu",
         "//kernels/nnpack",
-        "//kernels/onednn",
         "//rewrite:passes",
         "//tools/cli:main",
     ],

@@ -19,8 +19,9 @@ np_library(
     visibility = ["//benchmarks:__subpackages__"],
     deps = [
         "//formats/caffe2:random_fills",
+        "//kernels/cpu",
+        "//kernels/libtorch",
         "//kernels/libtorch:aten",
-        "//kernels/onednn",
         "//rewrite:passes",
         "//runtime:training",
     ],

@@ -119,6 +119,8 @@ std::unique_ptr<Runner> MakeEagerRunner(const Workload& workload, EagerFunction 
 }
 
 std::unique_ptr<Runner> MakeCompiledRunner(const Workload& workload) {
+  // Both kinds of runner get LibTorch's number of threads.
+  SetThreadCount(ThreadCount());
   return std::make_unique<CompiledRunner>(workload);
 }
 

@@ -4,9 +4,7 @@
 
 #include <functional>
 
-#include "graph/error.h"
 #include "kernels/libtorch/aten.h"
-#include "rewrite/pipeline.h"
 
 namespace netparity::bench {
 
@@ -34,12 +32,6 @@ void WithVendor(const std::function<void()>& work) {
 void WithoutVendor(const std::function<void()>& work) {
   const ScopedVendor scope(Vendor::kOff);
   work();
-}
-
-void WithoutRewriting(const std::function<void()>& work) {
-  const size_t before = RewriteCount();
-  WithVendor(work);
-  if (RewriteCount() != before) FailInternal("an eager runner rewrote a graph");
 }
 
 }  // namespace netparity::bench

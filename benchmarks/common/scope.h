@@ -24,7 +24,5 @@ class ScopedVendor {
 using Scope = void (*)(const std::function<void()>& work);
 void WithVendor(const std::function<void()>& work);
 void WithoutVendor(const std::function<void()>& work);
-// As WithVendor, and throws if any graph is rewritten meanwhile, since the work claims to be eager.
-void WithoutRewriting(const std::function<void()>& work);
 
 }  // namespace netparity::bench

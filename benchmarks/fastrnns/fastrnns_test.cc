@@ -59,14 +59,11 @@ TEST(RegistryTest, AnUnknownNameListsTheRest) {
   EXPECT_THAT([] { FindRunners({"jitt"}); }, FailsWith("unknown runner jitt; there are cudnn, "));
 }
 
-TEST(ScopeTest, SetsAssertsAndRestores) {
+TEST(ScopeTest, SetsAndRestores) {
   WithVendor([] {
     WithoutVendor([] { EXPECT_FALSE(at::globalContext().userEnabledMkldnn()); });
     EXPECT_TRUE(at::globalContext().userEnabledMkldnn());
   });
-  const Workload workload = FindRunners({"jit"})[0]->create(kSmall).workload;
-  EXPECT_THAT([&] { WithoutRewriting([&] { Rewrite(workload.graph, {}); }); },
-              FailsWith("rewrote a graph", ErrorKind::kInternal));
   EXPECT_FALSE(at::globalContext().userEnabledMkldnn());
 }
 

@@ -129,8 +129,8 @@ std::span<const RunnerEntry> AllRunners() {
       {"cudnn_layernorm", CreateLayerNormBound, WithVendor},
       {"vl_cudnn", lstm(kBuiltIn, {.all_layers = true, .variable_lengths = true}), WithVendor},
       {"aten", lstm(kBuiltIn, {.all_layers = true}), WithoutVendor},
-      {"py", lstm(kLoop, {}), WithoutRewriting},
-      {"vl_py", lstm(kLoop, {.variable_lengths = true}), WithoutRewriting},
+      {"py", lstm(kLoop, {}), WithVendor},
+      {"vl_py", lstm(kLoop, {.variable_lengths = true}), WithVendor},
       {"jit", lstm(kCompiled, {}), WithoutVendor},
       {"jit_premul", lstm(kCompiled, {.spec = {.premultiplies = true}}), WithoutVendor},
       {"jit_premul_bias", lstm(kCompiled, {.spec = {.premultiplies = true, .preadds_bias = true}}),
@@ -147,9 +147,9 @@ std::span<const RunnerEntry> AllRunners() {
        lstm(kCompiled, {.spec = {.dropout = 0.4F}, .all_layers = true, .normal_weights = true}),
        WithoutVendor},
       {"vl_jit", lstm(kCompiled, {.variable_lengths = true}), WithoutVendor},
-      {"resnet18", std::bind_front(CreateResNet, ResNet18, kLoop), WithoutRewriting},
+      {"resnet18", std::bind_front(CreateResNet, ResNet18, kLoop), WithVendor},
       {"resnet18_jit", std::bind_front(CreateResNet, ResNet18, kCompiled), WithoutVendor},
-      {"resnet50", std::bind_front(CreateResNet, ResNet50, kLoop), WithoutRewriting},
+      {"resnet50", std::bind_front(CreateResNet, ResNet50, kLoop), WithVendor},
       {"resnet50_jit", std::bind_front(CreateResNet, ResNet50, kCompiled), WithoutVendor},
   });
   return kRunners;

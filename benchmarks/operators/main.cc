@@ -87,7 +87,7 @@ int Run(const OperatorFlags& flags) {
     List(tests, flags.list_ops);
     return 0;
   }
-  if (flags.threads) SetThreadCount(*flags.threads);
+  SetThreadCount(flags.threads.value_or(ThreadCount()));
   Printer printer(flags.tag);
   LastSubject last;
   for (const OperatorTest& test : tests) {

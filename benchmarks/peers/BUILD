@@ -15,6 +15,7 @@ np_library(
     deps = [
         "//formats:file",
         "//formats/npy",
+        "//kernels/libtorch:evaluate",
         "//models:load",
         "//runtime/tuning",
         "//runtime/tuning:stopwatch",
@@ -28,7 +29,7 @@ np_binary(
     name = "own_worker",
     deps = [
         ":own_worker_main",
-        "//kernels/onednn",
+        "//kernels/cpu",
         "//rewrite:passes",
     ],
 )

@@ -32,6 +32,7 @@ np_library(
     deps = [
         ":compare",
         "//graph:random",
+        "//kernels/libtorch",
         "//kernels/libtorch:evaluate",
     ],
 )
@@ -42,6 +43,7 @@ np_library(
     hdrs = ["bf16.h"],
     deps = [
         "//check:result",
+        "//kernels/libtorch:evaluate",
         "//runtime",
     ],
 )

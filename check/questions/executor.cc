@@ -12,7 +12,7 @@
 #include "graph/analysis/extract.h"
 #include "graph/error.h"
 #include "kernels/libtorch/evaluate.h"
-#include "runtime/layouts.h"
+#include "kernels/plain/layouts.h"
 #include "runtime/run_alone.h"
 
 namespace netparity {

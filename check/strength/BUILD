@@ -23,7 +23,10 @@ np_library(
         "bugs.h",
         "injection.h",
     ],
-    deps = ["//runtime"],
+    deps = [
+        "//kernels/libtorch",
+        "//runtime",
+    ],
 )
 
 np_test(
@@ -35,7 +38,7 @@ np_test(
         ":strength",
         "//check/data:live_weights",
         "//graph:text",
-        "//kernels/onednn",
+        "//kernels/cpu",
         "//models",
         "//rewrite:passes",
     ],

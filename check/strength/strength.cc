@@ -20,8 +20,8 @@
 #include "graph/error.h"
 #include "graph/support/random.h"
 #include "kernels/libtorch/evaluate.h"
+#include "kernels/plain/layouts.h"
 #include "runtime/context.h"
-#include "runtime/layouts.h"
 
 namespace netparity {
 namespace {

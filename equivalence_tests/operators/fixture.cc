@@ -10,6 +10,7 @@
 #include "formats/onnx/export/export.h"
 #include "formats/onnx/import.h"
 #include "kernels/libtorch/evaluate.h"
+#include "kernels/plain/evaluate.h"
 
 namespace netparity::test {
 
@@ -24,6 +25,26 @@ void ExpectSurvivesOnnx(const Example& example) {
   ExpectNo(FindDifference(Evaluate(imported, example.inputs, Precision::kFloat64),
                           Evaluate(example.graph, example.inputs, Precision::kFloat64),
                           {1e-6, 1e-6}));
+}
+
+// The plain loops compute constants and whatever oneDNN cannot, in any type. They take composites
+// apart, so this holds each decomposition against the reference's own kernel too.
+void ExpectPlainLoopsAgree(const Example& example) {
+  EvaluateWith(
+      example.graph, example.inputs, Precision::kDeclared,
+      [](const Node& node, const Tensors& operands) {
+        const Tensors exact = EvaluateOp(node.op(), operands, Precision::kFloat64);
+        const Tensors wide = plain::EvaluateInFloat64(node.op(), operands);
+        const Tensors narrow = plain::Evaluate(node.op(), operands);
+        for (const Value output : node.outputs()) {
+          const size_t i = output.index();
+          const std::string& name = output.name();
+          ExpectNo(FindDifference({{name, wide[i]}}, {{name, exact[i]}}, {1e-10, 1e-10}));
+          ExpectNo(FindDifference({{name, narrow[i]}},
+                                  {{name, exact[i].ConvertedTo(output.dtype())}}, {1e-6, 1e-6}));
+        }
+        return EvaluateOp(node.op(), operands);
+      });
 }
 
 }  // namespace
@@ -41,7 +62,9 @@ void OperatorTest::ForAllOperands(const std::function<Values(GraphPicker&)>& emi
     CheckKernels(*ExpectEquivalent(example, options), example.inputs, result);
     result.Conclude();
     Expect(!result.blame, fmt::format("{}", fmt::join(result.reasons, "; ")));
-    if (TestingTheReference()) ExpectSurvivesOnnx(example);
+    if (!TestingTheReference()) return;
+    ExpectSurvivesOnnx(example);
+    ExpectPlainLoopsAgree(example);
   });
 }
 

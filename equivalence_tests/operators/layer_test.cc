@@ -1,5 +1,3 @@
-
-
 #include "equivalence_tests/operators/fixture.h"
 
 namespace netparity::test {
@@ -66,27 +64,23 @@ TEST_P(OperatorTest, ConvTranspose) {
       200);
 }
 
-using FallbackTest = BackendTest;
+using BeyondOneDnnTest = BackendTest;
 
-TEST_F(FallbackTest, AConvTransposeExtendedByAWholeStride) {
+TEST_F(BeyondOneDnnTest, AConvTransposeExtendedByAWholeStride) {
   ForAll(5, [] {
     GraphPicker p;
     const Example example = p.Finish(
         {p.b().Emit(ConvTranspose{.extension = {1}}, {p.Input({1, 2, 3}), p.Constant({2, 2, 2})})});
-    const auto plan = Compile(example.graph, PlacedOnly());
-    Expect(plan->fallbacks.size() == (TestingTheReference() ? 0 : 1), "oneDNN cannot run this");
-    ExpectNo(FindMismatch(example, plan));
+    ExpectEquivalent(example);
   });
 }
 
-TEST_F(FallbackTest, AStrideBeyondOneDnnsOffsets) {
+TEST_F(BeyondOneDnnTest, AStrideBeyondOneDnnsOffsets) {
   ForAll(2, [] {
     GraphPicker p;
     const Example example = p.Finish(
         {p.b().Emit(Conv{{.strides = {1 << 28}}}, {p.Input({1, 2, 3}), p.Constant({2, 2, 2})})});
-    const auto plan = Compile(example.graph, PlacedOnly());
-    Expect(plan->fallbacks.size() == (TestingTheReference() ? 0 : 1), "oneDNN cannot run this");
-    ExpectNo(FindMismatch(example, plan));
+    ExpectEquivalent(example);
   });
 }
 

@@ -80,7 +80,7 @@ np_test(
     deps = [
         ":caffe2",
         "//graph/testing:matchers",
-        "//kernels/libtorch:evaluate",
+        "//kernels/libtorch:for_tests",
     ],
 )
 
@@ -102,7 +102,7 @@ np_library(
     deps = [
         ":caffe2",
         ":wire",
-        "//kernels/libtorch:evaluate",
+        "//kernels/plain:recipe",
     ],
 )
 

@@ -10,7 +10,7 @@
 
 #include "formats/caffe2/import.h"
 #include "graph/error.h"
-#include "kernels/libtorch/evaluate.h"
+#include "kernels/plain/recipe.h"
 
 namespace netparity::caffe2 {
 
@@ -46,8 +46,8 @@ Emitter::Emitter(const Graph& graph) : graph_(&graph), blobs_(graph.value_id_lim
 std::string Emitter::Blob(Value value) {
   std::string& blob = blobs_[value.id()];
   if (blob.empty())
-    blob =
-        value.is_constant() ? Fill(value.name(), EvaluateConstant(value)) : NewBlob(value.name());
+    blob = value.is_constant() ? Fill(value.name(), plain::EvaluateConstant(value))
+                               : NewBlob(value.name());
   return blob;
 }
 

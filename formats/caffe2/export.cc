@@ -14,7 +14,8 @@
 #include "formats/caffe2/emitter.h"
 #include "graph/error.h"
 #include "graph/spell_out.h"
-#include "kernels/libtorch/evaluate.h"
+#include "kernels/plain/evaluate.h"
+#include "kernels/plain/recipe.h"
 
 namespace netparity::caffe2 {
 namespace {
@@ -189,7 +190,7 @@ class Speller {
     const std::string weights =
         matrix.is_constant()
             ? out_->Fill(matrix.name(),
-                         EvaluateOp(Transpose{{1, 0}}, {EvaluateConstant(matrix)})[0])
+                         plain::Evaluate(Transpose{{1, 0}}, {plain::EvaluateConstant(matrix)})[0])
             : out_->Add("Transpose", {out_->Blob(matrix)}, {Part("weights")}).output(0);
     FullyConnected({out_->Blob(node_->input(0)), weights}, /*has_bias=*/false);
   }

@@ -15,7 +15,7 @@ np_library(
         "//formats:lookalikes",
         "//formats:stored_type",
         "//graph:limits",
-        "//kernels/libtorch:evaluate",
+        "//kernels/plain:recipe",
         "@netparity_cc//:libzip",
     ],
     visibility = ["//:above_formats"],

@@ -10,7 +10,7 @@
 #include "formats/lookalikes.h"
 #include "formats/stored_type.h"
 #include "graph/error.h"
-#include "kernels/libtorch/evaluate_op.h"
+#include "kernels/plain/evaluate.h"
 
 namespace netparity {
 namespace {
@@ -114,7 +114,7 @@ Tensor ParseNpy(std::string_view bytes) {
   std::ranges::reverse(shape);
   Ints reversal = Iota(std::ssize(shape));
   std::ranges::reverse(reversal);
-  return EvaluateOp(Transpose{reversal}, {DecodeTensor(type, shape, data, order)})[0];
+  return plain::Evaluate(Transpose{reversal}, {DecodeTensor(type, shape, data, order)})[0];
 }
 
 std::string SerializeNpy(const Tensor& tensor) {

@@ -79,7 +79,7 @@ np_test(
         ":onnx",
         "//formats:file",
         "//graph/testing:matchers",
-        "//kernels/libtorch:evaluate",
+        "//kernels/libtorch:for_tests",
     ],
 )
 
@@ -125,7 +125,7 @@ np_library(
     hdrs = ["export/export.h"],
     implementation_deps = [
         ":writer",
-        "//kernels/libtorch:evaluate",
+        "//kernels/plain:recipe",
     ],
     visibility = ["//:above_formats"],
     deps = ["//graph"],
@@ -140,6 +140,6 @@ np_test(
         ":onnx",
         "//graph:text",
         "//graph/testing:matchers",
-        "//kernels/libtorch:evaluate",
+        "//kernels/libtorch:for_tests",
     ],
 )

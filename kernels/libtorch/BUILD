@@ -1,6 +1,23 @@
 load("//tools/build:cc.bzl", "np_library", "np_test")
 
-package(default_visibility = ["//:above_kernels"])
+package(default_visibility = [":users"])
+
+# Whatever runs a model must do without LibTorch. Tests below //check have :for_tests.
+package_group(
+    name = "users",
+    includes = ["//:above_check"],
+    packages = ["//kernels/nnpack"],
+)
+
+np_library(
+    name = "for_tests",
+    testonly = True,
+    visibility = ["//:above_kernels"],
+    deps = [
+        ":evaluate",
+        ":libtorch",
+    ],
+)
 
 np_library(
     name = "evaluate",

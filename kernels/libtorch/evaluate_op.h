@@ -31,7 +31,8 @@ class ScopedEagerOneDnn {
   ScopedEagerOneDnn& operator=(const ScopedEagerOneDnn&) = delete;
 };
 
-// All backends share one OpenMP pool. It starts with a thread for each core.
+// All backends share one OpenMP pool. The first call of either on a thread sets that thread's
+// OpenMP count to LibTorch's, which starts as one for each core.
 int ThreadCount();
 void SetThreadCount(int count);
 

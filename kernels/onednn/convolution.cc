@@ -1,7 +1,8 @@
 #include <cmath>
 
-#include "kernels/onednn/careful_conv.h"
 #include "kernels/onednn/layer.h"
+#include "kernels/onednn/padding_repair.h"
+#include "kernels/plain/kernels.h"
 
 namespace netparity::onednn {
 namespace {
@@ -53,15 +54,12 @@ Kernel Prepare(const Conv& op, const Node& node, Operands operands, Arithmetic a
   return PrepareLayer(std::move(layer), node, operands);
 }
 
-Support Supports(const ConvTranspose& op, const Node& /*node*/) {
+std::optional<Kernel> Prepare(const ConvTranspose& op, const Node& node, Operands operands) {
+  // oneDNN extends the result by less than a stride.
   for (size_t axis = 0; axis < op.extension.size(); ++axis) {
-    if (op.extension[axis] < op.window.pads_end[axis] + op.window.strides[axis]) continue;
-    return Support::No("oneDNN extends the result by less than a stride");
+    if (op.extension[axis] >= op.window.pads_end[axis] + op.window.strides[axis])
+      return std::nullopt;
   }
-  return Support::Yes();
-}
-
-Kernel Prepare(const ConvTranspose& op, const Node& node, Operands operands) {
   // The node's weights have their input channels first.
   const Shape grouped = SplitIntoGroups(node.input(1).shape(), op.groups);
   Ints order = Iota(std::ssize(grouped));
@@ -72,7 +70,13 @@ Kernel Prepare(const ConvTranspose& op, const Node& node, Operands operands) {
       op, node, dnnl::algorithm::deconvolution_direct, Describe(Permuted(grouped, order), {order}),
       pads_end);
   const std::optional<Tensor>& constant = operands[1].constant;
-  if (!constant || !AllFinite(*constant)) layer.careful = CarefulConvTranspose(node, constant);
+  if (!constant || !AllFinite(*constant)) {
+    // oneDNN does not multiply such weights by the same implied zeros as the reference.
+    layer.careful = [loop = AsLoop(plain::Prepare(op, node, operands)), constant](Buffers buffers) {
+      if (constant) buffers.inputs[1] = constant->data();
+      loop(buffers);
+    };
+  }
   return PrepareLayer(std::move(layer), node, operands);
 }
 

@@ -1,9 +1,11 @@
 #include <array>
 
+#include "kernels/loops/strided_loop.h"
+#include "kernels/onednn/algorithms.h"
 #include "kernels/onednn/kernels.h"
 #include "kernels/onednn/primitive.h"
-#include "kernels/onednn/scalar_math.h"
-#include "kernels/onednn/strided_loop.h"
+#include "kernels/plain/kernels.h"
+#include "kernels/plain/scalar_math.h"
 
 namespace netparity::onednn {
 namespace {
@@ -30,34 +32,28 @@ dnnl::binary::primitive_desc DescribeBinary(const Binary& op, const StridedLoop&
 
 }  // namespace
 
-Kernel Prepare(const Unary& op, const Node& node, Operands operands) {
-  const int64_t count = node.output().type().element_count();
+std::optional<Kernel> Prepare(const Unary& op, const Node& node, Operands operands) {
+  const std::optional<Eltwise> eltwise = ToEltwise(op);
+  if (!eltwise) return std::nullopt;
   const Layout& layout = operands[0].layout;
-  const auto loop = [op, count](const Buffers& buffers) {
-    ApplyToAll(op, FloatInput(buffers, 0), FloatOutput(buffers), count);
-  };
-  Kernel kernel = LoopKernel("loop:unary", {layout}, {layout}, loop);
-  if (const std::optional<Eltwise> eltwise = ToEltwise(op)) {
-    const Desc flat = DescribeRowMajor({count});
-    const dnnl::eltwise_forward::primitive_desc description(
-        Engine(), dnnl::prop_kind::forward_inference, eltwise->algorithm, flat, flat,
-        eltwise->alpha, eltwise->beta, Attributes());
-    kernel = WithCarefulPath(Primitive(description)
-                                 .Input(DNNL_ARG_SRC, 0)
-                                 .Output(DNNL_ARG_DST, 0)
-                                 .ToKernel({layout}, {layout}),
-                             loop);
-  }
+  const Desc flat = DescribeRowMajor({node.output().type().element_count()});
+  const dnnl::eltwise_forward::primitive_desc description(
+      Engine(), dnnl::prop_kind::forward_inference, eltwise->algorithm, flat, flat, eltwise->alpha,
+      eltwise->beta, Attributes());
+  // oneDNN leaves NaN to its caller: its relu turns it into 0.
+  Kernel kernel = WithCarefulPath(Primitive(description)
+                                      .Input(DNNL_ARG_SRC, 0)
+                                      .Output(DNNL_ARG_DST, 0)
+                                      .ToKernel({layout}, {layout}),
+                                  AsLoop(plain::Prepare(op, node, operands)));
   kernel.may_overwrite = 0;
-  kernel.keeps_finite = KeepsFinite(op);
+  kernel.keeps_finite = plain::KeepsFinite(op);
   return kernel;
 }
 
-Kernel Prepare(const Binary& op, const Node& node, Operands operands) {
+std::optional<Kernel> Prepare(const Binary& op, const Node& node, Operands operands) {
+  if (!ToAlgorithm(op)) return std::nullopt;
   const TensorType& result = node.output().type();
-  const auto as_formula = [&] { return Prepare(Formula{{{op}}, {0, 1}, {2}}, node, operands); };
-  if (op.kind == BinaryKind::kGate) return as_formula();
-  if (result.dtype != DType::kF32 || !ToAlgorithm(op)) return PrepareBinaryLoop(op, node, operands);
   const Layout layout = ResultLayout(node, operands);
   const auto is_full = [&](size_t i) {
     return node.input(i).type().element_count() == result.element_count();
@@ -79,24 +75,20 @@ Kernel Prepare(const Binary& op, const Node& node, Operands operands) {
                       .Output(DNNL_ARG_DST, 0)
                       .ToKernel(std::move(layouts), {layout});
   // For other broadcasts oneDNN goes element by element.
-  if (kernel.name.starts_with("ref")) return as_formula();
+  if (SpeedOf(kernel.name) == Speed::kScalar) return std::nullopt;
   if (is_full(first)) kernel.may_overwrite = first;
-  kernel.keeps_finite = KeepsFinite(op);
+  kernel.keeps_finite = plain::KeepsFinite(op);
   return kernel;
 }
 
-Kernel Prepare(const Dropout& op, const Node& node, Operands /*operands*/) {
-  const Layout layout = Layout::RowMajor(node.output().rank());
-  const size_t count = node.output().type().element_count();
-  const auto loop = [op, count](const Buffers& buffers) {
-    const std::span mask(static_cast<bool*>(buffers.outputs[1]), count);
-    op.FillMask(*static_cast<const int64_t*>(buffers.inputs[1]), mask);
-    const float scale = 1 / (1 - op.ratio);
-    for (size_t i = 0; i < count; ++i) {
-      FloatOutput(buffers)[i] = FloatInput(buffers, 0)[i] * (mask[i] ? scale : 0);
-    }
-  };
-  return LoopKernel("loop:dropout", {layout, Layout::RowMajor(0)}, {layout, layout}, loop);
+std::optional<Kernel> PrepareReorder(const TensorType& type, const Layout& from, const Layout& to) {
+  if (type.dtype != DType::kF32 || type.rank() >= DNNL_MAX_NDIMS) return std::nullopt;
+  const dnnl::reorder::primitive_desc description(Engine(), Describe(type.shape, from), Engine(),
+                                                  Describe(type.shape, to), Attributes());
+  return Primitive(description)
+      .Input(DNNL_ARG_FROM, 0)
+      .Output(DNNL_ARG_TO, 0)
+      .ToKernel({from}, {to});
 }
 
 }  // namespace netparity::onednn

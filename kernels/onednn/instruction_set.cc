@@ -60,14 +60,4 @@ Support LimitInstructionSet(std::string_view name) {
                              : fmt::format("oneDNN is already using {}", InstructionSet()));
 }
 
-simd::VectorWidth SimdWidth() {
-  if (HasInstructionSet("avx512")) return simd::VectorWidth::kAvx512;
-  return HasInstructionSet("avx2") ? simd::VectorWidth::kAvx2 : simd::VectorWidth::kSse2;
-}
-
-std::string SimdKernelName(std::string_view kernel) {
-  constexpr std::array kNames = {"sse2", "avx2", "avx512"};
-  return fmt::format("{}:{}", kernel, kNames.at(static_cast<size_t>(SimdWidth())));
-}
-
 }  // namespace netparity::onednn

@@ -5,8 +5,9 @@
 #include <memory>
 #include <utility>
 
-#include "kernels/onednn/scalar_math.h"
-#include "kernels/onednn/strided_loop.h"
+#include "kernels/loops/strided_loop.h"
+#include "kernels/onednn/algorithms.h"
+#include "kernels/plain/scalar_math.h"
 
 namespace netparity::onednn {
 namespace {
@@ -78,7 +79,7 @@ class LayerKernel {
     for (const PostOps::Step& op : layer_.post_ops.steps) {
       steps.push_back(
           {op, std::holds_alternative<Binary>(op) ? std::optional(next_input++) : std::nullopt,
-           std::visit([](const auto& typed) { return KeepsFinite(typed); }, op)});
+           std::visit([](const auto& typed) { return plain::KeepsFinite(typed); }, op)});
     }
     return steps;
   }
@@ -180,7 +181,10 @@ class LayerKernel {
   void RunInLoop(const Step& step, const Buffers& buffers) const {
     float* result = FloatOutput(buffers);
     if (!step.input) {
-      ApplyToAll(std::get<Unary>(step.op), result, result, result_.element_count());
+      ParallelFor(result_.element_count(), 4, [&](int64_t begin, int64_t end) {
+        for (int64_t i = begin; i < end; ++i)
+          result[i] = plain::Apply(std::get<Unary>(step.op), result[i]);
+      });
       return;
     }
     const float* operand = FloatInput(buffers, *step.input);
@@ -190,7 +194,7 @@ class LayerKernel {
         {layer_.result_layout.Strides(result_.shape),
          BroadcastStrides(types_[*step.input].shape, OperandLayout(*step.input), result_.rank())});
     loop.ForEachElement([&](const StridedLoop::Offsets& at) {
-      result[at[0]] = Apply(op, result[at[0]], operand[at[1]]);
+      result[at[0]] = plain::Apply(op, result[at[0]], operand[at[1]]);
     });
   }
 

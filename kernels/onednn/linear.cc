@@ -87,7 +87,7 @@ Kernel Prepare(const MatMul& op, const Node& node, Operands operands, Arithmetic
   // Attention multiplies transposed views, which oneDNN's fast kernel reads as they are.
   Layer layer = MatMulLayer(op, node, operands[0].layout, operands[1].layout);
   const std::string kernel = layer.describe(layer.x, layer.weights, Attributes()).impl_info_str();
-  if (!kernel.starts_with("brg")) {
+  if (SpeedOf(kernel) != Speed::kAnyStrides) {
     // Constant weights are packed from the layout that they have.
     const Layout b_layout =
         operands[1].constant ? operands[1].layout : Factor::Plain(node.input(1), op.transpose_b);

@@ -2,31 +2,13 @@
 
 #include "kernels/onednn/kernels.h"
 #include "kernels/onednn/primitive.h"
+#include "kernels/plain/kernels.h"
 
 namespace netparity::onednn {
 namespace {
 
-// oneDNN skips NaN, and gives the lowest finite value for a window of -infinity.
-void CarefulMaxPool(const Pool& op, const Shape& in, const Shape& out, const Buffers& buffers) {
-  const Shape in_image = SpatialExtents(in);
-  const Shape out_image = SpatialExtents(out);
-  const int64_t out_pixels = ElementCount(out_image);
-  const int64_t channels = in[1];
-  for (int64_t i = 0; i < out[0] * out_pixels; ++i) {
-    const float* image =
-        FloatInput(buffers, 0) + (i / out_pixels * ElementCount(in_image) * channels);
-    const std::span largest(FloatOutput(buffers) + (i * channels), channels);
-    std::ranges::fill(largest, -INFINITY);
-    const Ints pixel = Coordinates(i % out_pixels, out_image);
-    for (int64_t tap = 0; tap < ElementCount(op.kernel); ++tap) {
-      const int64_t source = TappedPixel(op.window, in_image, pixel, Coordinates(tap, op.kernel));
-      for (int64_t c = 0; source >= 0 && c < channels; ++c) {
-        const float value = image[(source * channels) + c];
-        if (value > largest[c] || std::isnan(value)) largest[c] = value;
-      }
-    }
-  }
-}
+// oneDNN adds a window's values one by one in float32. Up to here that keeps six digits.
+constexpr int64_t kMostTermsInFloat32 = 32;
 
 // oneDNN refuses padding as wide as the kernel, even where no window reaches it.
 Ints ReachedPadsEnd(const Pool& op, const Shape& in, const Shape& out) {
@@ -63,31 +45,42 @@ dnnl::pooling_forward::primitive_desc DescribePool(const Pool& op, const Node& n
           /*allow_empty=*/true};
 }
 
-bool IsWideAverage(const Pool& op) {
-  return op.kind == PoolKind::kAverage && ElementCount(op.kernel) > kMostTermsInFloat32;
-}
-
 }  // namespace
 
-Support Supports(const Pool& op, const Node& node) {
-  const bool is_dense = op.window.dilations == Ints(op.kernel.size(), 1);
-  if (is_dense || IsWideAverage(op) || node.output().type().element_count() == 0 ||
-      DescribePool(op, node))
-    return Support::Yes();
-  return Support::No("oneDNN refuses a dilation that is wider than the image");
-}
-
-Kernel Prepare(const Pool& op, const Node& node, Operands /*operands*/) {
-  if (IsWideAverage(op)) return PrepareWideAverage(op, node);
-  const Shape& in = node.input(0).shape();
-  const Shape& out = node.output().shape();
+std::optional<Kernel> Prepare(const Pool& op, const Node& node, Operands operands) {
+  if (op.kind == PoolKind::kAverage && ElementCount(op.kernel) > kMostTermsInFloat32)
+    return std::nullopt;
+  // It refuses a dilation that is wider than the image.
+  const dnnl::pooling_forward::primitive_desc description = DescribePool(op, node);
+  if (!description) return std::nullopt;
   const Layout layout = Layout::ChannelsLast(node.output().rank());
-  Kernel kernel = Primitive(DescribePool(op, node))
+  Kernel kernel = Primitive(description)
                       .Input(DNNL_ARG_SRC, 0)
                       .Output(DNNL_ARG_DST, 0)
                       .ToKernel({layout}, {layout});
   if (op.kind != PoolKind::kMax) return kernel;
-  return WithCarefulPath(std::move(kernel), std::bind_front(CarefulMaxPool, op, in, out));
+  // oneDNN skips NaN, and gives the lowest finite value for a window of -infinity.
+  return WithCarefulPath(std::move(kernel), AsLoop(plain::Prepare(op, node, operands)));
+}
+
+std::optional<Kernel> Prepare(const Lrn& op, const Node& node, Operands /*operands*/) {
+  // oneDNN's window is always odd.
+  if (op.size % 2 == 0 || op.size > kMostTermsInFloat32) return std::nullopt;
+  const TensorType& type = node.output().type();
+  const Layout layout = Layout::ChannelsLast(type.rank());
+  // Any rank as an image, the form that oneDNN's fast kernels take.
+  const Desc x =
+      Describe({type.shape[0], type.shape[1], ElementCount(type.shape, 2, type.rank()), 1},
+               Layout::ChannelsLast(4));
+  Kernel kernel = Primitive(dnnl::lrn_forward::primitive_desc(
+                                Engine(), dnnl::prop_kind::forward_inference,
+                                dnnl::algorithm::lrn_across_channels, x, x, op.size, op.alpha,
+                                op.beta, op.bias, Attributes()))
+                      .Input(DNNL_ARG_SRC, 0)
+                      .Output(DNNL_ARG_DST, 0)
+                      .ToKernel({layout}, {layout});
+  kernel.keeps_finite = op.bias > 0 && op.alpha >= 0;
+  return kernel;
 }
 
 }  // namespace netparity::onednn

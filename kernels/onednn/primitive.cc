@@ -65,6 +65,11 @@ dnnl::primitive_attr Attributes() {
   return attributes;
 }
 
+Speed SpeedOf(std::string_view implementation) {
+  if (implementation.starts_with("ref")) return Speed::kScalar;
+  return implementation.starts_with("brg") ? Speed::kAnyStrides : Speed::kVectorised;
+}
+
 dnnl::memory Pack(const Tensor& constant, const Desc& from, const Desc& to) {
   dnnl::memory source = Wrap(from, constant.data());
   dnnl::memory packed(to, Engine());
@@ -170,30 +175,6 @@ Kernel Primitive::ToKernel(std::vector<std::optional<Layout>> inputs,
 
 size_t Primitive::ReserveScratch(size_t bytes) {
   return std::exchange(scratch_bytes_, scratch_bytes_ + AlignedSize(bytes));
-}
-
-Kernel LoopKernel(std::string name, std::vector<std::optional<Layout>> inputs,
-                  std::vector<Layout> outputs, Loop loop) {
-  return {.name = std::move(name),
-          .input_layouts = std::move(inputs),
-          .output_layouts = std::move(outputs),
-          .bind = [loop = std::move(loop)](const Buffers& buffers) -> BoundKernel {
-            return [loop, buffers](Data /*data*/) { loop(buffers); };
-          }};
-}
-
-Kernel WithCarefulPath(Kernel kernel, Loop careful) {
-  kernel.bind = [bind = std::move(kernel.bind),
-                 careful = std::move(careful)](const Buffers& buffers) -> BoundKernel {
-    return [run = bind(buffers), careful, buffers](Data data) {
-      if (data == Data::kFinite) {
-        run(data);
-      } else {
-        careful(buffers);
-      }
-    };
-  };
-  return kernel;
 }
 
 }  // namespace netparity::onednn

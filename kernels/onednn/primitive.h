@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/backend.h"
+#include "kernels/loops/loop_kernel.h"
 
 namespace netparity::onednn {
 
@@ -22,6 +23,15 @@ Desc DescribeAny(const Shape& shape, dnnl::memory::data_type type = dnnl::memory
 // Every primitive is made with these. With the caller's scratchpad it may run on several threads
 // at once.
 dnnl::primitive_attr Attributes();
+
+enum class Speed : std::uint8_t {
+  kScalar,  // It goes element by element.
+  kVectorised,
+  kAnyStrides,  // Vectorised, and as fast on a transposed view.
+};
+
+// oneDNN says nothing of speed, so this guesses it from the name of an implementation.
+Speed SpeedOf(std::string_view implementation);
 
 // Copies a constant, which `from` describes, into the layout that a primitive chose.
 dnnl::memory Pack(const Tensor& constant, const Desc& from, const Desc& to);
@@ -76,21 +86,5 @@ class Primitive {
   std::vector<Conversion> conversions_;
   size_t scratch_bytes_ = 0;
 };
-
-// Our own code for a step, or for a part of one.
-using Loop = std::function<void(const Buffers&)>;
-
-Kernel LoopKernel(std::string name, std::vector<std::optional<Layout>> inputs,
-                  std::vector<Layout> outputs, Loop loop);
-
-// Where the data may hold NaN or infinity, runs the loop instead of the kernel.
-Kernel WithCarefulPath(Kernel kernel, Loop careful);
-
-inline const float* FloatInput(const Buffers& buffers, size_t index) {
-  return static_cast<const float*>(buffers.inputs[index]);
-}
-inline float* FloatOutput(const Buffers& buffers, size_t index = 0) {
-  return static_cast<float*>(buffers.outputs[index]);
-}
 
 }  // namespace netparity::onednn

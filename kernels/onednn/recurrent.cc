@@ -4,6 +4,7 @@
 
 #include "kernels/onednn/kernels.h"
 #include "kernels/onednn/primitive.h"
+#include "kernels/plain/kernels.h"
 
 namespace netparity::onednn {
 namespace {
@@ -36,83 +37,6 @@ struct Sizes {
   int64_t biases;
 };
 
-// oneDNN's gates lose NaN, so data that may hold any goes through these plain loops.
-class CarefulLayer {
- public:
-  CarefulLayer(const Sizes& sizes, const Buffers& buffers) : n_(sizes), buffers_(&buffers) {}
-
-  void Run() const {
-    for (int64_t sample = 0; sample < n_.batch; ++sample) {
-      std::vector<Vector> states;
-      for (size_t input = kH; input < buffers_->inputs.size(); ++input)
-        states.push_back(Row(input, sample, n_.hidden));
-      for (int64_t t = 0; t < n_.time; ++t) {
-        const Vector x = Row(kX, (t * n_.batch) + sample, n_.in);
-        states = states.size() == 2 ? LstmStep(x, states[0], states[1]) : GruStep(x, states[0]);
-        std::ranges::copy(states[0],
-                          FloatOutput(*buffers_) + (((t * n_.batch) + sample) * n_.hidden));
-      }
-      for (size_t i = 0; i < states.size(); ++i)
-        std::ranges::copy(states[i], FloatOutput(*buffers_, i + 1) + (sample * n_.hidden));
-    }
-  }
-
- private:
-  using Vector = std::vector<float>;
-
-  static float Sigmoid(float x) { return 1 / (1 + std::exp(-x)); }
-
-  Vector Row(size_t input, int64_t row, int64_t width) const {
-    const float* start = FloatInput(*buffers_, input) + (row * width);
-    return {start, start + width};
-  }
-
-  float Dot(size_t weights, int64_t gate, int64_t unit, const Vector& v) const {
-    const float* row = FloatInput(*buffers_, weights) + (((gate * n_.hidden) + unit) * v.size());
-    return std::inner_product(v.begin(), v.end(), row, 0.0F);
-  }
-
-  float Bias(int64_t gate, int64_t unit) const {
-    return FloatInput(*buffers_, kBias)[(gate * n_.hidden) + unit];
-  }
-
-  float Gate(int64_t gate, int64_t unit, const Vector& x, const Vector& h) const {
-    return Dot(kWeights, gate, unit, x) + Dot(kStateWeights, gate, unit, h) + Bias(gate, unit);
-  }
-
-  std::vector<Vector> LstmStep(const Vector& x, const Vector& h, Vector c) const {
-    Vector next = h;
-    for (int64_t u = 0; u < n_.hidden; ++u) {
-      c[u] = (Sigmoid(Gate(1, u, x, h)) * c[u]) +
-             (Sigmoid(Gate(0, u, x, h)) * std::tanh(Gate(2, u, x, h)));
-      next[u] = Sigmoid(Gate(3, u, x, h)) * std::tanh(c[u]);
-    }
-    return {next, c};
-  }
-
-  std::vector<Vector> GruStep(const Vector& x, const Vector& h) const {
-    Vector reset = h;
-    Vector reset_h = h;
-    for (int64_t u = 0; u < n_.hidden; ++u) {
-      reset[u] = Sigmoid(Gate(1, u, x, h));
-      reset_h[u] *= reset[u];
-    }
-    Vector next = h;
-    for (int64_t u = 0; u < n_.hidden; ++u) {
-      const float candidate = n_.biases == 3
-                                  ? Gate(2, u, x, reset_h)
-                                  : Dot(kWeights, 2, u, x) + Bias(2, u) +
-                                        (reset[u] * (Dot(kStateWeights, 2, u, h) + Bias(3, u)));
-      const float update = Sigmoid(Gate(0, u, x, h));
-      next[u] = (update * h[u]) + ((1 - update) * std::tanh(candidate));
-    }
-    return {next};
-  }
-
-  Sizes n_;
-  const Buffers* buffers_;
-};
-
 Kernel RecurrentKernel(const dnnl::primitive_desc& description, const Node& node,
                        Operands operands) {
   const Sizes n(node);
@@ -129,9 +53,10 @@ Kernel RecurrentKernel(const dnnl::primitive_desc& description, const Node& node
       primitive.ReorderedInput(argument, input, given);
     }
   }
-  // The careful path reads the weights as they were given, so they stay among the inputs.
+  // oneDNN's gates lose NaN. The careful path reads the weights as they were given, so they stay
+  // among the inputs.
   return WithCarefulPath(primitive.ToKernel(RowMajorInputs(node), RowMajorOutputs(node)),
-                         [n](const Buffers& buffers) { CarefulLayer(n, buffers).Run(); });
+                         AsLoop(plain::Prepare(node, operands)));
 }
 
 constexpr auto kInference = dnnl::prop_kind::forward_inference;

@@ -1,6 +1,6 @@
 load("//tools/build:cc.bzl", "np_library")
 
-# Tested through the oneDNN backend, in //equivalence_tests.
+# Tested through //kernels/cpu, in //equivalence_tests.
 np_library(
     name = "simd",
     srcs = glob(["**/*.cc"]),
@@ -18,12 +18,12 @@ np_library(
         "@netparity_cc//:openmp",
     ],
     textual_hdrs = ["vectors-inl.h"],
-    visibility = ["//kernels/onednn:__pkg__"],
+    visibility = ["//kernels/cpu:__pkg__"],
     deps = ["//graph"],
 )
 
 filegroup(
     name = "sources",
     srcs = glob(["**"]),
-    visibility = ["//kernels/onednn:__pkg__"],
+    visibility = ["//kernels/cpu:__pkg__"],
 )

@@ -9,7 +9,7 @@ np_library(
     hdrs = ["affine.h"],
     visibility = ["//visibility:private"],
     deps = [
-        "//kernels/libtorch:evaluate",
+        "//kernels/plain:recipe",
         "//rewrite:rule",
     ],
 )

@@ -7,7 +7,7 @@
 #include <string>
 #include <variant>
 
-#include "kernels/libtorch/evaluate.h"
+#include "kernels/plain/recipe.h"
 
 namespace netparity {
 namespace {
@@ -28,8 +28,8 @@ Value ScaledWeights(Builder& b, const Node& layer, Value weights, Value factor) 
 
 // An infinite factor would turn a sum of infinities of both signs into NaN.
 bool HasFiniteFactor(const Node& norm) {
-  const Tensor variance = EvaluateConstant(norm.input(4), Precision::kFloat64);
-  return AllFinite(EvaluateConstant(norm.input(1))) &&
+  const Tensor variance = plain::EvaluateConstantInFloat64(norm.input(4));
+  return AllFinite(plain::EvaluateConstant(norm.input(1))) &&
          std::ranges::all_of(variance.values<double>(),
                              [&](double v) { return v + norm.As<BatchNorm>().epsilon > 0; });
 }

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "kernels/libtorch/evaluate.h"
+#include "kernels/plain/recipe.h"
 #include "rewrite/fold/affine.h"
 
 namespace netparity {
@@ -20,7 +20,7 @@ bool LiesAlong(Value constant, Value result, int64_t axis) {
 }
 
 bool GivesFiniteFactor(BinaryKind kind, Value constant) {
-  const Tensor values = EvaluateConstant(constant, Precision::kFloat64);
+  const Tensor values = plain::EvaluateConstantInFloat64(constant);
   return std::ranges::all_of(values.values<double>(), [&](double c) {
     return std::isfinite(static_cast<float>(kind == BinaryKind::kDiv ? 1 / c : c));
   });

@@ -21,7 +21,7 @@ np_pass(
     test_deps = [
         "//formats/caffe2",
         "//graph/testing:matchers",
-        "//kernels/onednn",
+        "//kernels/cpu",
     ],
     deps = [
         "//kernels:backend",

@@ -1,8 +1,11 @@
 #include <algorithm>
 
 #include "formats/caffe2/import.h"
+#include "graph/analysis/extract.h"
+#include "graph/spell_out.h"
 #include "graph/testing/matchers.h"
 #include "graph/text/text.h"
+#include "kernels/backend.h"
 #include "kernels/libtorch/evaluate.h"
 #include "rewrite/pipeline.h"
 
@@ -13,8 +16,45 @@ Rewritten Place(const Graph& graph) {
   return Rewrite(graph, {.backend = "onednn", .passes = {{"RewriteForMKLDNN"}}});
 }
 
+class ElementwiseBackend final : public Backend {
+ public:
+  std::string_view name() const override { return "elementwise"; }
+  std::string Description() const override { return "only for placing"; }
+  Support Supports(const Node& node) const override {
+    return IsOneOf<Binary, Unary>(node.op()) && !IsFused(node.op())
+               ? Support::Yes()
+               : Support::No("it is not elementwise");
+  }
+  Kernel Prepare(const Node& /*node*/, std::span<const Operand> /*operands*/) const override {
+    return {};
+  }
+};
+
+[[maybe_unused]] const bool kRegistered = RegisterBackend(std::make_unique<ElementwiseBackend>());
+
+Rewritten PlaceElementwise(const Graph& graph) {
+  return Rewrite(graph, {.backend = "elementwise"});
+}
+
+TEST(RewriteForMkldnnTest, TakesACompositeApartOnlyIfTheBackendTakesAllOfItsParts) {
+  const Graph graph = ParseGraph(R"(
+    x = Input f32[2,3]
+    a = Unary(x) {kind=silu}
+    y = Softmax(a) {axis=1}
+    return y)");
+  const Graph placed = PlaceElementwise(graph).graph;
+  std::vector<std::string> nodes;
+  for (const Node* node : ComputedNodes(placed)) {
+    if (!node->Is<Copy>()) nodes.push_back(OpSummary(node->op()) + " " + node->backend());
+  }
+  EXPECT_THAT(nodes, testing::ElementsAre("Unary:sigmoid elementwise", "Binary:mul elementwise",
+                                          "Softmax libtorch"));
+  const NamedTensors inputs = {{"x", Tensor::Of<float>({2, 3}, {-2, -1, 0, 1, 2, 3})}};
+  EXPECT_EQ(Evaluate(placed, inputs), Evaluate(graph, inputs));
+}
+
 TEST(RewriteForMkldnnTest, CopiesAtEachBoundaryAndLeavesTheRestOnTheReference) {
-  const Rewritten placed = Place(ParseGraph(R"(
+  const Rewritten placed = PlaceElementwise(ParseGraph(R"(
     x = Input f32[1,4]
     w = Constant f32[4] {1, 2, 3, 4}
     a = Binary(x, w)
@@ -24,17 +64,17 @@ TEST(RewriteForMkldnnTest, CopiesAtEachBoundaryAndLeavesTheRestOnTheReference) {
   EXPECT_EQ(PrintGraph(placed.graph), R"(netparity graph 1
 x = Input f32[1,4]
 w = Constant f32[4] {1, 2, 3, 4}
-x__MKL__ = Copy(x) on onednn from x
-a = Binary(x__MKL__, w) {kind=add} on onednn
+x__MKL__ = Copy(x) on elementwise from x
+a = Binary(x__MKL__, w) {kind=add} on elementwise
 a__CPU__ = Copy(a) from a
 n = Lrn(a__CPU__) {size=2, alpha=0, beta=0, bias=1}
-n__MKL__ = Copy(n) on onednn from n
-y = Binary(n__MKL__, a) {kind=add} on onednn
+n__MKL__ = Copy(n) on elementwise from n
+y = Binary(n__MKL__, a) {kind=add} on elementwise
 y__CPU__ = Copy(y) from y
 return y = y__CPU__
 )");
-  EXPECT_EQ(placed.decisions.at(1).declined_because, "oneDNN's LRN window is always odd");
-  EXPECT_EQ(PrintGraph(Place(placed.graph).graph), PrintGraph(placed.graph));
+  EXPECT_EQ(placed.decisions.at(1).declined_because, "it is not elementwise");
+  EXPECT_EQ(PrintGraph(PlaceElementwise(placed.graph).graph), PrintGraph(placed.graph));
 }
 
 // The graphs on which Caffe2's own rewrite raises, or gives a net that fails or is wrong.

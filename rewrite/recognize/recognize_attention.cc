@@ -6,7 +6,7 @@
 #include <cmath>
 #include <optional>
 
-#include "kernels/libtorch/evaluate.h"
+#include "kernels/plain/recipe.h"
 #include "rewrite/matching.h"
 #include "rewrite/rule.h"
 
@@ -41,7 +41,7 @@ Product Unscaled(Value value) {
 
 bool IsAllZeros(Value value) {
   if (!value.is_constant()) return false;
-  const Tensor values = EvaluateConstant(value, Precision::kFloat64);
+  const Tensor values = plain::EvaluateConstantInFloat64(value);
   return values == Tensor::Filled(values.type(), 0);
 }
 

@@ -18,7 +18,7 @@ np_pass(
 np_pass(
     name = "fold_constants",
     deps = [
-        "//kernels/libtorch:evaluate",
+        "//kernels/plain:recipe",
         "//rewrite:rule",
     ],
 )

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "kernels/libtorch/evaluate.h"
+#include "kernels/plain/recipe.h"
 #include "rewrite/rule.h"
 
 namespace netparity {
@@ -21,7 +21,7 @@ void FoldConstants(Graph& graph, PassContext& context) {
     Tensors results;
     bool is_exact = true;
     for (const Value value : node.outputs()) {
-      const Tensor wide = EvaluateConstant(value, Precision::kFloat64);
+      const Tensor wide = plain::EvaluateConstantInFloat64(value);
       is_exact =
           results.emplace_back(wide.ConvertedTo(value.dtype())).ConvertedTo(wide.dtype()) == wide &&
           is_exact;

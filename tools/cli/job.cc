@@ -59,7 +59,8 @@ CompileOptions Configure(const Flags& flags) {
     if (!support) FailUnsupported("--isa {}: {}", *flags.isa, support.reason());
   }
   if (flags.max_memory) SetMemoryLimit(ParseBytes(*flags.max_memory));
-  if (flags.threads) SetThreadCount(*flags.threads);
+  // Asking LibTorch also makes its count OpenMP's, which kernels follow.
+  SetThreadCount(flags.threads.value_or(ThreadCount()));
   CompileOptions options = {
       .rewrite = {std::string(backend.name()), flags.passes, flags.disabled_passes, flags.training},
       .allow_fallback = !flags.no_fallback,

@@ -45,7 +45,7 @@ np_library(
         "//formats/onnx",
         "//graph:limits",
         "//graph:text",
-        "//kernels/onednn",
+        "//kernels/cpu",
         "//rewrite:passes",
         "//tools/cli:flags",
     ],

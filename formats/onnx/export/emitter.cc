@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "graph/error.h"
-#include "kernels/libtorch/evaluate.h"
+#include "kernels/plain/recipe.h"
 
 namespace netparity::onnx {
 
@@ -28,7 +28,7 @@ std::string Emitter::Name(Value value) {
   if (!name.empty()) return name;
   // An empty name means an absent input.
   name = value_names_.Claim(value.name().empty() ? "value" : value.name());
-  if (value.is_constant()) writer_.AddInitializer(name, EvaluateConstant(value));
+  if (value.is_constant()) writer_.AddInitializer(name, plain::EvaluateConstant(value));
   return name;
 }
 

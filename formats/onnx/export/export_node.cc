@@ -6,7 +6,8 @@
 #include "formats/onnx/export/export_spatial.h"
 #include "graph/error.h"
 #include "graph/spell_out.h"
-#include "kernels/libtorch/evaluate.h"
+#include "kernels/plain/evaluate.h"
+#include "kernels/plain/recipe.h"
 
 namespace netparity::onnx {
 namespace {
@@ -218,9 +219,10 @@ void Export(Emitter& out, const Linear& op) {
     return;
   }
   const Names factors = {
-      out.Input(0), weights.is_constant()
-                        ? out.Literal(EvaluateOp(Transpose{{1, 0}}, {EvaluateConstant(weights)})[0])
-                        : out.Part("Transpose", {out.Input(1)})};
+      out.Input(0),
+      weights.is_constant()
+          ? out.Literal(plain::Evaluate(Transpose{{1, 0}}, {plain::EvaluateConstant(weights)})[0])
+          : out.Part("Transpose", {out.Input(1)})};
   if (op.has_bias) {
     out.Result("Add", {out.Part("MatMul", factors), out.Input(2)});
   } else {

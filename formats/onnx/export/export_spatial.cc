@@ -5,7 +5,7 @@
 #include <functional>
 #include <utility>
 
-#include "kernels/libtorch/evaluate.h"
+#include "kernels/plain/evaluate.h"
 
 namespace netparity::onnx {
 namespace {
@@ -53,7 +53,7 @@ std::string WithRealPadding(Emitter& out, const Pool& op) {
 Tensor RealShares(Pool op, TensorType x) {
   op.count_padding = true;
   x.shape[0] = x.shape[1] = 1;
-  return EvaluateOp(op, {Tensor::Filled(x, 1)})[0];
+  return plain::Evaluate(op, {Tensor::Filled(x, 1)})[0];
 }
 
 }  // namespace

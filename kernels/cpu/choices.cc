@@ -1,0 +1,216 @@
+#include "kernels/cpu/choices.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "graph/error.h"
+#include "kernels/cpu/simd_layer.h"
+#include "kernels/cpu/vector_width.h"
+#include "kernels/onednn/kernels.h"
+#include "kernels/simd/layers/depthwise.h"
+#include "kernels/simd/layers/direct.h"
+#include "kernels/simd/layers/interleave.h"
+#include "kernels/simd/layers/lstm.h"
+#include "kernels/simd/layers/sparse_row.h"
+#include "kernels/simd/layers/winograd.h"
+
+namespace netparity::cpu {
+
+namespace {
+
+using simd::ConvProblem;
+using simd::WinogradTile;
+
+struct Ranked {
+  // The estimated time, as a share of that of oneDNN's direct convolution.
+  double cost;
+  KernelChoice choice;
+};
+
+double LeastCost(const std::vector<Ranked>& ranked) {
+  return std::ranges::min(ranked, {}, &Ranked::cost).cost;
+}
+
+// Of those of our kernels that save no multiplications. They have been timed against oneDNN's with
+// AVX2 only, and are the default only there.
+double OwnKernelCost() { return SimdWidth() == simd::VectorWidth::kAvx2 ? 0.95 : 1.05; }
+
+// Most nets never meet NaN or infinity, so the second kernel and its scratch are made only then.
+Kernel WithKernelForNonFinite(Kernel kernel, std::function<Kernel()> prepare) {
+  kernel.bind = [bind = std::move(kernel.bind),
+                 prepare = std::move(prepare)](const Buffers& given) -> BoundKernel {
+    return [fast = bind(given), prepare, buffers = given, scratch = Tensor(),
+            careful = BoundKernel()](Data data) mutable {
+      if (data != Data::kFinite && !careful) {
+        const Kernel second = prepare();
+        scratch = AllocateBytes(second.scratch_bytes);
+        buffers.scratch = scratch.mutable_data();
+        careful = second.bind(buffers);
+      }
+      (data == Data::kFinite ? fast : careful)(data);
+    };
+  };
+  return kernel;
+}
+
+Ranked Winograd(const SimdLayer& layer, WinogradTile tile, const Node& node, Operands operands) {
+  const ConvProblem& p = layer.problem;
+  const auto side = static_cast<int64_t>(tile);
+  // In multiplications for each pair of channels. A weight from memory takes as long as some tiles,
+  // and the transforms as long as some more channels.
+  constexpr double kTilesForWeight = 14;
+  constexpr double kChannelsForTransform = 14;
+  const auto tiles = static_cast<double>(simd::WinogradTileCount(p, tile));
+  const double transforms = (kChannelsForTransform / static_cast<double>(p.in_channels)) +
+                            (kChannelsForTransform / static_cast<double>(p.out_channels));
+  const double work =
+      static_cast<double>(side * side) * std::max(tiles * (1 + transforms), kTilesForWeight);
+  const double direct = static_cast<double>(p.taps()) *
+                        std::max(static_cast<double>(p.out_pixels()), kTilesForWeight);
+  const std::string name = fmt::format("winograd_{0}x{0}", side - p.kernel_height + 1);
+  return {work / direct, {name, [=, &node] {
+                            return WithKernelForNonFinite(
+                                ToKernel(SimdKernelName(name), layer,
+                                         simd::MakeWinograd(p, layer.weights, tile, SimdWidth())),
+                                [&node, kept = std::vector(operands.begin(), operands.end())] {
+                                  return onednn::Prepare(node.As<Conv>(), node, kept);
+                                });
+                          }}};
+}
+
+Ranked Direct(const SimdLayer& layer, Operands operands, Arithmetic arithmetic) {
+  const ConvProblem& p = layer.problem;
+  // A net's input has few channels, and reordering it first would be a pass of its own.
+  simd::DirectOptions options = {.channels_first = p.taps() > 1 &&
+                                                   p.in_channels <= simd::kMostPlanes &&
+                                                   operands[0].layout == Layout::RowMajor(4)};
+  std::string name = "direct";
+  double cost = options.channels_first ? 0.8 : OwnKernelCost();
+  // With so few weights, the time goes into starting each strip, which generated code does faster.
+  constexpr int64_t kFewWeights = 4096;
+  if (!options.channels_first && p.taps() * p.in_channels * p.out_channels <= kFewWeights)
+    cost = 1.2;
+  if (arithmetic == Arithmetic::kBf16) {
+    const bool is_native = onednn::HasInstructionSet("avx512_bf16");
+    options.word = is_native ? simd::Word::kNativeBf16Pair : simd::Word::kBf16Pair;
+    name = is_native ? "direct_bf16" : "direct_emulated_bf16";
+    cost = 0.5;
+  }
+  return {cost, {name, [=] {
+                   Kernel kernel =
+                       ToKernel(SimdKernelName(name), layer,
+                                simd::MakeDirect(p, layer.weights, options, SimdWidth()));
+                   if (options.channels_first) kernel.input_layouts[0] = Layout::RowMajor(4);
+                   kernel.rounds_factors = arithmetic == Arithmetic::kBf16;
+                   kernel.emulates_bf16 = options.word == simd::Word::kBf16Pair;
+                   return kernel;
+                 }}};
+}
+
+// It takes a pass of its own to round x, but only oneDNN's kernels use AMX.
+Ranked PrimitiveInBf16(const Node& node, Operands operands) {
+  const auto prepare = [=, &node] {
+    constexpr Arithmetic kBf16 = Arithmetic::kBf16;
+    if (node.Is<Conv>()) return onednn::Prepare(node.As<Conv>(), node, operands, kBf16);
+    if (node.Is<Linear>()) return onednn::Prepare(node.As<Linear>(), node, operands, kBf16);
+    return onednn::Prepare(node.As<MatMul>(), node, operands, kBf16);
+  };
+  return {onednn::HasInstructionSet("amx") ? 0.25 : 0.55, {"onednn_bf16", prepare}};
+}
+
+std::vector<Ranked> RankInBf16(const SimdLayer& layer, const Node& node, Operands operands) {
+  std::vector<Ranked> ranked = {Direct(layer, operands, Arithmetic::kBf16)};
+  // oneDNN fills a last block of channels with what lies after it, at a weight of zero. That
+  // spreads NaN.
+  constexpr int64_t kChannelBlock = 32;
+  if (onednn::HasInstructionSet("avx512_bf16") && layer.problem.in_channels % kChannelBlock == 0)
+    ranked.push_back(PrimitiveInBf16(node, operands));
+  return ranked;
+}
+
+Ranked Depthwise(const SimdLayer& layer) {
+  const auto prepare = [=] {
+    return ToKernel(SimdKernelName("depthwise"), layer,
+                    simd::MakeDepthwise(layer.problem, layer.weights, SimdWidth()));
+  };
+  return {OwnKernelCost(), {"depthwise", prepare}};
+}
+
+Ranked SparseRow(const SimdLayer& layer) {
+  return {0.6, {"sparse_row", [=] {
+                  return ToKernel(SimdKernelName("sparse_row"), layer,
+                                  simd::MakeSparseRow(layer.problem, layer.weights, SimdWidth()));
+                }}};
+}
+
+std::vector<Ranked> RankLayer(const Node& node, Operands operands, Arithmetic arithmetic,
+                              const KernelChoice& primitive) {
+  std::vector<Ranked> ranked = {{1, primitive}};
+  const std::optional<SimdLayer> layer = ToSimdLayer(node, operands);
+  if (!layer) return ranked;
+  if (layer->is_depthwise) {
+    if (simd::SuitsDepthwise(layer->problem) && !layer->addend &&
+        AllFinite(operands[1].constant.value()))
+      ranked.push_back(Depthwise(*layer));
+    return ranked;
+  }
+  for (const WinogradTile tile : {WinogradTile::kLarge, WinogradTile::kSmall}) {
+    if (simd::SuitsWinograd(layer->problem, tile))
+      ranked.push_back(Winograd(*layer, tile, node, operands));
+  }
+  if (simd::SuitsSparseRow(layer->problem)) ranked.push_back(SparseRow(*layer));
+  if (!simd::SuitsDirect(layer->problem)) return ranked;
+  if (arithmetic == Arithmetic::kF32) {
+    ranked.push_back(Direct(*layer, operands, arithmetic));
+    return ranked;
+  }
+  const std::vector<Ranked> rounding = RankInBf16(*layer, node, operands);
+  // Which layers are rounded decides the accuracy, so it is not left to timing.
+  return LeastCost(rounding) < LeastCost(ranked) ? rounding : ranked;
+}
+
+Kernel PrepareOwnLstm(const simd::LstmProblem& problem, const Node& node, Operands operands) {
+  const auto layer = std::make_shared<const simd::LstmLayer>(
+      problem, *operands[1].constant, *operands[2].constant, *operands[3].constant, SimdWidth());
+  const auto run = [layer](bool finite, const Buffers& b) {
+    layer->Run({FloatInput(b, 0), FloatInput(b, 4), FloatInput(b, 5), FloatOutput(b, 0),
+                FloatOutput(b, 1), FloatOutput(b, 2), finite},
+               b.scratch);
+  };
+  Kernel kernel = WithCarefulPath(LoopKernel(SimdKernelName("lstm"), RowMajorInputs(node),
+                                             RowMajorOutputs(node), std::bind_front(run, true)),
+                                  std::bind_front(run, false));
+  std::fill_n(kernel.input_layouts.begin() + 1, 3, std::nullopt);
+  kernel.scratch_bytes = layer->scratch_bytes();
+  return kernel;
+}
+
+std::vector<Ranked> RankLstm(const Node& node, Operands operands, const KernelChoice& primitive) {
+  const Shape& x = node.input(0).shape();
+  const simd::LstmProblem problem = {x[0], x[1], x[2], node.output().shape()[2]};
+  const bool has_constants = operands[1].constant && operands[2].constant && operands[3].constant;
+  if (!has_constants || !simd::LstmLayer::Suits(problem)) return {{1, primitive}};
+  return {
+      {1, primitive},
+      {OwnKernelCost(), {"lstm", [=, &node] { return PrepareOwnLstm(problem, node, operands); }}}};
+}
+
+}  // namespace
+
+std::vector<KernelChoice> ListChoices(const Node& node, Operands operands, Arithmetic arithmetic,
+                                      const KernelChoice& primitive) {
+  if (!onednn::HasInstructionSet("avx2") || !onednn::Suits(node)) return {primitive};
+  std::vector<Ranked> ranked = node.Is<Lstm>() ? RankLstm(node, operands, primitive)
+                                               : RankLayer(node, operands, arithmetic, primitive);
+  std::ranges::stable_sort(ranked, {}, &Ranked::cost);
+  std::vector<KernelChoice> choices;
+  std::ranges::transform(ranked, std::back_inserter(choices), &Ranked::choice);
+  return choices;
+}
+
+}  // namespace netparity::cpu

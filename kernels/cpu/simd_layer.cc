@@ -1,0 +1,113 @@
+#include "kernels/cpu/simd_layer.h"
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <variant>
+
+#include "kernels/cpu/vector_width.h"
+
+namespace netparity::cpu {
+
+namespace {
+
+std::optional<SimdLayer> FromConv(const Conv& op, const Node& node, const float* weights) {
+  const Shape& x = node.input(0).shape();
+  const Shape& w = node.input(1).shape();
+  const Shape& y = node.output().shape();
+  const Window& window = op.window;
+  const bool is_depthwise = op.groups > 1 && op.groups == x[1] && op.groups == y[1];
+  if (x.size() != 4 || (op.groups > 1 && !is_depthwise) || window.dilations != Ints{1, 1})
+    return std::nullopt;
+  SimdLayer layer = {{x[0], x[1], x[2], x[3], y[1], y[2], y[3], w[2], w[3], window.strides[0],
+                      window.strides[1], window.pads_begin[0], window.pads_begin[1]},
+                     {weights, w[1] * w[2] * w[3], w[2] * w[3]},
+                     Layout::ChannelsLast(4),
+                     op.has_bias ? std::optional(2) : std::nullopt};
+  layer.is_depthwise = is_depthwise;
+  const bool is_pointwise = layer.problem.taps() == 1 && window.strides == Ints{1, 1} &&
+                            SpatialExtents(x) == SpatialExtents(y);
+  if (is_pointwise) {
+    const int64_t rows = layer.problem.out_pixels();
+    layer.problem = {
+        .in_channels = x[1], .in_height = rows, .out_channels = y[1], .out_height = rows};
+  }
+  return layer;
+}
+
+std::optional<SimdLayer> FromProduct(const Node& node, const float* weights) {
+  const MatMul* product = std::get_if<MatMul>(&node.op());
+  if (node.input(1).rank() != 2 || (product != nullptr && product->transpose_a))
+    return std::nullopt;
+  const int64_t in = node.input(0).shape().back();
+  const int64_t out = node.output().shape().back();
+  const int64_t rows = node.output().type().element_count() / out;
+  const bool in_first = product != nullptr && !product->transpose_b;
+  return SimdLayer{
+      {.in_channels = in, .in_height = rows, .out_channels = out, .out_height = rows},
+      {weights, in_first ? 1 : in, in_first ? out : 1},
+      Layout::RowMajor(node.output().rank()),
+      product == nullptr && node.As<Linear>().has_bias ? std::optional(2) : std::nullopt};
+}
+
+// False if the kernels cannot do them.
+bool TakePostOps(const Node& node, SimdLayer& layer) {
+  std::span steps = PostOpsOf(node.op())->steps;
+  if (!steps.empty() && steps[0] == PostOps::Step(Binary{BinaryKind::kAdd}) &&
+      node.inputs().back().shape() == node.output().shape()) {
+    layer.addend = node.inputs().size() - 1;
+    steps = steps.subspan(1);
+  }
+  if (steps.empty()) return true;
+  const auto* last = steps.size() == 1 ? std::get_if<Unary>(steps.data()) : nullptr;
+  if (last == nullptr || !last->IsActivation()) return false;
+  simd::Activation& activation = layer.problem.activation;
+  if (last->kind == UnaryKind::kRelu) {
+    activation.low = 0;
+  } else if (last->kind == UnaryKind::kClip) {
+    activation = {last->alpha, last->beta};
+  } else {
+    activation.loop = simd::StepLoopFor(*last, SimdWidth());
+    return activation.loop != nullptr;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::optional<SimdLayer> ToSimdLayer(const Node& node, Operands operands) {
+  if (!IsOneOf<Conv, Linear, MatMul>(node.op()) || !operands[1].constant) return std::nullopt;
+  const float* weights = operands[1].constant->values<float>().data();
+  std::optional<SimdLayer> layer =
+      node.Is<Conv>() ? FromConv(node.As<Conv>(), node, weights) : FromProduct(node, weights);
+  return layer && TakePostOps(node, *layer) ? layer : std::nullopt;
+}
+
+Kernel ToKernel(std::string name, const SimdLayer& layer,
+                std::shared_ptr<const simd::Convolution> convolution) {
+  Kernel kernel{.name = std::move(name),
+                .input_layouts = {layer.layout, std::nullopt},
+                .output_layouts = {layer.layout},
+                .scratch_bytes = convolution->scratch_bytes(),
+                .may_overwrite = layer.addend};
+  if (layer.bias) kernel.input_layouts.emplace_back(Layout::RowMajor(1));
+  if (layer.addend) kernel.input_layouts.emplace_back(layer.layout);
+  kernel.bind = [convolution = std::move(convolution), bias = layer.bias,
+                 addend = layer.addend](const Buffers& buffers) -> BoundKernel {
+    const auto input = [&](std::optional<size_t> index) {
+      return index ? FloatInput(buffers, *index) : nullptr;
+    };
+    return [convolution, scratch = buffers.scratch,
+            data = simd::ConvData{input(0), input(bias), input(addend), FloatOutput(buffers)}](
+               Data known) mutable {
+      data.finite = known == Data::kFinite;
+      convolution->Run(data, scratch);
+    };
+  };
+  return kernel;
+}
+
+}  // namespace netparity::cpu

@@ -1,0 +1,34 @@
+// A node as a problem for our own convolution kernels.
+
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "kernels/cpu/kernels.h"
+#include "kernels/simd/layers/convolution.h"
+
+namespace netparity::cpu {
+
+struct SimdLayer {
+  simd::ConvProblem problem;
+  // They point into the operands.
+  simd::ConvWeights weights;
+  // Of x and of the result.
+  Layout layout;
+  std::optional<size_t> bias;
+  std::optional<size_t> addend;
+  // Whether each channel is a group of its own. Otherwise there are no groups.
+  bool is_depthwise = false;
+};
+
+// None unless the node is a dense or depthwise convolution of images or a matrix product, with
+// constant weights, whose post-ops are a sum, an activation, or both in that order.
+std::optional<SimdLayer> ToSimdLayer(const Node& node, Operands operands);
+
+// It reads x in the layer's layout, and takes NaN and infinity as the convolution does.
+Kernel ToKernel(std::string name, const SimdLayer& layer,
+                std::shared_ptr<const simd::Convolution> convolution);
+
+}  // namespace netparity::cpu

@@ -1,0 +1,97 @@
+#include "kernels/plain/evaluate.h"
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "graph/error.h"
+#include "graph/spell_out.h"
+#include "kernels/plain/kernels.h"
+#include "kernels/plain/layouts.h"
+
+namespace netparity::plain {
+namespace {
+
+Tensors RunPrimitive(const Op& op, const Tensors& operands) {
+  Graph graph;
+  Values inputs;
+  std::vector<Operand> described;
+  for (const Tensor& operand : operands) {
+    inputs.push_back(graph.AddInput(std::to_string(inputs.size()), operand.type()));
+    described.push_back({Layout::RowMajor(operand.type().rank())});
+  }
+  const Node& node = graph.Add(op, inputs);
+  const Kernel kernel = Prepare(node, described);
+  if (kernel.is_view())
+    return {FromLayout(operands[0].Reshaped(node.output().shape()), kernel.output_layouts[0])};
+
+  Tensors held;
+  Tensors results;
+  Buffers buffers;
+  for (size_t i = 0; i < operands.size(); ++i)
+    buffers.inputs.push_back(
+        held.emplace_back(ToLayout(operands[i], kernel.input_layouts[i].value())).data());
+  for (const Value output : node.outputs())
+    buffers.outputs.push_back(results.emplace_back(output.type()).mutable_data());
+  kernel.bind(buffers)(Data::kMayHoldNanOrInfinity);
+  for (size_t i = 0; i < results.size(); ++i)
+    results[i] = FromLayout(results[i], kernel.output_layouts[i]);
+  return results;
+}
+
+Kernel PrepareByParts(const Node& node) {
+  Kernel kernel = LoopKernel(
+      "loop:parts", RowMajorInputs(node), RowMajorOutputs(node),
+      [op = node.op(), types = node.input_types()](const Buffers& buffers) {
+        Tensors operands;
+        for (size_t i = 0; i < types.size(); ++i)
+          operands.push_back(Tensor::Borrowing(types[i], const_cast<void*>(buffers.inputs[i])));
+        for (size_t i = 0; const Tensor& result : Evaluate(op, operands))
+          std::memcpy(buffers.outputs[i++], result.data(), result.byte_size());
+      });
+  kernel.keeps_finite = false;
+  return kernel;
+}
+
+}  // namespace
+
+Kernel Prepare(const Node& node, Operands operands) {
+  if (IsFused(node.op())) return PrepareByParts(node);
+  return std::visit(
+      [&]<typename T>(const T& op) -> Kernel {
+        if constexpr (requires { &T::Decompose; }) {
+          return PrepareByParts(node);
+        } else if constexpr (std::is_same_v<T, Input> || std::is_same_v<T, Constant>) {
+          FailInternal("a leaf has nothing to compute");
+        } else {
+          return Prepare(op, node, operands);
+        }
+      },
+      node.op());
+}
+
+Tensors Evaluate(const Op& op, const Tensors& operands) {
+  Types given;
+  for (const Tensor& operand : operands) given.push_back(operand.type());
+  const Types types = InferTypes(op, given);
+  if (IsOneOf<Identity, Copy, Reshape>(op)) return {operands[0].Reshaped(types[0].shape)};
+  if (std::ranges::all_of(types, [](const TensorType& type) { return type.element_count() == 0; }))
+    return Tensors(types.begin(), types.end());
+  if (!IsComposite(op)) return RunPrimitive(op, operands);
+  Tensors results =
+      ComputeByParts(Decomposition(op, given), operands, std::identity(), EvaluateInFloat64);
+  for (size_t i = 0; i < results.size(); ++i) results[i] = results[i].ConvertedTo(types[i].dtype);
+  return results;
+}
+
+Tensors EvaluateInFloat64(const Op& op, Tensors operands) {
+  std::ranges::transform(operands, operands.begin(), InFloat64);
+  const auto* cast = std::get_if<Cast>(&op);
+  return Evaluate(cast != nullptr && IsFloat(cast->to) ? Cast{DType::kF64} : op, operands);
+}
+
+}  // namespace netparity::plain

@@ -1,0 +1,117 @@
+// Each kernel checks its indices first, so that an error always names the first bad one.
+
+#include <cstring>
+
+#include "kernels/loops/strided_loop.h"
+#include "kernels/plain/kernels.h"
+
+namespace netparity::plain {
+namespace {
+
+// Input 1, row-major. Index i points into a dimension of extents[i % extents.size()].
+class Indices {
+ public:
+  Indices(const Node& node, Ints extents)
+      : wide_(node.input(1).dtype() == DType::kI64),
+        count_(node.input(1).type().element_count()),
+        extents_(std::move(extents)) {}
+
+  int64_t count() const { return count_; }
+
+  void Check(const Buffers& buffers) const {
+    for (int64_t i = 0; i < count_; ++i) ResolveIndex(Raw(buffers, i), Extent(i));
+  }
+
+  int64_t At(const Buffers& buffers, int64_t i) const {
+    const int64_t index = Raw(buffers, i);
+    return index < 0 ? index + Extent(i) : index;
+  }
+
+ private:
+  int64_t Extent(int64_t i) const {
+    return extents_[extents_.size() == 1 ? 0 : i % extents_.size()];
+  }
+  int64_t Raw(const Buffers& buffers, int64_t i) const {
+    return wide_ ? static_cast<const int64_t*>(buffers.inputs[1])[i]
+                 : static_cast<const int32_t*>(buffers.inputs[1])[i];
+  }
+
+  bool wide_;
+  int64_t count_;
+  Ints extents_;
+};
+
+// Copies block `from` of input 0 to block `to` of the output.
+void CopyBlock(const Buffers& buffers, int64_t from, int64_t to, size_t bytes) {
+  std::memcpy(static_cast<std::byte*>(buffers.outputs[0]) + (to * bytes),
+              static_cast<const std::byte*>(buffers.inputs[0]) + (from * bytes), bytes);
+}
+
+// Block i of the result, of `size` elements, is block source(buffers, i) of x.
+template <typename Source>
+Kernel BlockGather(const Node& node, const Layout& in, const Layout& out, const Indices& indices,
+                   int64_t size, Source source) {
+  const int64_t count = node.output().type().element_count() / size;
+  const size_t bytes = size * ByteSize(node.output().dtype());
+  return LoopKernel("loop:gather", {in, Layout::RowMajor(node.input(1).rank())}, {out},
+                    [=](const Buffers& buffers) {
+                      indices.Check(buffers);
+                      ParallelFor(count, size, [&](int64_t begin, int64_t end) {
+                        for (int64_t i = begin; i < end; ++i)
+                          CopyBlock(buffers, source(buffers, i), i, bytes);
+                      });
+                    });
+}
+
+}  // namespace
+
+Kernel Prepare(const Gather& op, const Node& node, Operands operands) {
+  // A vector of indices keeps the axes, and so the layout.
+  const Value x = node.input(0);
+  const bool keeps_axes = node.input(1).rank() == 1;
+  const Layout in = keeps_axes ? operands[0].layout : Layout::RowMajor(x.rank());
+  const int64_t extent = x.shape()[op.axis];
+  const Indices indices(node, {extent});
+  return BlockGather(node, in, keeps_axes ? in : Layout::RowMajor(node.output().rank()), indices,
+                     in.Strides(x.shape())[op.axis], [=](const Buffers& buffers, int64_t i) {
+                       return (i / indices.count() * extent) +
+                              indices.At(buffers, i % indices.count());
+                     });
+}
+
+Kernel Prepare(const GatherElements& op, const Node& node, Operands operands) {
+  const Shape& x = node.input(0).shape();
+  const Shape& shape = node.output().shape();
+  const Layout out = Layout::RowMajor(node.output().rank());
+  Ints strides = operands[0].layout.Strides(x);
+  const int64_t along = std::exchange(strides[op.axis], 0);
+  return LoopKernel("loop:gather", {operands[0].layout, out}, {out},
+                    [indices = Indices(node, {x[op.axis]}),
+                     loop = StridedLoop(shape, out, {out.Strides(shape), strides}), along,
+                     bytes = ByteSize(node.output().dtype())](const Buffers& buffers) {
+                      indices.Check(buffers);
+                      loop.ForEachElement([&](const StridedLoop::Offsets& at) {
+                        CopyBlock(buffers, at[1] + (indices.At(buffers, at[0]) * along), at[0],
+                                  bytes);
+                      });
+                    });
+}
+
+Kernel Prepare(const GatherNd& op, const Node& node, Operands /*operands*/) {
+  const Value x = node.input(0);
+  const int64_t depth = node.input(1).shape().back();
+  const Ints extents(x.shape().begin() + op.batch_axes, x.shape().begin() + op.batch_axes + depth);
+  const int64_t rows_in_batch =
+      ElementCount(node.input(1).shape(), op.batch_axes, node.input(1).rank() - 1);
+  const Indices indices(node, extents);
+  return BlockGather(node, Layout::RowMajor(x.rank()), Layout::RowMajor(node.output().rank()),
+                     indices, ElementCount(x.shape(), op.batch_axes + depth, x.rank()),
+                     [=](const Buffers& buffers, int64_t row) {
+                       int64_t block = row / rows_in_batch;
+                       for (int64_t i = 0; i < depth; ++i)
+                         block = (block * extents[i]) + indices.At(buffers, (row * depth) + i);
+                       return block;
+                     });
+}
+
+}  // namespace netparity::plain

@@ -1,0 +1,84 @@
+#include "kernels/plain/recipe.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+#include "graph/analysis/cost.h"
+#include "graph/error.h"
+#include "graph/text/text.h"
+#include "kernels/plain/evaluate.h"
+
+namespace netparity::plain {
+
+Recipe::Recipe(Value constant) {
+  if (!constant.is_constant()) FailInternal("{} is not a constant", constant.name());
+  // The number of each node's first result.
+  std::unordered_map<const Node*, int64_t> numbers;
+  const auto number = [&](Value value) {
+    return numbers.at(&value.producer()) + static_cast<int64_t>(value.index());
+  };
+  int64_t count = 0;
+  for (std::vector pending = {&constant.producer()}; !pending.empty();) {
+    const Node& node = *pending.back();
+    const size_t waiting = pending.size();
+    for (const Value input : node.inputs()) {
+      if (!numbers.contains(&input.producer())) pending.push_back(&input.producer());
+    }
+    if (pending.size() > waiting) continue;
+    pending.pop_back();
+    if (!numbers.emplace(&node, count).second) continue;
+    count += static_cast<int64_t>(node.output_count());
+    if (node.Is<Constant>()) {
+      ingredients_.push_back(node.As<Constant>().value);
+      steps_.push_back({Input{}});
+    } else {
+      Step& step = steps_.emplace_back(node.op(), Ints(), Describe(node));
+      for (const Value input : node.inputs()) step.operands.push_back(number(input));
+    }
+  }
+  result_ = number(constant);
+}
+
+std::string Recipe::Text() const {
+  std::string text = std::to_string(result_);
+  for (const Step& step : steps_)
+    text += step.operands.empty() ? ";" : ';' + PrintOp(step.op) + ToString(step.operands);
+  return text;
+}
+
+Tensor Recipe::Follow(const Tensors& ingredients) const {
+  Tensors values;
+  auto next = ingredients.begin();
+  for (const Step& step : steps_) {
+    if (step.operands.empty()) {
+      values.push_back(*next++);
+      continue;
+    }
+    Tensors operands;
+    for (const int64_t index : step.operands) operands.push_back(values[index]);
+    // Moving one tensor's values loses nothing, so a transposed weight need not be widened.
+    const bool is_exact = IsDataMovement(step.op) && operands.size() == 1;
+    const Tensors results = WithContext(step.description, [&] {
+      return is_exact ? Evaluate(step.op, operands) : EvaluateInFloat64(step.op, operands);
+    });
+    values.insert(values.end(), results.begin(), results.end());
+  }
+  return values[result_];
+}
+
+namespace {
+
+Tensor Unrounded(Value value) {
+  if (value.producer().Is<Constant>()) return value.producer().As<Constant>().value;
+  const Recipe recipe(value);
+  return recipe.Follow(recipe.ingredients());
+}
+
+}  // namespace
+
+Tensor EvaluateConstant(Value value) { return Unrounded(value).ConvertedTo(value.dtype()); }
+
+Tensor EvaluateConstantInFloat64(Value value) { return InFloat64(Unrounded(value)); }
+
+}  // namespace netparity::plain

@@ -124,3 +124,16 @@ np_library(
     name = "edit_distance",
     hdrs = ["support/edit_distance.h"],
 )
+
+np_library(
+    name = "weight_store",
+    srcs = ["weight_store.cc"],
+    hdrs = ["weight_store.h"],
+    deps = [":tensor"],
+)
+
+np_test(
+    name = "weight_store_test",
+    srcs = ["weight_store_test.cc"],
+    deps = [":weight_store"],
+)

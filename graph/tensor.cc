@@ -2,6 +2,8 @@
 
 #include <cmath>
 #include <cstring>
+#include <functional>
+#include <mutex>
 #include <new>
 
 #include "graph/error.h"
@@ -50,6 +52,48 @@ Tensor::Tensor(TensorType type)
       size_(type_.element_count()),
       data_(Allocate(static_cast<int64_t>(byte_size()))) {}
 
+struct Tensor::Source {
+  std::function<Tensor()> make;
+  std::mutex mutex;
+  std::shared_ptr<void> held;
+  // Someone else may still hold them.
+  std::weak_ptr<void> released;
+  bool is_pinned = false;
+
+  // NOLINTNEXTLINE(misc-no-recursion): WeightStore keeps chains of sources short.
+  std::shared_ptr<void> Load(bool pins) {
+    const std::scoped_lock lock(mutex);
+    if (!held) held = released.lock();
+    if (!held) held = make().Loaded().data_;
+    is_pinned = is_pinned || pins;
+    return held;
+  }
+};
+
+Tensor Tensor::Releasable(TensorType type, std::function<Tensor()> make, const Tensor* values) {
+  const auto source = std::make_shared<Source>();
+  source->make = std::move(make);
+  if (values != nullptr) source->held = values->Loaded().data_;
+  Tensor tensor(std::move(type), source);
+  tensor.sources_ = 1;
+  return tensor;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as above.
+Tensor Tensor::Loaded() const {
+  if (sources_ == 0) return *this;
+  return {type_, static_cast<Source*>(data_.get())->Load(/*pins=*/false)};
+}
+
+void* Tensor::Pin() const { return static_cast<Source*>(data_.get())->Load(/*pins=*/true).get(); }
+
+void Tensor::Release() const {
+  if (sources_ == 0) return;
+  Source& source = *static_cast<Source*>(data_.get());
+  const std::scoped_lock lock(source.mutex);
+  if (source.held && !source.is_pinned) source.released = std::exchange(source.held, nullptr);
+}
+
 Tensor Tensor::Filled(TensorType type, double value) {
   Tensor tensor(std::move(type));
   DispatchDType(tensor.dtype(), [&]<typename T> {
@@ -71,21 +115,24 @@ Ints Tensor::ToInts() const {
 
 Tensor Tensor::Clone() const {
   Tensor copy(type_);
-  std::memcpy(copy.mutable_data(), data(), byte_size());
+  std::memcpy(copy.mutable_data(), Loaded().data(), byte_size());
   return copy;
 }
 
 Tensor Tensor::Reshaped(Shape shape) const {
   RequireSize(shape, size_);
-  return {TensorType{dtype(), std::move(shape)}, data_};
+  Tensor view = *this;
+  view.type_.shape = std::move(shape);
+  return view;
 }
 
 Tensor Tensor::ConvertedTo(DType dtype) const {
   if (dtype == type_.dtype) return *this;
+  const Tensor loaded = Loaded();
   Tensor result(TensorType{dtype, shape()});
   DispatchDType(type_.dtype, [&]<typename From> {
     DispatchDType(dtype, [&]<typename To> {
-      std::ranges::transform(values<From>(), result.mutable_values<To>().begin(),
+      std::ranges::transform(loaded.values<From>(), result.mutable_values<To>().begin(),
                              [](From value) { return static_cast<To>(value); });
     });
   });
@@ -94,7 +141,8 @@ Tensor Tensor::ConvertedTo(DType dtype) const {
 
 bool Tensor::operator==(const Tensor& other) const {
   return type_ == other.type_ &&
-         (data() == other.data() || std::memcmp(data(), other.data(), byte_size()) == 0);
+         (data_ == other.data_ ||
+          std::memcmp(Loaded().data(), other.Loaded().data(), byte_size()) == 0);
 }
 
 void Tensor::RequireDType(DType dtype) const {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
@@ -32,6 +33,12 @@ class Tensor {
   static Tensor Borrowing(TensorType type, void* data) {
     return {std::move(type), std::shared_ptr<void>(std::shared_ptr<void>(), data)};
   }
+  // One that need not hold its values, since `make` gives them again: by reading a file, say. It
+  // starts with `values`, if there are any. The first call of data() makes it hold them for good,
+  // so code that only passes over them asks for Loaded().
+  static Tensor Releasable(TensorType type, std::function<Tensor()> make,
+                           const Tensor* values = nullptr);
+
   static Tensor Filled(TensorType type, double value);
 
   template <std::ranges::sized_range Range>
@@ -53,8 +60,12 @@ class Tensor {
   int64_t size() const { return size_; }
   size_t byte_size() const { return size_ * ByteSize(dtype()); }
 
-  const void* data() const { return data_.get(); }
-  void* mutable_data() { return data_.get(); }
+  const void* data() const { return sources_ > 0 ? Pin() : data_.get(); }
+  void* mutable_data() { return sources_ > 0 ? Pin() : data_.get(); }
+
+  // The same values in an ordinary tensor. A releasable one holds them until Release().
+  Tensor Loaded() const;
+  void Release() const;
 
   // These throw unless T is the element type.
   template <typename T>
@@ -83,12 +94,19 @@ class Tensor {
   bool operator==(const Tensor& other) const;
 
  private:
+  friend class WeightStore;
+  struct Source;
+
+  void* Pin() const;
   void RequireDType(DType dtype) const;
   static void RequireSize(const Shape& shape, int64_t size);
 
   TensorType type_;
   int64_t size_;
+  // The values, or the Source of a releasable tensor.
   std::shared_ptr<void> data_;
+  // The length of the longest chain of sources behind it. 0 unless it is releasable.
+  uint8_t sources_ = 0;
 };
 
 using Tensors = std::vector<Tensor>;

@@ -17,6 +17,7 @@ np_library(
         ":layout",
         ":memory",
         "//graph",
+        "//graph:weight_store",
     ],
 )
 

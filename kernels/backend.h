@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "graph/weight_store.h"
 #include "kernels/layout.h"
 #include "kernels/memory.h"
 
@@ -46,6 +47,15 @@ struct Operand {
   Layout layout;
   // Row-major.
   std::optional<Tensor> constant;
+  // That of the plan.
+  std::shared_ptr<WeightStore> store;
+
+  // These two are for a constant. They do their work once for all the plans that share the store.
+  bool IsFinite() const { return store->IsFinite(constant.value()); }
+  // `format` must tell `pack` from every other function.
+  Tensor Packed(std::string_view format, const WeightStore::Pack& pack) const {
+    return store->Packed(constant.value(), format, pack);
+  }
 };
 
 // A step's memory, which stays in place for the life of a context.

@@ -1,6 +1,7 @@
 #include "runtime/schedule.h"
 
 #include <algorithm>
+#include <memory>
 
 #include "graph/error.h"
 #include "kernels/plain/layouts.h"
@@ -13,6 +14,7 @@ class Scheduler {
  public:
   Scheduler(const Graph& graph, KernelOptions options)
       : options_(std::move(options)), slots_(graph.value_id_limit()) {
+    if (!options_.store) options_.store = std::make_shared<WeightStore>();
     for (const Value input : graph.inputs()) {
       schedule_.inputs.push_back(Define(input, Layout::RowMajor(input.rank())));
     }
@@ -21,7 +23,7 @@ class Scheduler {
     }
     for (const auto& [name, value] : graph.outputs()) {
       const Layout layout = Layout::RowMajor(value.rank());
-      schedule_.outputs.push_back(value.is_constant() ? Hold(plain::EvaluateConstant(value), layout)
+      schedule_.outputs.push_back(value.is_constant() ? Hold(ValueOf(value), layout)
                                                       : InLayout(value, layout));
     }
   }
@@ -38,8 +40,23 @@ class Scheduler {
     return slots_[value.id()].emplace_back(NewSlot(value.type(), layout));
   }
 
+  Tensor ValueOf(Value constant) const {
+    if (constant.producer().Is<Constant>()) return constant.producer().As<Constant>().value;
+    const auto recipe = std::make_shared<const plain::Recipe>(constant);
+    return options_.store->Derived(constant.type(), "recipe " + recipe->Text(),
+                                   recipe->ingredients(),
+                                   [recipe, dtype = constant.dtype()](const Tensors& ingredients) {
+                                     return recipe->Follow(ingredients).ConvertedTo(dtype);
+                                   });
+  }
+
   Slot Hold(const Tensor& constant, const Layout& layout) {
-    schedule_.buffers.push_back({.constant = ToLayout(constant, layout)});
+    const bool is_row_major =
+        layout.SameAs(Layout::RowMajor(constant.type().rank()), constant.shape());
+    const auto reorder = [&](const Tensor& values) { return ToLayout(values, layout); };
+    schedule_.buffers.push_back(
+        {.constant = is_row_major ? constant.Loaded()
+                                  : options_.store->Packed(constant, format_as(layout), reorder)});
     return {schedule_.buffers.size() - 1, constant.type(), layout};
   }
 
@@ -90,7 +107,7 @@ class Scheduler {
     std::vector<Operand> operands;
     for (const Value input : node.inputs()) {
       operands.push_back(input.is_constant() ? Operand{Layout::RowMajor(input.rank()),
-                                                       plain::EvaluateConstant(input)}
+                                                       ValueOf(input), options_.store}
                                              : Operand{slots_[input.id()].at(0).layout});
     }
     Step step{.node = &node, .kernel = ChooseKernel(backend, node, operands)};
@@ -99,9 +116,15 @@ class Scheduler {
     for (size_t i = 0; i < operands.size(); ++i) {
       const std::optional<Layout>& layout = step.kernel.input_layouts.at(i);
       const std::optional<Tensor>& constant = operands[i].constant;
-      if (constant && !AllFinite(*constant)) step.has_non_finite_constant = true;
+      if (constant && !operands[i].IsFinite()) step.has_non_finite_constant = true;
       std::optional<Slot>& slot = step.inputs.emplace_back();
       if (layout) slot = constant ? Hold(*constant, *layout) : InLayout(node.input(i), *layout);
+    }
+    for (const Operand& operand : operands) {
+      if (!operand.constant) continue;
+      // The step has what it needs of the values by now.
+      operand.constant->Release();
+      schedule_.constants.push_back(*operand.constant);
     }
     for (const Value output : node.outputs()) {
       const Layout& layout = step.kernel.output_layouts.at(output.index());

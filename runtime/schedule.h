@@ -41,6 +41,8 @@ struct Schedule {
   // Row-major, in the graph's order.
   std::vector<Slot> inputs;
   std::vector<Slot> outputs;
+  // The steps' constant operands. The store shares what was made of one for as long as it lives.
+  Tensors constants;
 };
 
 // None leaves the node to its backend.
@@ -56,6 +58,8 @@ struct KernelOptions {
   KernelChooser choose;
   // For putting other kernels in the place of the backend's.
   KernelOverride override_kernel;
+  // By default the plan has one of its own.
+  std::shared_ptr<WeightStore> store;
 };
 
 Schedule BuildSchedule(const Graph& graph, const KernelOptions& options = {});

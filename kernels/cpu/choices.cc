@@ -154,8 +154,7 @@ std::vector<Ranked> RankLayer(const Node& node, Operands operands, Arithmetic ar
   const std::optional<SimdLayer> layer = ToSimdLayer(node, operands);
   if (!layer) return ranked;
   if (layer->is_depthwise) {
-    if (simd::SuitsDepthwise(layer->problem) && !layer->addend &&
-        AllFinite(operands[1].constant.value()))
+    if (simd::SuitsDepthwise(layer->problem) && !layer->addend && operands[1].IsFinite())
       ranked.push_back(Depthwise(*layer));
     return ranked;
   }
@@ -175,8 +174,11 @@ std::vector<Ranked> RankLayer(const Node& node, Operands operands, Arithmetic ar
 }
 
 Kernel PrepareOwnLstm(const simd::LstmProblem& problem, const Node& node, Operands operands) {
-  const auto layer = std::make_shared<const simd::LstmLayer>(
-      problem, *operands[1].constant, *operands[2].constant, *operands[3].constant, SimdWidth());
+  const auto packed = [&](size_t input) {
+    return operands[input].Packed("gates", simd::LstmLayer::Pack);
+  };
+  const auto layer = std::make_shared<const simd::LstmLayer>(problem, packed(1), packed(2),
+                                                             packed(3), SimdWidth());
   const auto run = [layer](bool finite, const Buffers& b) {
     layer->Run({FloatInput(b, 0), FloatInput(b, 4), FloatInput(b, 5), FloatOutput(b, 0),
                 FloatOutput(b, 1), FloatOutput(b, 2), finite},

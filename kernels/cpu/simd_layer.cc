@@ -8,13 +8,23 @@
 #include <utility>
 #include <variant>
 
+#include "graph/error.h"
 #include "kernels/cpu/vector_width.h"
 
 namespace netparity::cpu {
 
 namespace {
 
-std::optional<SimdLayer> FromConv(const Conv& op, const Node& node, const float* weights) {
+simd::Packer PackerFor(const Operand& weights, int64_t out_stride, int64_t in_stride) {
+  return [=](std::string_view format, const auto& pack) {
+    return weights.Packed(fmt::format("{} from {}, {}", format, out_stride, in_stride),
+                          [&](const Tensor& values) {
+                            return pack({values.values<float>().data(), out_stride, in_stride});
+                          });
+  };
+}
+
+std::optional<SimdLayer> FromConv(const Conv& op, const Node& node, const Operand& weights) {
   const Shape& x = node.input(0).shape();
   const Shape& w = node.input(1).shape();
   const Shape& y = node.output().shape();
@@ -24,7 +34,7 @@ std::optional<SimdLayer> FromConv(const Conv& op, const Node& node, const float*
     return std::nullopt;
   SimdLayer layer = {{x[0], x[1], x[2], x[3], y[1], y[2], y[3], w[2], w[3], window.strides[0],
                       window.strides[1], window.pads_begin[0], window.pads_begin[1]},
-                     {weights, w[1] * w[2] * w[3], w[2] * w[3]},
+                     PackerFor(weights, w[1] * w[2] * w[3], w[2] * w[3]),
                      Layout::ChannelsLast(4),
                      op.has_bias ? std::optional(2) : std::nullopt};
   layer.is_depthwise = is_depthwise;
@@ -38,7 +48,7 @@ std::optional<SimdLayer> FromConv(const Conv& op, const Node& node, const float*
   return layer;
 }
 
-std::optional<SimdLayer> FromProduct(const Node& node, const float* weights) {
+std::optional<SimdLayer> FromProduct(const Node& node, const Operand& weights) {
   const MatMul* product = std::get_if<MatMul>(&node.op());
   if (node.input(1).rank() != 2 || (product != nullptr && product->transpose_a))
     return std::nullopt;
@@ -48,7 +58,7 @@ std::optional<SimdLayer> FromProduct(const Node& node, const float* weights) {
   const bool in_first = product != nullptr && !product->transpose_b;
   return SimdLayer{
       {.in_channels = in, .in_height = rows, .out_channels = out, .out_height = rows},
-      {weights, in_first ? 1 : in, in_first ? out : 1},
+      PackerFor(weights, in_first ? 1 : in, in_first ? out : 1),
       Layout::RowMajor(node.output().rank()),
       product == nullptr && node.As<Linear>().has_bias ? std::optional(2) : std::nullopt};
 }
@@ -80,7 +90,7 @@ bool TakePostOps(const Node& node, SimdLayer& layer) {
 
 std::optional<SimdLayer> ToSimdLayer(const Node& node, Operands operands) {
   if (!IsOneOf<Conv, Linear, MatMul>(node.op()) || !operands[1].constant) return std::nullopt;
-  const float* weights = operands[1].constant->values<float>().data();
+  const Operand& weights = operands[1];
   std::optional<SimdLayer> layer =
       node.Is<Conv>() ? FromConv(node.As<Conv>(), node, weights) : FromProduct(node, weights);
   return layer && TakePostOps(node, *layer) ? layer : std::nullopt;

@@ -13,8 +13,7 @@ namespace netparity::cpu {
 
 struct SimdLayer {
   simd::ConvProblem problem;
-  // They point into the operands.
-  simd::ConvWeights weights;
+  simd::Packer weights;
   // Of x and of the result.
   Layout layout;
   std::optional<size_t> bias;

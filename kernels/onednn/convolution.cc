@@ -49,7 +49,7 @@ Kernel Prepare(const Conv& op, const Node& node, Operands operands, Arithmetic a
       op, node, dnnl::algorithm::convolution_direct,
       DescribeRowMajor(SplitIntoGroups(node.input(1).shape(), op.groups)), op.window.pads_end);
   const std::optional<Tensor>& constant = operands[1].constant;
-  if (!constant || !AllFinite(*constant)) layer.repair = RepairPadding(node, constant);
+  if (!constant || !operands[1].IsFinite()) layer.repair = RepairPadding(node, constant);
   layer.arithmetic = arithmetic;
   return PrepareLayer(std::move(layer), node, operands);
 }
@@ -70,7 +70,7 @@ std::optional<Kernel> Prepare(const ConvTranspose& op, const Node& node, Operand
       op, node, dnnl::algorithm::deconvolution_direct, Describe(Permuted(grouped, order), {order}),
       pads_end);
   const std::optional<Tensor>& constant = operands[1].constant;
-  if (!constant || !AllFinite(*constant)) {
+  if (!constant || !operands[1].IsFinite()) {
     // oneDNN does not multiply such weights by the same implied zeros as the reference.
     layer.careful = [loop = AsLoop(plain::Prepare(op, node, operands)), constant](Buffers buffers) {
       if (constant) buffers.inputs[1] = constant->data();

@@ -23,10 +23,9 @@ class LayerKernel {
         types_(node.input_types()),
         result_(node.output().type()),
         steps_(ListSteps()),
-        fast_(Make(CountFusable(), operands[kWeightsInput].constant.has_value())) {
-    if (const std::optional<Tensor>& weights = operands[kWeightsInput].constant) {
-      packed_ = Pack(*weights, layer_.weights, fast_.ArgumentDesc(DNNL_ARG_WEIGHTS));
-    }
+        fast_(MakeFast(operands[kWeightsInput].constant.has_value())) {
+    if (operands[kWeightsInput].constant)
+      packed_ = Pack(operands[kWeightsInput], layer_.weights, fast_.ArgumentDesc(DNNL_ARG_WEIGHTS));
     AddArguments(fast_, CountFusable());
   }
 
@@ -57,7 +56,8 @@ class LayerKernel {
     const size_t before_activation = std::ranges::find_if(steps_, is_unary) - steps_.begin();
     const size_t fused = std::min(before_activation, CountFusable());
     if (fused == CountFusable()) return Bind(fast_, fused, buffers, /*repair=*/true);
-    Primitive primitive = Make(fused, /*choose_weights_layout=*/false);
+    Primitive primitive(
+        DescribeWith(packed_ ? fast_.ArgumentDesc(DNNL_ARG_WEIGHTS) : ChangingWeights(), fused));
     AddArguments(primitive, fused);
     Tensor scratch = AllocateBytes(primitive.scratch_bytes());
     buffers.scratch = scratch.mutable_data();
@@ -112,7 +112,24 @@ class LayerKernel {
     return {values.get_dims(), dnnl::memory::data_type::bf16, values.get_strides()};
   }
 
-  Primitive Make(size_t fused, bool choose_weights_layout) const {
+  Desc AnyWeights() const {
+    return DescribeAny(layer_.weights.get_dims(), AsFactor(layer_.x).get_data_type());
+  }
+
+  Desc ChangingWeights() const { return layer_.repacks_weights ? AnyWeights() : layer_.weights; }
+
+  Primitive MakeFast(bool packs) const {
+    const dnnl::primitive_desc own =
+        DescribeWith(packs ? AnyWeights() : ChangingWeights(), CountFusable());
+    if (!packs || !layer_.common_weights) return Primitive(own);
+    const Desc common = layer_.common_weights(AnyWeights());
+    if (common == own.weights_desc()) return Primitive(own);
+    const dnnl::primitive_desc shared = DescribeWith(common, CountFusable());
+    return Primitive(SpeedOf(shared.impl_info_str()) == SpeedOf(own.impl_info_str()) ? shared
+                                                                                     : own);
+  }
+
+  dnnl::primitive_desc DescribeWith(const Desc& weights, size_t fused) const {
     dnnl::post_ops post_ops;
     for (size_t i = 0; i < fused; ++i) {
       if (const auto* unary = std::get_if<Unary>(&steps_[i].op)) {
@@ -126,12 +143,7 @@ class LayerKernel {
     }
     dnnl::primitive_attr attributes = Attributes();
     attributes.set_post_ops(post_ops);
-    const Desc x = AsFactor(layer_.x);
-    if (packed_) return Primitive(layer_.describe(x, packed_.get_desc(), attributes));
-    const bool any = choose_weights_layout || layer_.repacks_weights;
-    return Primitive(layer_.describe(
-        x, any ? DescribeAny(layer_.weights.get_dims(), x.get_data_type()) : layer_.weights,
-        attributes));
+    return layer_.describe(AsFactor(layer_.x), weights, attributes);
   }
 
   void AddArguments(Primitive& primitive, size_t fused) const {
@@ -142,7 +154,7 @@ class LayerKernel {
     }
     primitive.Output(DNNL_ARG_DST, 0);
     if (packed_) {
-      primitive.Held(DNNL_ARG_WEIGHTS, packed_);
+      primitive.Held(DNNL_ARG_WEIGHTS, *packed_);
     } else {
       primitive.ReorderedInput(DNNL_ARG_WEIGHTS, kWeightsInput, layer_.weights);
     }
@@ -202,7 +214,7 @@ class LayerKernel {
   Types types_;
   TensorType result_;
   std::vector<Step> steps_;
-  dnnl::memory packed_;  // Null unless the weights are constant.
+  std::optional<Tensor> packed_;  // None unless the weights are constant.
   Primitive fast_;
 };
 

@@ -32,6 +32,10 @@ struct Layer {
   Loop careful;
   // With kBf16, which needs constant weights and AVX512-BF16, x is rounded in a pass of its own.
   Arithmetic arithmetic = Arithmetic::kF32;
+
+  // oneDNN picks a layout of weights for each shape. This gives, for weights of any layout, the one
+  // that plans of all shapes share. Optional.
+  std::function<Desc(const Desc& any)> common_weights;
 };
 
 Kernel PrepareLayer(Layer layer, const Node& node, Operands operands);

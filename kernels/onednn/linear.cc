@@ -32,6 +32,28 @@ struct Factor {
   Layout layout;
 };
 
+// Weights get the layout that suits so many rows, however many there are.
+constexpr int64_t kCommonRows = 128;
+
+Desc CommonRows(int64_t width, dnnl::memory::data_type type = dnnl::memory::data_type::f32) {
+  return {{kCommonRows, width}, type, dnnl::memory::format_tag::ab};
+}
+
+Desc CommonMatMulWeights(const Desc& any) {
+  const Shape shape = any.get_dims();
+  return dnnl::matmul::primitive_desc(Engine(), CommonRows(shape[0], any.get_data_type()), any,
+                                      CommonRows(shape[1]), Attributes())
+      .weights_desc();
+}
+
+Desc CommonLinearWeights(const Desc& any) {
+  const Shape shape = any.get_dims();
+  return dnnl::inner_product_forward::primitive_desc(Engine(), dnnl::prop_kind::forward_inference,
+                                                     CommonRows(shape[1], any.get_data_type()), any,
+                                                     CommonRows(shape[0]), Attributes())
+      .weights_desc();
+}
+
 Layer MatMulLayer(const MatMul& op, const Node& node, const Layout& a_layout,
                   const Layout& b_layout) {
   const Factor a(node.input(0), a_layout, op.transpose_a);
@@ -52,6 +74,7 @@ Layer MatMulLayer(const MatMul& op, const Node& node, const Layout& a_layout,
     layer.weights = DescribeWithRank(b.shape, b.layout, 2);
     layer.result = DescribeRowMajor({rows, b.shape[1]});
   }
+  if (b.shape.size() == 2) layer.common_weights = CommonMatMulWeights;
   layer.describe = [result = layer.result](const Desc& x, const Desc& weights,
                                            const dnnl::primitive_attr& attributes) {
     return dnnl::matmul::primitive_desc(Engine(), x, weights, result, attributes);
@@ -73,7 +96,8 @@ Kernel Prepare(const Linear& op, const Node& node, Operands operands, Arithmetic
               .result = DescribeRowMajor({rows, weights[0]}),
               .has_bias = op.has_bias,
               .post_ops = op.post_ops,
-              .arithmetic = arithmetic};
+              .arithmetic = arithmetic,
+              .common_weights = CommonLinearWeights};
   layer.describe = [bias = op.has_bias ? DescribeRowMajor({weights[0]}) : Desc(),
                     result = layer.result](const Desc& x, const Desc& packed,
                                            const dnnl::primitive_attr& attributes) {

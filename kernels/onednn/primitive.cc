@@ -70,13 +70,21 @@ Speed SpeedOf(std::string_view implementation) {
   return implementation.starts_with("brg") ? Speed::kAnyStrides : Speed::kVectorised;
 }
 
-dnnl::memory Pack(const Tensor& constant, const Desc& from, const Desc& to) {
-  dnnl::memory source = Wrap(from, constant.data());
-  dnnl::memory packed(to, Engine());
-  dnnl::stream stream(Engine());
-  dnnl::reorder(source, packed).execute(stream, source, packed);
-  stream.wait();
-  return packed;
+Tensor Pack(const Operand& constant, const Desc& from, const Desc& to) {
+  std::string format = "onednn";
+  for (Desc desc : {from, to}) {
+    const std::vector<uint8_t> bytes = desc.get_blob();
+    format.append(bytes.begin(), bytes.end());
+  }
+  return constant.Packed(format, [&](const Tensor& values) {
+    Tensor packed = AllocateBytes(to.get_size());
+    dnnl::memory source = Wrap(from, values.data());
+    dnnl::memory target = Wrap(to, packed.data());
+    dnnl::stream stream(Engine());
+    dnnl::reorder(source, target).execute(stream, source, target);
+    stream.wait();
+    return packed;
+  });
 }
 
 Primitive::Primitive(const dnnl::primitive_desc_base& description)
@@ -96,8 +104,8 @@ Primitive& Primitive::Output(int argument, size_t index) {
   return *this;
 }
 
-Primitive& Primitive::Held(int argument, dnnl::memory memory) {
-  arguments_.push_back({argument, Origin::kHeld, 0, std::move(memory)});
+Primitive& Primitive::Held(int argument, Tensor packed) {
+  arguments_.push_back({argument, Origin::kHeld, 0, std::move(packed)});
   return *this;
 }
 
@@ -151,7 +159,7 @@ std::function<void()> Primitive::Bind(const Buffers& buffers) const {
         call.Add(id, Wrap(ArgumentDesc(id), scratch + index));
         break;
       case Origin::kHeld:
-        call.Add(id, held);
+        call.Add(id, Wrap(ArgumentDesc(id), held.value().data()));
         break;
     }
   }

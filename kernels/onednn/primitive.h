@@ -34,7 +34,7 @@ enum class Speed : std::uint8_t {
 Speed SpeedOf(std::string_view implementation);
 
 // Copies a constant, which `from` describes, into the layout that a primitive chose.
-dnnl::memory Pack(const Tensor& constant, const Desc& from, const Desc& to);
+Tensor Pack(const Operand& constant, const Desc& from, const Desc& to);
 
 // A primitive, and where each of its arguments comes from.
 //
@@ -46,7 +46,7 @@ class Primitive {
   // The node's input or output `index` is already laid out as the primitive expects.
   Primitive& Input(int argument, size_t index);
   Primitive& Output(int argument, size_t index);
-  Primitive& Held(int argument, dnnl::memory memory);
+  Primitive& Held(int argument, Tensor packed);
   // Input `index` is laid out as `from`, and is converted at every run.
   Primitive& ReorderedInput(int argument, size_t index, const Desc& from);
 
@@ -57,6 +57,7 @@ class Primitive {
   std::string name() const { return description_.impl_info_str(); }
   size_t scratch_bytes() const { return scratch_bytes_; }
 
+  // The result points into what the primitive holds.
   std::function<void()> Bind(const Buffers& buffers) const;
   // For a primitive that treats NaN and infinity as the reference does.
   Kernel ToKernel(std::vector<std::optional<Layout>> inputs, std::vector<Layout> outputs) const;
@@ -67,7 +68,7 @@ class Primitive {
     int id;
     Origin origin;
     size_t index;  // For scratch, the offset.
-    dnnl::memory held;
+    std::optional<Tensor> held;
   };
   struct Conversion {
     dnnl::reorder::primitive_desc description;

@@ -47,8 +47,8 @@ Kernel RecurrentKernel(const dnnl::primitive_desc& description, const Node& node
   for (const auto& [argument, input] : {std::pair(DNNL_ARG_WEIGHTS_LAYER, kWeights),
                                         std::pair(DNNL_ARG_WEIGHTS_ITER, kStateWeights)}) {
     const Desc given = n.GivenWeights(node.input(input).shape()[1]);
-    if (const std::optional<Tensor>& constant = operands[input].constant) {
-      primitive.Held(argument, Pack(*constant, given, primitive.ArgumentDesc(argument)));
+    if (operands[input].constant) {
+      primitive.Held(argument, Pack(operands[input], given, primitive.ArgumentDesc(argument)));
     } else {
       primitive.ReorderedInput(argument, input, given);
     }

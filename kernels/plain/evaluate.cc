@@ -27,14 +27,15 @@ Tensors RunPrimitive(const Op& op, const Tensors& operands) {
   const Node& node = graph.Add(op, inputs);
   const Kernel kernel = Prepare(node, described);
   if (kernel.is_view())
-    return {FromLayout(operands[0].Reshaped(node.output().shape()), kernel.output_layouts[0])};
+    return {
+        FromLayout(operands[0].Loaded().Reshaped(node.output().shape()), kernel.output_layouts[0])};
 
   Tensors held;
   Tensors results;
   Buffers buffers;
   for (size_t i = 0; i < operands.size(); ++i)
     buffers.inputs.push_back(
-        held.emplace_back(ToLayout(operands[i], kernel.input_layouts[i].value())).data());
+        held.emplace_back(ToLayout(operands[i].Loaded(), kernel.input_layouts[i].value())).data());
   for (const Value output : node.outputs())
     buffers.outputs.push_back(results.emplace_back(output.type()).mutable_data());
   kernel.bind(buffers)(Data::kMayHoldNanOrInfinity);

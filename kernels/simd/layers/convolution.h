@@ -4,7 +4,10 @@
 
 #include <cmath>
 #include <cstdint>
+#include <functional>
+#include <string_view>
 
+#include "graph/tensor.h"
 #include "kernels/simd/elementwise.h"
 
 namespace netparity::simd {
@@ -48,6 +51,11 @@ struct ConvWeights {
   int64_t out_stride;
   int64_t in_stride;
 };
+
+// Gives pack(weights), or what an earlier kernel got for the same weights and `format`. So a
+// packing must depend on nothing but those two.
+using Packer = std::function<Tensor(std::string_view format,
+                                    const std::function<Tensor(const ConvWeights&)>& pack)>;
 
 struct ConvData {
   const float* x;

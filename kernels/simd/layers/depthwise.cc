@@ -154,10 +154,10 @@ Tensor Pack(const ConvProblem& p, const ConvWeights& weights) {
 
 class DepthwiseConv final : public Convolution {
  public:
-  DepthwiseConv(const ConvProblem& problem, const ConvWeights& weights, VectorWidth width)
+  DepthwiseConv(const ConvProblem& problem, const Packer& weights, VectorWidth width)
       : p_(problem),
         compute_line_(NETPARITY_FOR_WIDTH(width, Find)(problem)),
-        weights_(Pack(problem, weights)),
+        weights_(weights("taps", std::bind_front(Pack, problem))),
         threads_(omp_get_max_threads()) {}
 
   size_t scratch_bytes() const override { return 0; }
@@ -183,7 +183,7 @@ bool SuitsDepthwise(const ConvProblem& p) {
          (p.kernel_width == 3 || p.kernel_width == 5 || p.kernel_width == 7);
 }
 
-std::unique_ptr<Convolution> MakeDepthwise(const ConvProblem& problem, const ConvWeights& weights,
+std::unique_ptr<Convolution> MakeDepthwise(const ConvProblem& problem, const Packer& weights,
                                            VectorWidth width) {
   return std::make_unique<DepthwiseConv>(problem, weights, width);
 }

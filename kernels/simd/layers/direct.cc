@@ -20,7 +20,7 @@ namespace {
 
 class DirectConv final : public Convolution {
  public:
-  DirectConv(const ConvProblem& problem, const ConvWeights& weights, const DirectOptions& options,
+  DirectConv(const ConvProblem& problem, const Packer& weights, const DirectOptions& options,
              VectorWidth width)
       : p_(problem),
         options_(options),
@@ -31,7 +31,8 @@ class DirectConv final : public Convolution {
         pixel_words_(CeilDiv(p_.in_channels, is_bf16() ? 2 : 1)),
         depth_(p_.taps() * pixel_words_),
         panels_(CeilDiv(p_.out_channels, kPanel)),
-        weights_(Pack(weights)),
+        weights_(weights(is_bf16() ? "panels of bf16" : "panels",
+                         std::bind_front(&DirectConv::Pack, this))),
         threads_(p_.out_pixels() * depth_ * panels_ < kLeastParallelWork ? 1
                                                                          : omp_get_max_threads()) {
     const int64_t reach = ((p_.out_width - 1) * p_.stride_across) + p_.kernel_width;
@@ -272,7 +273,7 @@ bool SuitsDirect(const ConvProblem& problem) {
          std::max(problem.stride_down, problem.stride_across) <= kLongestStride;
 }
 
-std::unique_ptr<Convolution> MakeDirect(const ConvProblem& problem, const ConvWeights& weights,
+std::unique_ptr<Convolution> MakeDirect(const ConvProblem& problem, const Packer& weights,
                                         const DirectOptions& options, VectorWidth width) {
   return std::make_unique<DirectConv>(problem, weights, options, width);
 }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "kernels/memory.h"
 #include "kernels/simd/layers/shares.h"
@@ -52,20 +53,6 @@ HWY_AFTER_NAMESPACE();
 namespace netparity::simd {
 namespace {
 
-// From [4 * hidden][depth].
-Tensor PackGates(const Tensor& weights, int64_t hidden) {
-  const int64_t depth = weights.size() / (4 * hidden);
-  Tensor packed = AllocateBuffer(weights.type());
-  const float* from = weights.values<float>().data();
-  float* to = packed.mutable_values<float>().data();
-  for (int64_t panel = 0; panel < 4 * hidden / kPanel; ++panel) {
-    const int64_t first_row = (panel % 4 * hidden) + (panel / 4 * kPanel);
-    for (int64_t i = 0; i < depth * kPanel; ++i)
-      *to++ = from[((first_row + (i % kPanel)) * depth) + (i / kPanel)];
-  }
-  return packed;
-}
-
 constexpr int64_t kLeastParallelWork = 16384;
 constexpr int64_t kRowsAtOnce = 48;
 
@@ -79,13 +66,27 @@ int64_t BlockCount(const LstmProblem& p, int threads) {
 
 }  // namespace
 
-LstmLayer::LstmLayer(const LstmProblem& problem, const Tensor& weights, const Tensor& state_weights,
-                     const Tensor& bias, VectorWidth width)
+Tensor LstmLayer::Pack(const Tensor& weights) {
+  const int64_t hidden = weights.shape()[0] / 4;
+  const int64_t depth = weights.size() / (4 * hidden);
+  Tensor packed = AllocateBuffer(weights.type());
+  const float* from = weights.values<float>().data();
+  float* to = packed.mutable_values<float>().data();
+  for (int64_t panel = 0; panel < 4 * hidden / kPanel; ++panel) {
+    const int64_t first_row = (panel % 4 * hidden) + (panel / 4 * kPanel);
+    for (int64_t i = 0; i < depth * kPanel; ++i)
+      *to++ = from[((first_row + (i % kPanel)) * depth) + (i / kPanel)];
+  }
+  return packed;
+}
+
+LstmLayer::LstmLayer(const LstmProblem& problem, Tensor weights, Tensor state_weights, Tensor bias,
+                     VectorWidth width)
     : p_(problem),
       width_(width),
-      weights_(PackGates(weights, p_.hidden)),
-      state_weights_(PackGates(state_weights, p_.hidden)),
-      bias_(PackGates(bias, p_.hidden)),
+      weights_(std::move(weights)),
+      state_weights_(std::move(state_weights)),
+      bias_(std::move(bias)),
       threads_(p_.batch * p_.hidden * p_.hidden < kLeastParallelWork
                    ? 1
                    : std::min<int64_t>(omp_get_max_threads(), p_.hidden / kPanel)),

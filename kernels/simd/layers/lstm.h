@@ -34,10 +34,13 @@ class LstmLayer {
   // The hidden units must fill whole panels.
   static bool Suits(const LstmProblem& problem) { return problem.hidden % kPanel == 0; }
 
-  // The constants are those of the Lstm operator. It runs on at most the present number of OpenMP
+  // For each of the Lstm operator's three constants.
+  static Tensor Pack(const Tensor& weights);
+
+  // The constants are packed. It runs on at most the present number of OpenMP
   // threads.
-  LstmLayer(const LstmProblem& problem, const Tensor& weights, const Tensor& state_weights,
-            const Tensor& bias, VectorWidth width);
+  LstmLayer(const LstmProblem& problem, Tensor weights, Tensor state_weights, Tensor bias,
+            VectorWidth width);
 
   size_t scratch_bytes() const;
   void Run(const LstmData& data, void* scratch) const;

@@ -66,11 +66,11 @@ namespace {
 
 class SparseRow final : public Convolution {
  public:
-  SparseRow(const ConvProblem& problem, const ConvWeights& weights, VectorWidth width)
+  SparseRow(const ConvProblem& problem, const Packer& weights, VectorWidth width)
       : p_(problem),
         multiply_(NETPARITY_FOR_WIDTH(width, MultiplyRow)),
         columns_(CeilDiv(p_.out_channels, kPanel) * kPanel),
-        weights_(Pack(weights)),
+        weights_(weights("rows", std::bind_front(&SparseRow::Pack, this))),
         zeros_(Tensor::Filled({DType::kF32, {columns_}}, 0)),
         threads_(p_.in_channels * columns_ < kLeastParallelWork ? 1 : omp_get_max_threads()) {}
 
@@ -134,7 +134,7 @@ bool SuitsSparseRow(const ConvProblem& p) {
   return p.out_pixels() == 1 && p.taps() == 1 && p.pad_top + p.pad_left == 0;
 }
 
-std::unique_ptr<Convolution> MakeSparseRow(const ConvProblem& problem, const ConvWeights& weights,
+std::unique_ptr<Convolution> MakeSparseRow(const ConvProblem& problem, const Packer& weights,
                                            VectorWidth width) {
   return std::make_unique<SparseRow>(problem, weights, width);
 }

@@ -14,7 +14,7 @@ namespace netparity::simd {
 bool SuitsSparseRow(const ConvProblem& problem);
 
 // NaN and infinity come out as in the reference.
-std::unique_ptr<Convolution> MakeSparseRow(const ConvProblem& problem, const ConvWeights& weights,
+std::unique_ptr<Convolution> MakeSparseRow(const ConvProblem& problem, const Packer& weights,
                                            VectorWidth width);
 
 }  // namespace netparity::simd

@@ -93,14 +93,16 @@ void WaitForAll(int64_t parts) {
 
 class WinogradConv final : public Convolution {
  public:
-  WinogradConv(const ConvProblem& problem, const ConvWeights& weights, WinogradTile tile,
+  WinogradConv(const ConvProblem& problem, const Packer& weights, WinogradTile tile,
                VectorWidth width)
       : p_(problem),
         step_(TileStep(problem, tile)),
         tiles_(WinogradTileCount(problem, tile)),
         phases_(&PhasesFor(tile, problem.kernel_height, width)),
         multiply_(MultiplyFor(width)),
-        weights_(TransformWeights(problem, weights, tile)),
+        weights_(weights(
+            tile == WinogradTile::kLarge ? "winograd 6" : "winograd 4",
+            [&](const ConvWeights& given) { return TransformWeights(problem, given, tile); })),
         zeros_(Tensor::Filled({DType::kF32, {std::max(p_.in_channels, p_.out_channels)}}, 0)),
         threads_(omp_get_max_threads()) {
     // A thread's own block stays in its cache through all three phases, but each block reads all
@@ -212,7 +214,7 @@ int64_t WinogradTileCount(const ConvProblem& p, WinogradTile tile) {
   return p.batch * CeilDiv(p.out_height, step) * CeilDiv(p.out_width, step);
 }
 
-std::unique_ptr<Convolution> MakeWinograd(const ConvProblem& problem, const ConvWeights& weights,
+std::unique_ptr<Convolution> MakeWinograd(const ConvProblem& problem, const Packer& weights,
                                           WinogradTile tile, VectorWidth width) {
   return std::make_unique<WinogradConv>(problem, weights, tile, width);
 }

@@ -20,7 +20,7 @@ enum class WinogradTile : std::uint8_t { kSmall = 4, kLarge = 6 };
 bool SuitsWinograd(const ConvProblem& problem, WinogradTile tile);
 int64_t WinogradTileCount(const ConvProblem& problem, WinogradTile tile);
 
-std::unique_ptr<Convolution> MakeWinograd(const ConvProblem& problem, const ConvWeights& weights,
+std::unique_ptr<Convolution> MakeWinograd(const ConvProblem& problem, const Packer& weights,
                                           WinogradTile tile, VectorWidth width);
 
 }  // namespace netparity::simd

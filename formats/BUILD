@@ -43,7 +43,10 @@ np_library(
     hdrs = ["model.h"],
     implementation_deps = [":file_names"],
     visibility = ["//:above_formats"],
-    deps = ["//graph"],
+    deps = [
+        "//graph",
+        "//graph:weight_store",
+    ],
 )
 
 np_library(
@@ -56,7 +59,10 @@ np_library(
         "formulas.h",
         "node_builder.h",
     ],
-    implementation_deps = ["//graph:limits"],
+    implementation_deps = [
+        "//graph:limits",
+        "//graph:text",
+    ],
     deps = [
         ":model",
         "//graph",
@@ -98,4 +104,11 @@ np_library(
     srcs = ["field_count.cc"],
     hdrs = ["field_count.h"],
     deps = ["@netparity_cc//:protobuf"],
+)
+
+np_library(
+    name = "open_file",
+    srcs = ["open_file.cc"],
+    hdrs = ["open_file.h"],
+    implementation_deps = ["//graph:error"],
 )

@@ -1,11 +1,14 @@
 // What every importer is given, and what it gives back.
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "graph/graph.h"
+#include "graph/weight_store.h"
 
 namespace netparity {
 
@@ -20,6 +23,9 @@ struct ImportOptions {
   ByName<int64_t> dims;
   // Values to make outputs too, each by its last write.
   std::vector<std::string> extra_outputs;
+
+  // If given, what is folded from large weights is shared with the model's other shapes.
+  WeightStore* store = nullptr;
 
   // From either of the first two. Throws if they disagree.
   std::optional<Shape> ShapeOf(const std::string& input) const;
@@ -39,6 +45,16 @@ struct Model {
   ByName<std::string> operator_types;
   // Whether the file takes sizes or values that the graph does not.
   bool is_specialized = false;
+};
+
+// A model that has been read, with its sizes still open. It gives the graph for some sizes, and
+// all of those share their weights. It is called by one thread at a time.
+using Blueprint = std::function<Model(const ImportOptions&)>;
+
+enum class Weights : std::uint8_t {
+  kHeld,
+  // Large ones may be let go once they are packed. The file stays open, to read them again.
+  kReleasable,
 };
 
 // Puts values under the names of the `inputs` that they are for. They may have come as "#N" or

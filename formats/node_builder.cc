@@ -6,13 +6,25 @@
 
 #include "graph/error.h"
 #include "graph/support/limits.h"
+#include "graph/text/text.h"
 #include "kernels/plain/evaluate.h"
 
 namespace netparity {
 
-NodeBuilder::NodeBuilder(Graph& graph, const std::string& source)
+NodeBuilder::NodeBuilder(Graph& graph, const std::string& source, WeightStore* store)
     : Builder(graph, {.names = {source + ".part"}, .sources = {source}}),
-      first_value_id_(graph.value_id_limit()) {}
+      first_value_id_(graph.value_id_limit()),
+      store_(store) {}
+
+Tensors NodeBuilder::Fold(const Op& op, const Tensors& operands, const Types& types) const {
+  // A reshaped weight is the same memory anyway.
+  if (store_ == nullptr || IsOneOf<Identity, Reshape>(op)) return plain::Evaluate(op, operands);
+  const Types results = InferTypes(op, types);
+  if (results.size() > 1 || results[0].byte_size() <= kMostBytesByContents)
+    return plain::Evaluate(op, operands);
+  return {store_->Derived(results[0], PrintOp(op), operands,
+                          [op](const Tensors& from) { return plain::Evaluate(op, from)[0]; })};
+}
 
 Values NodeBuilder::EmitAll(Op op, Values inputs) {
   RequireOperatorCount(graph().nodes().size() / 4);
@@ -27,8 +39,7 @@ Values NodeBuilder::EmitAll(Op op, Values inputs) {
   }
   FillDefaults(op, types);
   Values results;
-  for (Tensor& result : plain::Evaluate(op, operands))
-    results.push_back(Literal(std::move(result)));
+  for (Tensor& result : Fold(op, operands, types)) results.push_back(Literal(std::move(result)));
   return results;
 }
 

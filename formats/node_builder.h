@@ -11,7 +11,7 @@ namespace netparity {
 // the plain loops as it is emitted, so shape arithmetic leaves only its results behind.
 class NodeBuilder final : public Builder {
  public:
-  NodeBuilder(Graph& graph, const std::string& source);
+  NodeBuilder(Graph& graph, const std::string& source, WeightStore* store);
 
   Values EmitAll(Op op, Values inputs) override;
 
@@ -19,7 +19,11 @@ class NodeBuilder final : public Builder {
   Value Named(Value result, const std::string& name);
 
  private:
+  Tensors Fold(const Op& op, const Tensors& operands, const Types& types) const;
+
   size_t first_value_id_;
+  // May be null.
+  WeightStore* store_;
 };
 
 // Null unless the value is a Constant.

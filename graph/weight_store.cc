@@ -6,8 +6,7 @@
 namespace netparity {
 namespace {
 
-// Files and passes give each use of a scalar a tensor of its own.
-bool GoesByContents(const Tensor& tensor) { return tensor.byte_size() <= 256; }
+bool GoesByContents(const Tensor& tensor) { return tensor.byte_size() <= kMostBytesByContents; }
 
 void AppendBytes(std::string& key, const void* data, size_t size) {
   key.append(reinterpret_cast<const char*>(&size), sizeof(size));

@@ -23,6 +23,8 @@
 
 namespace netparity {
 
+// Files and passes give each use of a scalar a tensor of its own.
+inline constexpr size_t kMostBytesByContents = 256;
 // A smaller tensor is not worth letting go of and making again.
 inline constexpr size_t kLeastReleasableBytes = 64 << 10;
 

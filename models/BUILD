@@ -32,6 +32,8 @@ np_library(
     name = "load",
     srcs = [
         "file_format.cc",
+        "graph_blueprints.cc",
+        "graph_blueprints.h",
         "load.cc",
     ],
     hdrs = [

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <ranges>
 #include <set>
 
@@ -15,10 +16,10 @@
 #include "formats/npy/collections.h"
 #include "formats/onnx/import.h"
 #include "graph/analysis/extract.h"
-#include "graph/analysis/verifier.h"
 #include "graph/error.h"
 #include "graph/text/text.h"
 #include "models/file_format.h"
+#include "models/graph_blueprints.h"
 #include "models/models.h"
 
 namespace netparity {
@@ -36,52 +37,9 @@ bool IsFolder(const fs::path& path) {
   return fs::is_directory(path, error);
 }
 
-// A name that is written again becomes name#2, name#3...
-Value LastWrite(const Graph& graph, const std::string& name) {
-  if (const std::optional<Value> output = graph.FindOutput(name)) return *output;
-  std::optional<Value> last = graph.FindValue(name);
-  if (!last) Fail("nothing produces the output {}", name);
-  for (int write = 2; const auto later = graph.FindValue(fmt::format("{}#{}", name, write));
-       ++write) {
-    last = later;
-  }
-  return *last;
-}
-
 std::vector<std::string> NamesOf(const Values& values) {
   const auto names = std::views::transform(values, &Value::name);
   return {names.begin(), names.end()};
-}
-
-Model FromGraph(Graph graph, ImportOptions options) {
-  for (const std::string& name : options.extra_outputs)
-    graph.AddOutput(name, LastWrite(graph, name));
-  Verify(graph);
-  Model model{.graph = std::move(graph)};
-  for (const Node* node : ComputedNodes(model.graph)) {
-    if (node->sources().size() == 1)
-      model.operator_types.emplace(node->sources()[0], OpSummary(node->op()));
-  }
-  NameGivenValues(NamesOf(model.graph.inputs()), options.input_values, model.notes);
-  AcceptInputs(options, model);
-  return model;
-}
-
-Model LoadBuiltIn(const BuiltInModel& built_in, ImportOptions options) {
-  std::vector<std::string> none;
-  NameGivenValues({"data"}, options.input_values, none);
-  std::optional<int64_t> batch;
-  for (const auto& [name, extent] : options.dims) {
-    Require(name == "batch", "there is no dimension {}, only batch", name);
-    batch = extent;
-  }
-  const Shape given = options.ShapeOf("data").value_or(Shape());
-  return FromGraph(built_in.build(batch.value_or(given.empty() ? 1 : given[0])), options);
-}
-
-Model LoadText(const std::string& text, const ImportOptions& options) {
-  if (!options.dims.empty()) Fail("a graph has no dimension {}", options.dims.begin()->first);
-  return FromGraph(ParseGraph(WithoutByteOrderMark(text)), options);
 }
 
 // The file of that name, or else one whose name differs only in case.
@@ -112,21 +70,23 @@ std::optional<fs::path> InitNetBeside(const fs::path& predict) {
   return std::nullopt;
 }
 
-Model LoadCaffe2(const fs::path& path, const LoadOptions& options) {
-  const caffe2::Net predict = caffe2::Net::Read(path);
-  const bool reads_nothing = caffe2::NeededBlobs(predict).empty();
+Blueprint ReadCaffe2(const fs::path& path, const std::optional<fs::path>& given_init) {
+  const auto predict = std::make_shared<const caffe2::Net>(caffe2::Net::Read(path));
+  const bool reads_nothing = caffe2::NeededBlobs(*predict).empty();
   NamedTensors parameters;
-  if (const std::optional<fs::path> init_path = options.init ? options.init : InitNetBeside(path)) {
+  if (const std::optional<fs::path> init_path = given_init ? given_init : InitNetBeside(path)) {
     const caffe2::Net init = caffe2::Net::Read(*init_path);
     Require(!reads_nothing || caffe2::NeededBlobs(init).empty(),
             "the nets are the wrong way round: {} is an init net, and {} a predict net",
             path.string(), init_path->string());
     parameters = caffe2::RunFills(init);
   }
-  Model model = caffe2::ImportModel(predict, parameters, options.import);
-  if (reads_nothing)
-    model.notes.emplace_back("the net reads nothing; if it is an init net, give it with --init");
-  return model;
+  return [=](const ImportOptions& options) {
+    Model model = caffe2::ImportModel(*predict, parameters, options);
+    if (reads_nothing)
+      model.notes.emplace_back("the net reads nothing; if it is an init net, give it with --init");
+    return model;
+  };
 }
 
 std::optional<fs::path> ModelFileIn(const fs::path& folder) {
@@ -175,24 +135,27 @@ std::map<std::string, std::string> PairNames(std::vector<std::string> theirs,
   return pairs;
 }
 
-Model LoadWithValues(const std::string& name, const LoadOptions& options) {
+}  // namespace
+
+Blueprint LoadBlueprint(const std::string& name, const std::optional<fs::path>& init,
+                        Weights weights) {
   const auto require_no_init = [&] {
-    Require(!options.init, "{}: only a Caffe2 net takes an init net", name);
+    Require(!init, "{}: only a Caffe2 net takes an init net", name);
   };
   if (const BuiltInModel* built_in = FindBuiltInModel(name)) {
     require_no_init();
-    return WithContext(name, [&] { return LoadBuiltIn(*built_in, options.import); });
+    return BlueprintOf(*built_in);
   }
   const fs::path path = ModelFile(name);
   const Format format = DetectFormat(path);
-  if (format == Format::kCaffe2) return LoadCaffe2(path, options);
+  if (format == Format::kCaffe2) return ReadCaffe2(path, init);
   require_no_init();
-  if (format == Format::kOnnx) return onnx::ImportModel(path, options.import);
+  if (format == Format::kOnnx) return onnx::ReadBlueprint(path, weights);
   const std::string text = ReadFile(path);
-  return WithContext(path.string(), [&] { return LoadText(text, options.import); });
+  return BlueprintOf(
+      WithContext(path.string(), [&] { return ParseGraph(WithoutByteOrderMark(text)); }),
+      path.string());
 }
-
-}  // namespace
 
 std::vector<fs::path> FilesOf(const std::string& name) {
   if (FindBuiltInModel(name) != nullptr || !Exists(name)) return {};
@@ -274,11 +237,11 @@ Model LoadCandidate(const std::string& name, const Model& model, const LoadOptio
 }
 
 Model LoadModel(const std::string& name, LoadOptions options) {
-  if (!options.inputs) return LoadWithValues(name, options);
+  if (!options.inputs) return LoadBlueprint(name, options.init, Weights::kHeld)(options.import);
   NamedTensors given = ReadInputs(*options.inputs);
   const bool is_empty = given.empty();
   options.import.input_values.merge(given);
-  Model model = LoadWithValues(name, options);
+  Model model = LoadBlueprint(name, options.init, Weights::kHeld)(options.import);
   Require(!is_empty || model.graph.inputs().empty(), "{}: there are no inputs in it",
           options.inputs->string());
   return model;

@@ -23,6 +23,9 @@ struct LoadOptions {
 // `name` is a built-in model, an ONNX file, a Caffe2 predict net, a graph in our text form, or a
 // folder that holds one. A built-in name wins over a file; ./name means the file.
 Model LoadModel(const std::string& name, LoadOptions options = {});
+// The same for any sizes.
+Blueprint LoadBlueprint(const std::string& name, const std::optional<std::filesystem::path>& init,
+                        Weights weights);
 
 // Loads another version of a model, for the same inputs. Its inputs and outputs take the model's
 // names: by name where the two agree, and otherwise by position. Of the options, only the init net

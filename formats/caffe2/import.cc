@@ -126,7 +126,7 @@ class Importer {
     for (const std::string& input : op.input()) inputs.push_back(Read(input));
 
     const size_t first_id = graph().value_id_limit();
-    NodeBuilder builder(graph(), name);
+    NodeBuilder builder(graph(), name, blobs_.store);
     const Arguments args(op);
     const Values results = rule.lower({.b = builder,
                                        .args = args,
@@ -155,7 +155,8 @@ class Importer {
 };
 
 Blobs ModelBlobs(const Net& predict, const NamedTensors& parameters, const ImportOptions& options) {
-  Blobs blobs{.constants = parameters, .input_values = options.input_values};
+  Blobs blobs{
+      .constants = parameters, .input_values = options.input_values, .store = options.store};
   std::vector<std::string> missing;
   std::vector<std::string> given_blobs = NeededBlobs(predict);
   // A rewrite may leave an input that nothing reads any more.

@@ -19,6 +19,8 @@ struct Blobs {
   ByName<TensorType> inputs;
   // Where an input decides a shape, the graph is specialised for its value here.
   NamedTensors input_values;
+  // As in ImportOptions.
+  WeightStore* store = nullptr;
 };
 
 struct ImportedNet {

@@ -16,8 +16,12 @@ np_library(
         "//formats:file",
         "//formats:lookalikes",
         "//formats:stored_type",
+        "//kernels:memory",
     ],
-    deps = ["//graph:tensor"],
+    deps = [
+        "//formats:open_file",
+        "//graph:tensor",
+    ],
 )
 
 np_library(
@@ -25,7 +29,7 @@ np_library(
     srcs = ["operators/attributes.cc"],
     hdrs = ["operators/attributes.h"],
     implementation_deps = [
-        ":tensors",
+        ":model_file",
         ":wire",
     ],
     deps = ["//graph:tensor"],
@@ -85,8 +89,14 @@ np_test(
 
 np_library(
     name = "model_file",
-    srcs = ["model_file.cc"],
-    hdrs = ["model_file.h"],
+    srcs = [
+        "model_file.cc",
+        "skeleton.cc",
+    ],
+    hdrs = [
+        "model_file.h",
+        "skeleton.h",
+    ],
     implementation_deps = [
         "//formats:field_count",
         "//graph:limits",
@@ -95,6 +105,7 @@ np_library(
     deps = [
         ":tensors",
         ":wire",
+        "//formats:model",
         "//graph",
     ],
 )

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <memory>
 #include <ranges>
 #include <set>
 #include <unordered_map>
@@ -73,11 +74,42 @@ struct NeedsValues {
   std::set<std::string> inputs;
 };
 
+// All that is the same for every shape.
+struct Parsed {
+  Parsed(const std::filesystem::path& path, Weights weights) : file(path) {
+    RequireKnownOperators(file.graph());
+    opset = file.Opset();
+    const std::vector<std::string> names = file.NodeNames();
+    for (const int index : file.NodeOrder()) {
+      const wire::NodeProto& node = file.graph().node(index);
+      nodes.push_back({&node, &Operators().at(node.op_type()), names[index],
+                       fmt::format("node {} ({})", names[index], node.op_type())});
+      operator_types.emplace(names[index], node.op_type());
+    }
+    file.ReadTensors(weights);
+  }
+
+  struct Entry {
+    const wire::NodeProto* proto;
+    const Operator* rule;
+    std::string name;
+    // How messages name it.
+    std::string context;
+  };
+
+  ModelFile file;
+  int64_t opset = 0;
+  // In an order in which they can run.
+  std::vector<Entry> nodes;
+  ByName<std::string> operator_types;
+};
+
 class Importer {
  public:
   // `fixed` holds the inputs that are constants.
-  Importer(ModelFile& file, const std::vector<TypedInput>& inputs, const NamedTensors& fixed)
-      : file_(&file), opset_(file.Opset()) {
+  Importer(const Parsed& parsed, WeightStore* store, const std::vector<TypedInput>& inputs,
+           const NamedTensors& fixed)
+      : parsed_(&parsed), file_(&parsed.file), store_(store) {
     for (const auto& [name, type] : inputs) {
       Define(name, fixed.contains(name) ? graph_.AddConstant(name, fixed.at(name))
                                         : graph_.AddInput(name, type));
@@ -86,12 +118,8 @@ class Importer {
 
   Graph Import(const std::vector<std::string>& extra_outputs, std::vector<std::string>& notes) && {
     const wire::GraphProto& proto = file_->graph();
-    const std::vector<std::string> node_names = file_->NodeNames();
-    for (const int index : file_->NodeOrder()) {
-      const wire::NodeProto& node = proto.node(index);
-      const std::string context = fmt::format("node {} ({})", node_names[index], node.op_type());
-      WithContext(context, [&] { Lower(node, node_names[index], context); });
-    }
+    for (const Parsed::Entry& node : parsed_->nodes)
+      WithContext(node.context, [&] { Lower(node); });
     for (const wire::ValueInfoProto& output : proto.output()) AddOutput(output);
     for (const std::string& name : extra_outputs) graph_.AddOutput(name, Output(name));
     graph_.RemoveUnusedNodes();
@@ -142,13 +170,15 @@ class Importer {
     throw NeedsValues{InputsBehind(value)};  // NOLINT(bugprone-std-exception-baseclass): no fault.
   }
 
-  void Lower(const wire::NodeProto& node, const std::string& name, const std::string& context) {
-    const Operator& rule = Operators().at(node.op_type());
-    NodeBuilder builder(graph_, name);
-    Attributes attributes(node, file_->folder());
+  void Lower(const Parsed::Entry& entry) {
+    const wire::NodeProto& node = *entry.proto;
+    const Operator& rule = *entry.rule;
+    const std::string& context = entry.context;
+    NodeBuilder builder(graph_, entry.name, store_);
+    Attributes attributes(node, *file_);
     Site site = {.b = builder,
                  .attributes = attributes,
-                 .opset = opset_,
+                 .opset = parsed_->opset,
                  .output_count = static_cast<size_t>(node.output_size()),
                  .known = Known,
                  .note = [&](const std::string& text) { notes_.insert(context + ": " + text); }};
@@ -203,8 +233,9 @@ class Importer {
     if (IsFloat(result.dtype())) narrow_.insert(node.output().begin(), node.output().end());
   }
 
-  ModelFile* file_;
-  int64_t opset_;
+  const Parsed* parsed_;
+  const ModelFile* file_;
+  WeightStore* store_;
   Graph graph_;
   std::unordered_map<std::string, Value> values_;
   // The outputs that no lowering gives, with the error for reading one.
@@ -223,13 +254,10 @@ std::vector<std::string> UninitializedInputs(const wire::GraphProto& graph) {
   return names;
 }
 
-Model Import(ModelFile& file, ImportOptions options) {
-  RequireKnownOperators(file.graph());
-  Model model;
+Model Import(const Parsed& parsed, ImportOptions options) {
+  const ModelFile& file = parsed.file;
+  Model model = {.operator_types = parsed.operator_types};
   NameGivenValues(UninitializedInputs(file.graph()), options.input_values, model.notes);
-  const std::vector<std::string> node_names = file.NodeNames();
-  for (int i = 0; i < file.graph().node_size(); ++i)
-    model.operator_types.emplace(node_names[i], file.graph().node(i).op_type());
   const std::vector<TypedInput> inputs = ResolveInputs(file.graph(), options, model.notes);
   for (const auto& [name, type] : inputs) model.graph.AddInput(name, type);
   AcceptInputs(options, model);
@@ -237,7 +265,8 @@ Model Import(ModelFile& file, ImportOptions options) {
   NamedTensors fixed;
   while (true) {
     try {
-      model.graph = Importer(file, inputs, fixed).Import(options.extra_outputs, model.notes);
+      model.graph =
+          Importer(parsed, options.store, inputs, fixed).Import(options.extra_outputs, model.notes);
       break;
     } catch (const NeedsValues& needs) {
       for (const std::string& name : needs.inputs) {
@@ -258,11 +287,16 @@ Model Import(ModelFile& file, ImportOptions options) {
 
 }  // namespace
 
-Model ImportModel(const std::filesystem::path& path, ImportOptions options) {
-  return WithContext(path.string(), [&] {
-    ModelFile file(path);
-    return Import(file, std::move(options));
-  });
+Blueprint ReadBlueprint(const std::filesystem::path& path, Weights weights) {
+  const auto parsed =
+      WithContext(path.string(), [&] { return std::make_shared<const Parsed>(path, weights); });
+  return [parsed, name = path.string()](const ImportOptions& options) {
+    return WithContext(name, [&] { return Import(*parsed, options); });
+  };
+}
+
+Model ImportModel(const std::filesystem::path& path, const ImportOptions& options) {
+  return ReadBlueprint(path, Weights::kHeld)(options);
 }
 
 std::vector<std::string> InputNames(const std::filesystem::path& path) {

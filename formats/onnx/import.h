@@ -11,7 +11,9 @@
 namespace netparity::onnx {
 
 // An input whose values decide a shape becomes a constant, with a note.
-Model ImportModel(const std::filesystem::path& path, ImportOptions options = {});
+Blueprint ReadBlueprint(const std::filesystem::path& path, Weights weights);
+// For one set of sizes.
+Model ImportModel(const std::filesystem::path& path, const ImportOptions& options = {});
 
 // Of those that have no initializer, in order.
 std::vector<std::string> InputNames(const std::filesystem::path& path);

@@ -1,51 +1,31 @@
 #include "formats/onnx/model_file.h"
 
-#include <fcntl.h>
-#include <google/protobuf/io/zero_copy_stream_impl.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
-#include <fstream>
+#include <memory>
 #include <queue>
 #include <unordered_map>
+#include <utility>
 
-#include "formats/field_count.h"
 #include "graph/error.h"
 #include "graph/support/limits.h"
 #include "graph/support/unique_names.h"
 
 namespace netparity::onnx {
 
-namespace {
-
-size_t CountNodes(const std::filesystem::path& path) {
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  Require(file >= 0, "the file cannot be opened");
-  // Unlike an istream's adapter, this seeks past the weights and does not read them.
-  google::protobuf::io::FileInputStream bytes(file);
-  bytes.SetCloseOnDelete(true);
-  google::protobuf::io::CodedInputStream model(&bytes);
-  constexpr std::array<int, 2> kNodes = {wire::ModelProto::kGraphFieldNumber,
-                                         wire::GraphProto::kNodeFieldNumber};
-  return CountFields(model, kNodes, kMostOperators);
-}
-
-}  // namespace
-
-ModelFile::ModelFile(const std::filesystem::path& path) : folder_(path.parent_path()) {
-  std::ifstream stream(path, std::ios::binary);
-  Require(stream.is_open(), "the file cannot be opened");
-  std::error_code not_regular;
-  const uintmax_t size = std::filesystem::file_size(path, not_regular);
-  if (!not_regular) RequireRoom(static_cast<double>(size), "reading it");
-  RequireOperatorCount(CountNodes(path));
-  Require(proto_.ParseFromIstream(&stream) && proto_.has_graph(),
+ModelFile::ModelFile(const std::filesystem::path& path)
+    : folder_(path.parent_path()), file_(std::make_shared<const OpenFile>(path)) {
+  RequireRoom(static_cast<double>(file_->size()), "reading it");
+  std::optional<Skeleton> skeleton = ReadSkeleton(*file_);
+  Require(skeleton && proto_.ParseFromString(skeleton->bytes) && proto_.has_graph(),
           "this is not an ONNX model, or it is damaged or cut short");
+  raw_data_ = std::move(skeleton.value().raw_data);
   if (!graph().sparse_initializer().empty())
     FailUnsupported("sparse initializers are not supported");
-  for (wire::TensorProto& tensor : *proto_.mutable_graph()->mutable_initializer()) {
-    Require(initializers_.emplace(tensor.name(), Entry{&tensor}).second,
-            "two initializers are named {}", tensor.name());
+  for (const wire::TensorProto& tensor : graph().initializer()) {
+    Require(initializers_.emplace(tensor.name(), &tensor).second, "two initializers are named {}",
+            tensor.name());
   }
 }
 
@@ -110,23 +90,75 @@ std::vector<int> ModelFile::NodeOrder() const {
   return order;
 }
 
-std::optional<Tensor> ModelFile::Initializer(const std::string& name) {
+void ModelFile::ReadTensors(Weights weights) {
+  const auto keep = [&](wire::TensorProto& proto, const auto& read) {
+    try {
+      tensors_.emplace(&proto, read());
+    } catch (const Error& error) {
+      tensors_.emplace(&proto, error);
+    }
+    // So that the values are held once.
+    wire::TensorProto emptied;
+    emptied.set_name(proto.name());
+    emptied.set_data_type(proto.data_type());
+    proto.Swap(&emptied);
+  };
+  Files files;
+  wire::GraphProto& main = *proto_.mutable_graph();
+  for (int index = 0; index < main.initializer_size(); ++index)
+    keep(*main.mutable_initializer(index), [&] { return ReadInitializer(index, weights, files); });
+  for (wire::NodeProto& node : *main.mutable_node()) {
+    for (wire::AttributeProto& attribute : *node.mutable_attribute()) {
+      if (attribute.type() == wire::AttributeProto::TENSOR)
+        keep(*attribute.mutable_t(), [&] { return ToTensor(attribute.t(), folder_); });
+    }
+  }
+  file_.reset();
+}
+
+Tensor ModelFile::ReadInitializer(int index, Weights weights, Files& files) const {
+  const wire::TensorProto& proto = graph().initializer(index);
+  const std::optional<Extent>& inside = raw_data_.at(index);
+  std::shared_ptr<const OpenFile> file = file_;
+  size_t offset = 0;
+  if (proto.data_location() == wire::TensorProto::EXTERNAL) {
+    // Some exporters write a file for each tensor, more than a process may keep open.
+    constexpr size_t kMostOpenFiles = 32;
+    const ExternalData data = FindExternalData(proto, folder_);
+    if (!files.contains(data.path) && files.size() == kMostOpenFiles)
+      return ReadRawData(proto, OpenFile(data.path), data.offset);
+    if (!files.contains(data.path))
+      files.emplace(data.path, std::make_shared<const OpenFile>(data.path));
+    file = files.at(data.path);
+    offset = data.offset;
+  } else if (inside) {
+    const size_t needed = StoredBytes(proto);
+    Require(inside->size == needed, "shape [{}] needs {} bytes of data, got {}",
+            fmt::join(proto.dims(), ","), needed, inside->size);
+    offset = inside->offset;
+  } else {
+    return ToTensor(proto, folder_);
+  }
+  Tensor values = ReadRawData(proto, *file, offset);
+  if (weights == Weights::kHeld || values.byte_size() < kLeastReleasableBytes) return values;
+  return Tensor::Releasable(
+      values.type(), [proto, file, offset] { return ReadRawData(proto, *file, offset); }, &values);
+}
+
+std::optional<Tensor> ModelFile::Initializer(const std::string& name) const {
   const auto found = initializers_.find(name);
   if (found == initializers_.end()) return std::nullopt;
-  Entry& entry = found->second;
-  if (!entry.value) {
-    entry.value =
-        WithContext("the initializer " + name, [&] { return ToTensor(*entry.proto, folder_); });
-    wire::TensorProto emptied;
-    emptied.set_name(name);
-    emptied.set_data_type(entry.proto->data_type());
-    entry.proto->Swap(&emptied);
-  }
-  return entry.value;
+  return WithContext("the initializer " + name, [&] { return ValueOf(*found->second); });
+}
+
+Tensor ModelFile::ValueOf(const wire::TensorProto& proto) const {
+  const std::variant<Tensor, Error>& read = tensors_.at(&proto);
+  if (const auto* error = std::get_if<Error>(&read)) throw Error(*error);
+  return std::get<Tensor>(read);
 }
 
 bool ModelFile::IsNarrowInitializer(const std::string& name) const {
-  return initializers_.contains(name) && IsNarrowFloat(initializers_.at(name).proto->data_type());
+  return initializers_.contains(name) && IsNarrowFloat(initializers_.at(name)->data_type());
 }
 
 bool IsStandardDomain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }

@@ -2,12 +2,18 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
+#include <variant>
 #include <vector>
 
+#include "formats/model.h"
 #include "formats/onnx/onnx.pb.h"
+#include "formats/onnx/skeleton.h"
 #include "formats/onnx/tensors.h"
+#include "graph/error.h"
 
 namespace netparity::onnx {
 
@@ -21,7 +27,6 @@ class ModelFile {
   explicit ModelFile(const std::filesystem::path& path);
 
   const wire::GraphProto& graph() const { return proto_.graph(); }
-  const std::filesystem::path& folder() const { return folder_; }
   // Of the standard operators.
   int64_t Opset() const;
 
@@ -31,20 +36,27 @@ class ModelFile {
   // The indices of the nodes, each after those that it reads, and otherwise as in the file.
   std::vector<int> NodeOrder() const;
 
-  // None if there is no initializer of that name. The first call drops the file's own copy of the
-  // data, so that weights are held once.
-  std::optional<Tensor> Initializer(const std::string& name);
+  // Reads the initializers and the tensors in attributes. One that cannot be read is an error only
+  // when it is asked for.
+  void ReadTensors(Weights weights);
+
+  // These two follow ReadTensors. The first gives none if there is no initializer of that name.
+  std::optional<Tensor> Initializer(const std::string& name) const;
+  Tensor ValueOf(const wire::TensorProto& proto) const;
   bool IsNarrowInitializer(const std::string& name) const;
 
  private:
-  struct Entry {
-    wire::TensorProto* proto;
-    std::optional<Tensor> value;
-  };
+  using Files = std::map<std::filesystem::path, std::shared_ptr<const OpenFile>>;
+
+  Tensor ReadInitializer(int index, Weights weights, Files& files) const;
 
   wire::ModelProto proto_;
   std::filesystem::path folder_;
-  std::map<std::string, Entry> initializers_;
+  // Until the tensors are read.
+  std::shared_ptr<const OpenFile> file_;
+  std::vector<std::optional<Extent>> raw_data_;
+  std::unordered_map<std::string, const wire::TensorProto*> initializers_;
+  std::unordered_map<const wire::TensorProto*, std::variant<Tensor, Error>> tensors_;
 };
 
 bool IsStandardDomain(const std::string& domain);

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
+#include "formats/onnx/model_file.h"
 #include "formats/onnx/onnx.pb.h"
-#include "formats/onnx/tensors.h"
 #include "graph/error.h"
 
 namespace netparity::onnx {
 
 using wire::AttributeProto;
 
-Attributes::Attributes(const wire::NodeProto& node, std::filesystem::path folder)
-    : node_(&node), folder_(std::move(folder)) {
+Attributes::Attributes(const wire::NodeProto& node, const ModelFile& file)
+    : node_(&node), file_(&file) {
   for (const AttributeProto& attribute : node.attribute()) {
     Require(unread_.insert(attribute.name()).second, "the attribute {} is given twice",
             attribute.name());
@@ -67,7 +67,7 @@ std::vector<std::string> Attributes::StringList(std::string_view name) {
 
 std::optional<Tensor> Attributes::TensorValue(std::string_view name) {
   const AttributeProto* found = Take(name, AttributeProto::TENSOR);
-  return found != nullptr ? std::optional(ToTensor(found->t(), folder_)) : std::nullopt;
+  return found != nullptr ? std::optional(file_->ValueOf(found->t())) : std::nullopt;
 }
 
 void Attributes::HaveNoEffect(std::initializer_list<std::string_view> names) {

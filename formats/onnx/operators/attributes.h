@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <set>
 #include <string>
@@ -16,11 +15,13 @@ class NodeProto;
 
 namespace netparity::onnx {
 
+class ModelFile;
+
 // A node's attributes. It remembers which were asked for, so that one that no lowering honours is
 // refused rather than ignored.
 class Attributes {
  public:
-  Attributes(const ::onnx::NodeProto& node, std::filesystem::path folder);
+  Attributes(const ::onnx::NodeProto& node, const ModelFile& file);
 
   std::optional<int64_t> Int(std::string_view name);
   int64_t Int(std::string_view name, int64_t otherwise) { return Int(name).value_or(otherwise); }
@@ -49,7 +50,7 @@ class Attributes {
   const ::onnx::AttributeProto* Take(std::string_view name, int type);
 
   const ::onnx::NodeProto* node_;
-  std::filesystem::path folder_;
+  const ModelFile* file_;
   std::set<std::string, std::less<>> unread_;
 };
 

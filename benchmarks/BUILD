@@ -10,3 +10,13 @@ np_binary(
         "@netparity_cc//:benchmark",
     ],
 )
+
+np_binary(
+    name = "shapes",
+    srcs = ["shapes.cc"],
+    deps = [
+        "//formats/onnx",
+        "//netparity:session",
+        "//runtime/tuning:stopwatch",
+    ],
+)

@@ -13,13 +13,35 @@ np_library(
         "//check/candidates",
         "//check/data:live_weights",
         "//graph:limits",
+        "//kernels/libtorch:evaluate",
         "//models:load",
         "//rewrite:passes",
+        "//runtime/session:context_pool",
     ],
     deps = [
         "//check:result",
         "//graph",
         "//graph:text",
+    ],
+)
+
+# Runs models, with every pass and the fast backend, and without LibTorch.
+np_library(
+    name = "session",
+    srcs = ["session.cc"],
+    hdrs = ["session.h"],
+    implementation_deps = [
+        "//kernels/cpu",
+        "//models:load",
+        "//rewrite:passes",
+        "//runtime:threads",
+        "//runtime/session:context_pool",
+        "//runtime/session:plan_cache",
+        "//runtime/tuning",
+    ],
+    deps = [
+        "//graph:error",
+        "//graph:tensor",
     ],
 )
 

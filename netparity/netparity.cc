@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -16,7 +15,7 @@
 #include "kernels/libtorch/evaluate_op.h"
 #include "models/load.h"
 #include "rewrite/rewrite_counts.h"
-#include "runtime/context.h"
+#include "runtime/session/context_pool.h"
 
 namespace netparity {
 
@@ -40,20 +39,23 @@ CheckOptions ToOptions(const Graph& model, const CheckSettings& settings) {
 }  // namespace
 
 Graph LoadGraph(const std::string& model, const LoadSettings& settings) {
+  return LoadGraphWithNotes(model, settings).graph;
+}
+
+LoadedGraph LoadGraphWithNotes(const std::string& model, const LoadSettings& settings) {
   LoadOptions options = {.init = settings.init};
   options.import.input_shapes.insert(settings.input_shapes.begin(), settings.input_shapes.end());
   options.import.dims.insert(settings.dims.begin(), settings.dims.end());
-  Graph graph = LoadModel(model, options).graph;
-  if (settings.live_weights) return WithLiveWeights(graph, MakeInputs(graph), kDefaultSeed);
-  return graph;
+  Model loaded = LoadModel(model, options);
+  if (settings.live_weights)
+    loaded.graph = WithLiveWeights(loaded.graph, MakeInputs(loaded.graph), kDefaultSeed);
+  return {std::move(loaded.graph), std::move(loaded.notes)};
 }
 
 struct CompiledModel::State {
   Graph model;
   std::shared_ptr<const Plan> plan;
-  std::mutex mutex;
-  // There are as many contexts as there have been runs at once.
-  std::vector<std::unique_ptr<Context>> idle;
+  ContextPool contexts;
 };
 
 CompiledModel::CompiledModel(const Graph& model, const CompileSettings& settings)
@@ -67,16 +69,7 @@ CompiledModel::CompiledModel(const Graph& model, const CompileSettings& settings
 }
 
 NamedTensors CompiledModel::Run(const NamedTensors& inputs) const {
-  std::unique_ptr<Context> context;
-  if (const std::scoped_lock lock(state_->mutex); !state_->idle.empty()) {
-    context = std::move(state_->idle.back());
-    state_->idle.pop_back();
-  }
-  if (!context) context = std::make_unique<Context>(state_->plan);
-  NamedTensors outputs = context->Run(inputs);
-  const std::scoped_lock lock(state_->mutex);
-  state_->idle.push_back(std::move(context));
-  return outputs;
+  return state_->contexts.Run(state_->plan, inputs);
 }
 
 CheckReport CompiledModel::Check(const CheckSettings& settings) const {

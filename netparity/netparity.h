@@ -35,6 +35,14 @@ struct LoadSettings {
 // A built-in name, a file or a folder, as on the command line.
 Graph LoadGraph(const std::string& model, const LoadSettings& settings = {});
 
+struct LoadedGraph {
+  Graph graph;
+  // What the user should know about how it was read, such as a dimension that was taken to be 1.
+  std::vector<std::string> notes;
+};
+
+LoadedGraph LoadGraphWithNotes(const std::string& model, const LoadSettings& settings = {});
+
 struct CompileSettings {
   // It must be linked.
   std::string backend = "onednn";

@@ -8,10 +8,13 @@
 
 namespace netparity {
 
-Context::Context(std::shared_ptr<const Plan> plan)
+Context::Context(const std::shared_ptr<const Plan>& plan)
+    : Context(plan, AllocateBytes(plan->memory.arena_bytes), AllocateBytes(plan->scratch_bytes)) {}
+
+Context::Context(std::shared_ptr<const Plan> plan, Tensor arena, Tensor scratch)
     : plan_(std::move(plan)),
-      arena_(AllocateBytes(plan_->memory.arena_bytes)),
-      scratch_(AllocateBytes(plan_->scratch_bytes)),
+      arena_(std::move(arena)),
+      scratch_(std::move(scratch)),
       data_(plan_->schedule.buffers.size(), Data::kFinite),
       is_read_(data_.size()) {
   OnThreads(plan_->threads, [&] {

@@ -14,7 +14,10 @@ class Context {
   // Called in place of each step that does any work. It must call `run` once.
   using Observer = std::function<void(const Step& step, const std::function<void()>& run)>;
 
-  explicit Context(std::shared_ptr<const Plan> plan);
+  explicit Context(const std::shared_ptr<const Plan>& plan);
+  // In memory that is at least as large as the plan asks for. Contexts that never run at once may
+  // share it.
+  Context(std::shared_ptr<const Plan> plan, Tensor arena, Tensor scratch);
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
 

@@ -15,9 +15,8 @@ np_library(
     deps = [
         "//formats:file",
         "//formats/npy",
-        "//kernels/libtorch:evaluate",
-        "//models:load",
-        "//runtime/tuning",
+        "//kernels:backend",
+        "//netparity:session",
         "//runtime/tuning:stopwatch",
         "@netparity_cc//:cli11",
         "@netparity_cc//:openmp",
@@ -29,8 +28,6 @@ np_binary(
     name = "own_worker",
     deps = [
         ":own_worker_main",
-        "//kernels/cpu",
-        "//rewrite:passes",
     ],
 )
 

@@ -1,11 +1,9 @@
 // netparity with one model or, without a folder, the processor's peak. workers.py has the protocol.
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
 #include <functional>
 #include <iostream>
 #include <optional>
-#include <span>
 #include <string>
 
 #include "benchmarks/peers/peak.h"
@@ -13,11 +11,9 @@
 #include "formats/npy/collections.h"
 #include "formats/npy/npy.h"
 #include "graph/error.h"
-#include "kernels/libtorch/evaluate_op.h"
-#include "models/load.h"
-#include "runtime/context.h"
+#include "kernels/backend.h"
+#include "netparity/session.h"
 #include "runtime/tuning/stopwatch.h"
-#include "runtime/tuning/tuning_file.h"
 
 namespace netparity::peers {
 
@@ -39,40 +35,23 @@ void Serve(double first_answer, const std::function<double(double seconds)>& tak
     std::cout << "answer " << take_turn(seconds) << '\n' << std::flush;
 }
 
-CompileOptions ChosenOptions(const Flags& flags) {
-  CompileOptions options = {
-      .rewrite = {.backend = "onednn"},
-      .allow_fallback = false,
-      .kernels = {flags.precision == "bf16" ? Arithmetic::kBf16 : Arithmetic::kF32}};
-  if (!flags.tuning_file.empty())
-    options.kernels.choose =
-        ChooseFastest(TuningFile(flags.tuning_file, FindBackend("onednn")).tuning());
-  if (flags.direct) {
-    options.kernels.choose = [](const Node& /*node*/, std::span<const Operand> /*operands*/,
-                                std::span<const KernelChoice> choices) {
-      const auto is_winograd = [](const KernelChoice& choice) {
-        return choice.name.starts_with("winograd");
-      };
-      return std::ranges::find_if_not(choices, is_winograd) - choices.begin();
-    };
-  }
+SessionOptions ChosenOptions(const Flags& flags) {
+  SessionOptions options = {.threads = flags.threads, .bf16 = flags.precision == "bf16"};
+  if (!flags.tuning_file.empty()) options.tuning_file = flags.tuning_file;
+  if (flags.direct) options.disabled_kernels = {"winograd_2x2", "winograd_4x4"};
   return options;
 }
 
 void ServeModel(const Flags& flags) {
-  const NamedTensors named = ReadNpz(flags.folder + "/inputs.npz");
-  std::optional<Context> context;
-  Tensors inputs;
-  const double load_ms = Milliseconds([&] {
-    context.emplace(Compile(LoadModel(flags.folder, {.import = {.input_values = named}}).graph,
-                            ChosenOptions(flags)));
-    inputs = BindInputs(context->plan().graph, named);
-    context->RunInPlace(inputs);
-  });
-  WriteFile(flags.result, SerializeNpy(context->outputs()[0]));
-  Serve(load_ms / 1000, [&](double seconds) {
-    return TimeTurn([&] { context->RunInPlace(inputs); }, seconds * 1000);
-  });
+  const NamedTensors inputs = ReadNpz(flags.folder + "/inputs.npz");
+  std::optional<Session> session;
+  NamedTensors outputs;
+  const double load_ms = Milliseconds(
+      [&] { outputs = session.emplace(flags.folder, ChosenOptions(flags)).Run(inputs); });
+  WriteFile(flags.result, SerializeNpy(outputs.begin()->second));
+  outputs.clear();
+  Serve(load_ms / 1000,
+        [&](double seconds) { return TimeTurn([&] { session->Run(inputs); }, seconds * 1000); });
 }
 
 int Main(int argc, char** argv) {
@@ -90,9 +69,8 @@ int Main(int argc, char** argv) {
     const Support support = FindBackend("onednn").LimitInstructionSet(flags.isa);
     if (!support) FailUnsupported("{}", support.reason());
   }
-  SetThreadCount(flags.threads);
   if (flags.folder.empty()) {
-    Serve(0, MeasurePeak);
+    Serve(0, std::bind_front(MeasurePeak, flags.threads));
   } else {
     ServeModel(flags);
   }

@@ -4,7 +4,6 @@
 
 #include "graph/error.h"
 #include "kernels/backend.h"
-#include "kernels/libtorch/evaluate_op.h"
 #include "runtime/tuning/stopwatch.h"
 
 namespace netparity::peers {
@@ -37,18 +36,18 @@ void RunAvx2(int rounds) { NETPARITY_MULTIPLY_ADD("ymm"); }
 
 }  // namespace
 
-double MeasurePeak(double seconds) {
+double MeasurePeak(int threads, double seconds) {
   const std::string isa = FindBackend("onednn").InstructionSet();
   if (isa == "none" || isa == "sse41" || isa == "avx")
     FailUnsupported("{} has no multiply-add", isa);
   const bool is_wide = isa != "avx2";
   const double milliseconds = TimeTurn(
-      [is_wide] {
-#pragma omp parallel default(none) shared(is_wide)
+      [is_wide, threads] {
+#pragma omp parallel num_threads(threads) default(none) shared(is_wide)
         is_wide ? RunAvx512(kRounds) : RunAvx2(kRounds);
       },
       seconds * 1000);
-  return 2.0 * (is_wide ? 16 : 8) * kChains * kRounds * ThreadCount() / milliseconds / 1e6;
+  return 2.0 * (is_wide ? 16 : 8) * kChains * kRounds * threads / milliseconds / 1e6;
 }
 
 }  // namespace netparity::peers

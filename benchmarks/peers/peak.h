@@ -3,6 +3,6 @@
 namespace netparity::peers {
 
 // The GFLOP/s of float32 multiply-adds that touch no memory, on all threads for about that long.
-double MeasurePeak(double seconds);
+double MeasurePeak(int threads, double seconds);
 
 }  // namespace netparity::peers

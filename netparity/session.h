@@ -1,0 +1,67 @@
+// Loads a model once, and runs it at any shapes from any number of threads.
+//
+//   const Session session("model.onnx");
+//   const NamedTensors outputs = session.Run({{"input_ids", ids}, {"attention_mask", mask}});
+//
+// It links no LibTorch. For each set of shapes it runs the very kernels that `netparity check`
+// judges at those shapes. Faults throw netparity::Error.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/error.h"
+#include "graph/tensor.h"
+
+namespace netparity {
+
+struct SessionOptions {
+  // For each run. By default OMP_NUM_THREADS, or else one for each physical core.
+  std::optional<int> threads;
+  // A plan is the model compiled for one set of shapes. Past this many, the one that has been idle
+  // longest is dropped.
+  size_t most_plans = 64;
+  // By default the whole pipeline.
+  std::optional<std::vector<std::string>> passes;
+  std::vector<std::string> disabled_passes;
+  bool bf16 = false;
+  // One that `--tune` has written. Nodes that it does not know follow the fixed rule.
+  std::optional<std::string> tuning_file;
+  // Such as "winograd_4x4". A node that has no other kernel keeps its own.
+  std::vector<std::string> disabled_kernels;
+  // A Caffe2 init net; by default the one beside the predict net.
+  std::optional<std::string> init;
+};
+
+struct SessionStatistics {
+  // In the cache now.
+  size_t plans = 0;
+  // These two count from the start.
+  size_t plans_compiled = 0;
+  size_t weights_packed = 0;
+};
+
+// Copies share their plans and weights.
+class Session {
+ public:
+  // A built-in name, a file or a folder, as on the command line.
+  explicit Session(const std::string& model, const SessionOptions& options = {});
+
+  // The inputs are only read, and the outputs are the caller's to keep. They never depend on which
+  // shapes came before.
+  NamedTensors Run(const NamedTensors& inputs) const;
+
+  // Compiles for such inputs without running, so that a later Run need not.
+  void Prepare(const NamedTensors& inputs) const;
+
+  SessionStatistics statistics() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace netparity

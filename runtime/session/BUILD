@@ -1,0 +1,34 @@
+load("//tools/build:cc.bzl", "np_library", "np_test")
+
+package(default_visibility = ["//:above_runtime"])
+
+np_library(
+    name = "context_pool",
+    srcs = ["context_pool.cc"],
+    hdrs = ["context_pool.h"],
+    deps = ["//runtime"],
+)
+
+np_library(
+    name = "plan_cache",
+    srcs = ["plan_cache.cc"],
+    hdrs = ["plan_cache.h"],
+    implementation_deps = ["//runtime:threads"],
+    deps = [
+        "//formats:model",
+        "//runtime",
+    ],
+)
+
+np_test(
+    name = "plan_cache_test",
+    srcs = ["plan_cache_test.cc"],
+    runs_kernels = True,
+    deps = [
+        ":context_pool",
+        ":plan_cache",
+        "//kernels/cpu",
+        "//models:load",
+        "//rewrite:passes",
+    ],
+)

@@ -22,6 +22,7 @@ filegroup(
         "rewrite",
         "runtime",
         "check",
+        "jobs",
         "equivalence_tests",
         "benchmarks",
         "tools",

@@ -25,27 +25,6 @@ np_library(
 )
 
 np_library(
-    name = "job",
-    srcs = ["job.cc"],
-    hdrs = ["job.h"],
-    implementation_deps = [
-        "//check:memory_need",
-        "//check/candidates",
-        "//graph:limits",
-    ],
-    deps = [
-        ":flags",
-        "//check",
-        "//check:timing",
-        "//check/data:live_weights",
-        "//models",
-        "//models:load",
-        "//runtime",
-        "//runtime/tuning",
-    ],
-)
-
-np_library(
     name = "progress",
     srcs = ["progress.cc"],
     hdrs = ["progress.h"],
@@ -54,30 +33,19 @@ np_library(
 )
 
 np_library(
-    name = "judge",
-    srcs = [
-        "cases.cc",
-        "judge.cc",
-    ],
-    hdrs = [
-        "cases.h",
-        "judge.h",
+    name = "requests",
+    srcs = ["requests.cc"],
+    hdrs = ["requests.h"],
+    implementation_deps = [
+        ":progress",
+        "//graph:limits",
+        "//kernels/libtorch:evaluate",
+        "//models",
     ],
     deps = [
-        ":job",
-        ":progress",
-        "//check/candidates",
-        "//check/reduce",
-        "//formats/onnx:export",
+        ":flags",
+        "//jobs:request",
     ],
-)
-
-np_library(
-    name = "destinations",
-    srcs = ["destinations.cc"],
-    hdrs = ["destinations.h"],
-    implementation_deps = ["//models:load"],
-    deps = [":flags"],
 )
 
 np_library(

@@ -4,6 +4,7 @@
 #include "tools/cli/reports/findings.h"
 #include "tools/cli/reports/reports.h"
 #include "tools/cli/reports/summary.h"
+#include "tools/cli/requests.h"
 #include "tools/cli/terminal.h"
 
 namespace netparity::cli {
@@ -26,7 +27,7 @@ void PrintProfile(const Job& job, const std::vector<StepTiming>& profile) {
 }  // namespace
 
 ExitStatus BenchCommand(const Flags& flags) {
-  const CheckedJob bench = CheckThenTime(flags, PrepareJob(flags), flags.seconds, flags.profile);
+  const CheckedJob bench = jobs::CheckThenTime(ToRequest(flags), flags.seconds, flags.profile);
   PrintSummary(bench.job);
   PrintFields(VerdictFields(bench));
   if (const std::optional<Timing>& timing = bench.timing) {

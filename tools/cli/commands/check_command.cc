@@ -1,22 +1,21 @@
 #include <chrono>
-#include <cstdint>
 #include <vector>
 
 #include "graph/error.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/reports/findings.h"
 #include "tools/cli/reports/report_files.h"
+#include "tools/cli/requests.h"
 #include "tools/cli/terminal.h"
 
 namespace netparity::cli {
 namespace {
 
-SizeReport CheckSize(const Flags& flags, const ByName<int64_t>& dims, bool is_first) {
+SizeReport CheckSize(const Flags& flags, const jobs::Request& request, bool is_first) {
   constexpr double kTimingSeconds = 0.2;
   const auto start = std::chrono::steady_clock::now();
-  const CheckedJob check =
-      CheckThenTime(flags, LoadJob(flags, dims, DefaultWeights::kLiveIfBuiltIn), kTimingSeconds,
-                    /*profile=*/flags.html.has_value());
+  const CheckedJob check = jobs::CheckThenTime(request, kTimingSeconds,
+                                               /*profile=*/flags.html.has_value());
   if (!is_first) PrintLine("");
   PrintSummary(check.job);
   PrintFields(AnswerFields(check));
@@ -29,11 +28,9 @@ SizeReport CheckSize(const Flags& flags, const ByName<int64_t>& dims, bool is_fi
 }  // namespace
 
 ExitStatus CheckCommand(const Flags& flags) {
-  // A bad tolerance is refused before any slow work.
-  ChosenCheckOptions(flags, {});
   std::vector<SizeReport> sizes;
-  for (const ByName<int64_t>& dims : ParseDims(flags.dims))
-    sizes.push_back(CheckSize(flags, dims, sizes.empty()));
+  for (const jobs::Request& request : ToRequests(flags, DefaultWeights::kLiveIfBuiltIn))
+    sizes.push_back(CheckSize(flags, request, sizes.empty()));
 
   const Verdict verdict = Worst(sizes).verdict;
   if (sizes.size() > 1) {

@@ -3,6 +3,7 @@
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/reports/reports.h"
 #include "tools/cli/reports/summary.h"
+#include "tools/cli/requests.h"
 #include "tools/cli/terminal.h"
 
 namespace netparity::cli {
@@ -31,7 +32,7 @@ void PrintDecisions(const Plan& plan) {
 }  // namespace
 
 ExitStatus InspectCommand(const Flags& flags) {
-  const Job job = PrepareJob(flags);
+  const Job job = jobs::PrepareJob(ToRequest(flags), Task::kRun);
   PrintSummary(job);
   for (const auto& [name, value] : job.plan->graph.outputs()) {
     PrintField("output", fmt::format("{} {}", name, value.type()));

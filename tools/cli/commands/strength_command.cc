@@ -3,11 +3,13 @@
 #include <string>
 #include <vector>
 
-#include "check/strength/strength.h"
+#include "formats/file.h"
 #include "graph/error.h"
+#include "jobs/inject_bugs.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/reports/findings.h"
 #include "tools/cli/reports/report_files.h"
+#include "tools/cli/requests.h"
 #include "tools/cli/terminal.h"
 
 namespace netparity::cli {
@@ -53,27 +55,22 @@ void PrintStrength(const Strength& strength) {
 }  // namespace
 
 ExitStatus StrengthCommand(const Flags& flags) {
-  CheckedJob clean = {LoadJob(flags, OnlySize(flags), DefaultWeights::kLiveIfBuiltIn)};
-  clean.result = Judge(flags, clean.job);
+  const auto [clean, strength] =
+      jobs::InjectBugs(ToRequest(flags, DefaultWeights::kLiveIfBuiltIn), flags.full);
   const Job& job = clean.job;
   PrintSummary(job);
-  // A check that fails without any bug would seem to catch them all.
-  if (clean.result.blame) {
+  if (!strength) {
     for (const std::string& reason : clean.result.reasons) PrintField("mismatch", reason);
     WriteErrorReports(flags, "the model fails its check without any bug; see `netparity check`");
     return kMismatch;
   }
   for (const std::string& doubt : clean.result.doubts) PrintField("note", doubt);
-  const Strength strength = WithContext(job.name, [&] {
-    return MeasureStrength(job.model.graph, job.compile,
-                           {ChosenCheckOptions(flags, job.inputs), flags.full});
-  });
-  if (flags.json) WriteFile(*flags.json, StrengthJson(job, strength));
-  if (strength.injections.empty()) {
+  if (flags.json) WriteFile(*flags.json, StrengthJson(job, *strength));
+  if (strength->injections.empty()) {
     PrintLine(fmt::format("netparity: {}: it has no place for any of the bugs", job.name), stderr);
     return kUnsupportedOrInconclusive;
   }
-  PrintStrength(strength);
+  PrintStrength(*strength);
   return kDone;
 }
 

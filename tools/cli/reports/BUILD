@@ -21,7 +21,8 @@ np_library(
     ],
     deps = [
         ":environment",
-        "//tools/cli:judge",
+        "//jobs:judge",
+        "//runtime/tuning",
         "//tools/cli:terminal",
     ],
 )
@@ -44,6 +45,7 @@ np_library(
     deps = [
         ":findings",
         "//check/strength",
+        "//jobs:fuzz",
     ],
 )
 
@@ -53,6 +55,7 @@ np_library(
     hdrs = ["report_files.h"],
     deps = [
         ":reports",
-        "//tools/cli:destinations",
+        "//jobs:destinations",
+        "//tools/cli:requests",
     ],
 )

@@ -122,7 +122,7 @@ Fields VerdictFields(const CheckedJob& check) {
                         fmt::format("{:.2e}{}, against a bound of {:.2e}", comparison.error,
                                     comparison.in_l2 ? " in L2" : "", comparison.bound));
   }
-  fields.emplace_back("repeat", check.repeat);
+  fields.emplace_back("repeat", check.job.request.repeat);
   return fields;
 }
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "tools/cli/judge.h"
+#include "jobs/judge.h"
 #include "tools/cli/reports/summary.h"
 
 namespace netparity::cli {

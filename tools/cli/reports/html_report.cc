@@ -63,7 +63,7 @@ std::string NodeTable(const CheckedJob& check) {
                        fmt::join(titles, "</th><th>"));
   };
 
-  if (check.job.candidate_name) {
+  if (check.job.request.candidate_name()) {
     std::string html = start({"node", "operator", "result", "in the candidate"});
     for (const Node* node : ComputedNodes(check.job.model.graph)) {
       html += NodeRow(result, node->sources(),

@@ -61,13 +61,14 @@ Json JobJson(const Job& job) {
   Json json = {{"schema", kSchema},
                {"processor", ProcessorName()},
                {"model", job.name},
-               {"dims", job.dims},
-               {"weights", job.live_weights ? "live" : "given"},
+               {"dims", job.request.load.import.dims},
+               {"weights", job.request.live_weights ? "live" : "given"},
                {"seed", job.inputs.seed},
                {"notes", job.model.notes},
                {"inputs", Json::array()}};
   for (const auto& [name, version] : Versions()) json["versions"][name] = version;
-  if (job.candidate_name) json["candidate"] = *job.candidate_name;
+  if (const std::optional<std::string> name = job.request.candidate_name())
+    json["candidate"] = *name;
   for (const Value input : job.model.graph.inputs())
     json["inputs"].push_back(TensorJson(input.name(), input.type()));
   if (job.plan) AddPlan(job, json);
@@ -123,7 +124,7 @@ Json CheckedJson(const CheckedJob& check) {
     json["blame"] = {{"culprit", format_as(blame->culprit)},
                      {"name", blame->name},
                      {"detail", blame->detail},
-                     {"repeat", check.repeat}};
+                     {"repeat", check.job.request.repeat}};
     json["blame"].update(SiteJson(blame->site));
     json["blame"]["operators"] = OperatorsOf(check.job.model, blame->site.nodes);
     if (blame->replacement && check.job.candidate) {
@@ -204,12 +205,12 @@ std::string FuzzJson(uint64_t seed, const FuzzTally& tally) {
                {"failures", Json::array()},
                {"passes", Json::object()}};
   for (const auto& [name, version] : Versions()) json["versions"][name] = version;
-  for (const auto& [folder, failure, operators, repeats] : tally.failures)
-    json["failures"].push_back({{"case", folder},
-                                {"reasons", failure.reasons},
-                                {"nodes", failure.nodes},
-                                {"operators", operators},
-                                {"repeats", repeats}});
+  for (const FuzzTally::Finding& finding : tally.failures)
+    json["failures"].push_back({{"case", finding.folder},
+                                {"reasons", finding.failure.reasons},
+                                {"nodes", finding.failure.nodes},
+                                {"operators", finding.operators},
+                                {"repeats", finding.repeats}});
   for (const auto& [pass, counts] : tally.passes)
     json["passes"][pass] = {{"fired", counts.fired}, {"declined", counts.declined}};
   return Dump(json);

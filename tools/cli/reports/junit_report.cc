@@ -26,10 +26,11 @@ std::string SizeJunit(const CheckedJob& check, double seconds) {
   const Job& job = check.job;
   const Verdict verdict = check.result.verdict;
   std::string name = job.name;
-  for (const auto& [dim, size] : job.dims) name += fmt::format(" {}={}", dim, size);
+  for (const auto& [dim, size] : job.request.load.import.dims)
+    name += fmt::format(" {}={}", dim, size);
   std::string xml =
       fmt::format("    <testcase name=\"{}\" classname=\"{}\" time=\"{:.3f}\">\n", Xml(name),
-                  job.candidate_name ? "candidate" : Xml(job.plan->backend), seconds);
+                  job.request.candidate_name() ? "candidate" : Xml(job.plan->backend), seconds);
   if (verdict != Verdict::kEquivalent) {
     // An inconclusive check is no pass, and CI systems show a skip as one.
     xml += fmt::format("      <{0} type=\"{1}\" message=\"{2}\">{3}</{0}>\n",

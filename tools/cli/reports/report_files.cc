@@ -1,16 +1,23 @@
 #include "tools/cli/reports/report_files.h"
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <exception>
 #include <optional>
 #include <vector>
 
 #include "formats/file.h"
-#include "tools/cli/destinations.h"
+#include "graph/error.h"
+#include "jobs/destinations.h"
+#include "models/file_format.h"
 #include "tools/cli/reports/findings.h"
+#include "tools/cli/requests.h"
 
 namespace netparity::cli {
 namespace {
+
+namespace fs = std::filesystem;
 
 struct ReportFile {
   const char* flag;
@@ -29,6 +36,27 @@ std::vector<ReportFile> ReportFiles(const Flags& flags) {
   if (flags.command == "check" && bazel_report != nullptr && *bazel_report != 0)
     files.push_back({"XML_OUTPUT_FILE", bazel_report, CheckJunit, ErrorJunit});
   return files;
+}
+
+// Names in it may look like a model's text.
+bool IsOurReport(const fs::path& file) {
+  constexpr auto kStarts =
+      std::to_array<std::string_view>({"{\n  \"schema\"", "<!DOCTYPE html>", "digraph netparity",
+                                       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>"});
+  const std::string head = ReadFile(file, 100);
+  return std::ranges::any_of(kStarts, [&](auto start) { return head.starts_with(start); });
+}
+
+// A word that was meant as MODEL may follow the flag, so any other model is spared too.
+void RequireFitForReport(const Flags& flags, std::string_view flag, const fs::path& target) {
+  std::error_code error;
+  if (IsStream(target) || !fs::is_regular_file(target, error)) return;
+  jobs::RequireSparesSources(NamedFiles(flags), flag, target);
+  Require(
+      IsOurReport(target) || !MayHoldModelOrData(target),
+      "{0} would overwrite {1}, which looks like a model or its data; {0} takes the name of the "
+      "report to write",
+      flag, target.string());
 }
 
 // Gives the first failure. What was written to a stream cannot be taken back.

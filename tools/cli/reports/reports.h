@@ -2,18 +2,18 @@
 #pragma once
 
 #include <algorithm>
-#include <map>
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "check/reduce/reduce.h"
 #include "check/strength/strength.h"
-#include "tools/cli/judge.h"
+#include "jobs/fuzz.h"
+#include "jobs/judge.h"
 #include "tools/cli/reports/summary.h"
 
 namespace netparity::cli {
+
+using jobs::FuzzTally;
 
 // What the reports say of a check at one size, so that its tensors can go before the next starts.
 struct SizeReport {
@@ -36,29 +36,6 @@ std::string SizeJunit(const CheckedJob& check, double seconds);
 std::string CheckJson(std::span<const SizeReport> sizes);
 std::string InspectJson(const Job& job);
 std::string StrengthJson(const Job& job, const Strength& strength);
-
-struct FuzzTally {
-  struct Counts {
-    int fired = 0;
-    int declined = 0;
-  };
-
-  // The first graph that failed for one cause.
-  struct Finding {
-    std::string folder;
-    Failure failure;
-    // Those that are left once it is reduced.
-    std::set<std::string> operators;
-    // How many later graphs failed for the same cause.
-    int repeats = 0;
-  };
-
-  int equivalent = 0;
-  int inconclusive = 0;
-  int unsupported = 0;
-  std::vector<Finding> failures;
-  std::map<std::string, Counts> passes;
-};
 std::string FuzzJson(uint64_t seed, const FuzzTally& tally);
 
 std::string CheckJunit(std::span<const SizeReport> sizes);

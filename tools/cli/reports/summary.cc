@@ -100,7 +100,7 @@ Fields SummaryFields(const Job& job) {
       "model",
       fmt::format("{}: {}, {}, {} weights", job.name,
                   Counted(std::ranges::count_if(graph.nodes(), &Node::is_computed), "node"),
-                  WithUnit(FlopCount(graph), "FLOP"), job.live_weights ? "live" : "given"));
+                  WithUnit(FlopCount(graph), "FLOP"), job.request.live_weights ? "live" : "given"));
   for (const Value input : graph.inputs()) {
     const bool given = job.inputs.given.contains(input.name());
     fields.emplace_back(
@@ -109,14 +109,15 @@ Fields SummaryFields(const Job& job) {
                     given ? "given" : fmt::format("generated from seed {}", job.inputs.seed)));
   }
   for (const std::string& note : job.model.notes) fields.emplace_back("note", note);
+  const std::string candidate_name = job.request.candidate_name().value_or("");
   if (job.candidate) {
     fields.emplace_back(
         "candidate",
-        fmt::format("{}: {}", *job.candidate_name,
+        fmt::format("{}: {}", candidate_name,
                     Counted(std::ranges::count_if(job.candidate->graph.nodes(), &Node::is_computed),
                             "node")));
-  } else if (job.candidate_name) {
-    fields.emplace_back("candidate", *job.candidate_name);
+  } else if (job.request.other_runtime() != nullptr) {
+    fields.emplace_back("candidate", candidate_name);
   }
   if (!job.plan) return fields;
   const Plan& plan = *job.plan;

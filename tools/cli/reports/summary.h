@@ -4,10 +4,12 @@
 #include <map>
 #include <string>
 
-#include "check/timing.h"
-#include "tools/cli/job.h"
+#include "jobs/judge.h"
 
 namespace netparity::cli {
+
+using jobs::CheckedJob;
+using jobs::Job;
 
 // The model and its inputs, the backend, what was fused and what fell back.
 void PrintSummary(const Job& job);

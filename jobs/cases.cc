@@ -1,10 +1,12 @@
-#include "tools/cli/cases.h"
+#include "jobs/cases.h"
 
 #include <fmt/ranges.h>
 
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "check/candidates/candidates.h"
 #include "formats/file_names.h"
@@ -12,23 +14,28 @@
 #include "formats/onnx/import.h"
 #include "graph/analysis/extract.h"
 #include "graph/error.h"
+#include "jobs/destinations.h"
+#include "jobs/judge.h"
+#include "jobs/onnx_copy.h"
 #include "models/load.h"
 
-namespace netparity::cli {
+namespace netparity::jobs {
 namespace {
 
 namespace fs = std::filesystem;
 
 // The command that checks a case in that folder, compiled or run as this job is.
-std::string CaseCommand(const Flags& flags, const fs::path& folder, bool has_inputs) {
-  Words words = {"netparity", "check", ShellQuoted((folder / "model.onnx").string())};
+std::string CaseCommand(const Request& request, const fs::path& folder, bool has_inputs) {
+  std::vector<std::string> words = {"netparity", "check",
+                                    ShellQuoted((folder / "model.onnx").string())};
   const auto add = [&](const char* flag, const auto& value) {
     words.insert(words.end(), {flag, ShellQuoted(fmt::format("{}", value))});
   };
-  if (flags.candidate) words.push_back(ShellQuoted((folder / "candidate.onnx").string()));
+  if (request.other_model() != nullptr)
+    words.push_back(ShellQuoted((folder / "candidate.onnx").string()));
   if (has_inputs) add("--inputs", (folder / "inputs").string());
-  for (const std::string& word : flags.method) words.push_back(ShellQuoted(word));
-  add("--seed", flags.seed);
+  for (const std::string& word : request.case_flags) words.push_back(ShellQuoted(word));
+  add("--seed", request.inputs.seed);
   return fmt::format("{}", fmt::join(words, " "));
 }
 
@@ -59,14 +66,15 @@ std::optional<Reduction> ReducePair(const Job& job, const CheckOptions& options,
   return save_if_failing(model, job.candidate->graph, inputs);
 }
 
-std::optional<Reduction> ReduceModel(const Flags& flags, const Job& job,
-                                     const CheckOptions& options, const fs::path& folder) {
-  const OnnxCopy copy(flags, job);
+std::optional<Reduction> ReduceModel(const Job& job, const CheckOptions& options,
+                                     const fs::path& folder) {
+  const OnnxCopy copy(job);
   const Compiler compile = [&](const Model& part) {
     return CompileLike(job, part.graph, part.inputs);
   };
-  const FileCheck check = flags.candidate_command ? CheckWith(ChosenRuntime(flags), options)
-                                                  : CheckWith(compile, options);
+  const ExternalRuntime* runtime = job.request.other_runtime();
+  const FileCheck check =
+      runtime != nullptr ? CheckWith(*runtime, options) : CheckWith(compile, options);
   for (const NamedTensors& inputs : copy.input_sets()) {
     if (auto reduction = ReduceFile(copy.path(), WithShortNames(inputs), check,
                                     folder / "model.onnx", options.progress))
@@ -77,19 +85,37 @@ std::optional<Reduction> ReduceModel(const Flags& flags, const Job& job,
 
 }  // namespace
 
-std::optional<Reduction> ReduceInto(const Flags& flags, const Job& job, const fs::path& scratch) {
-  const CheckOptions options = ChosenCheckOptions(flags, job.inputs);
-  return job.candidate ? ReducePair(job, options, scratch)
-                       : ReduceModel(flags, job, options, scratch);
+std::optional<Reduction> ReduceInto(const Job& job, const fs::path& scratch) {
+  const CheckOptions options = CheckOptionsOf(job);
+  return job.candidate ? ReducePair(job, options, scratch) : ReduceModel(job, options, scratch);
 }
 
-void SaveCase(const Flags& flags, const Reduction& reduction, const fs::path& scratch,
+void SaveCase(const Request& request, const Reduction& reduction, const fs::path& scratch,
               const fs::path& folder) {
   WriteFolder(folder, [&](const fs::path& staging) {
     fs::copy(scratch, staging);
     CompleteCase(staging, reduction.inputs, reduction.failure,
-                 CaseCommand(flags, folder, !reduction.inputs.empty()));
+                 CaseCommand(request, folder, !reduction.inputs.empty()));
   });
 }
 
-}  // namespace netparity::cli
+ReducedJob ReduceToCase(const Request& request, const fs::path& folder) {
+  for (const char* name : {"model.onnx", "candidate.onnx", "inputs", "expected", "README.txt"}) {
+    std::error_code error;
+    RequireSparesSources(request, "-o", folder / name);
+    Require(IsCase(folder) || !fs::exists(folder / name, error),
+            "-o would overwrite {}, which is no part of an earlier case; give it another folder",
+            (folder / name).string());
+  }
+  RequireAnyModelRuns(request, "reduce");
+  Job job = LoadJob(request);
+  const TemporaryFolder scratch;
+  std::optional<Reduction> reduction = ReduceInto(job, scratch.path());
+  if (!reduction)
+    FailUnsupported("{}: there is nothing to reduce, for it does not fail{}", job.name,
+                    OnnxFileOf(job.name) ? "" : " once saved as ONNX");
+  SaveCase(request, *reduction, scratch.path(), folder);
+  return {std::move(job), *std::move(reduction)};
+}
+
+}  // namespace netparity::jobs

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/file.h"
+#include "jobs/job.h"
+
+namespace netparity::jobs {
+
+// The job's model as an ONNX file, for other runtimes and for reducing. It is the user's own file
+// where that holds just this model, since a fault may depend on how the file spells it.
+class OnnxCopy {
+ public:
+  explicit OnnxCopy(const Job& job);
+
+  const std::filesystem::path& path() const { return path_; }
+  // The sets of inputs to try, each with every input of the file, which may know it by its
+  // ShortName. Starting another runtime is slow, so there are several only where the outputs are
+  // too small for one to say much.
+  const std::vector<NamedTensors>& input_sets() const { return input_sets_; }
+  // The model's nodes that these nodes of the file stand for.
+  std::vector<std::string> ModelNodes(const std::vector<std::string>& file_nodes) const;
+
+ private:
+  const Graph* model_;
+  std::optional<TemporaryFolder> exported_;
+  std::filesystem::path path_;
+  std::vector<NamedTensors> input_sets_;
+};
+
+}  // namespace netparity::jobs

@@ -1,0 +1,48 @@
+#include "jobs/request.h"
+
+#include <cmath>
+
+#include "graph/error.h"
+
+namespace netparity::jobs {
+
+std::optional<std::string> Request::candidate_name() const {
+  if (const OtherModel* other = other_model()) return other->name;
+  if (const ExternalRuntime* runtime = other_runtime()) return runtime->command;
+  return std::nullopt;
+}
+
+void RequireConsistent(const Request& request) {
+  if (const std::optional<Tolerance>& tolerance = request.tolerance) {
+    Require(tolerance->atol >= 0 && tolerance->rtol >= 0 &&
+                std::isfinite(tolerance->atol + tolerance->rtol),
+            "--atol and --rtol must be finite and not negative");
+  }
+  if (request.compile.kernels.arithmetic == Arithmetic::kBf16 && request.candidate_name())
+    FailUnsupported("--precision bf16 is for our own rewrite, not for a candidate");
+  if (const OtherModel* other = request.other_model()) {
+    Require(!request.live_weights,
+            "--weights live would change the model but not {}; save the live model with `rewrite "
+            "--weights live` and optimise that",
+            other->name);
+  }
+  if (const ExternalRuntime* runtime = request.other_runtime()) {
+    Require(runtime->command.find("{outputs}") != std::string::npos,
+            "--candidate-cmd must say where {{outputs}} goes, as in 'run.py {{model}} {{inputs}} "
+            "{{outputs}}'");
+  }
+  ChoosePasses(request.compile.rewrite);
+}
+
+void RequireAnyModelRuns(const Request& request, std::string_view job) {
+  RequireConsistent(request);
+  const ExternalRuntime* runtime = request.other_runtime();
+  if (runtime == nullptr) return;
+  const std::optional<std::string_view> missing = runtime->MissingPlaceholder();
+  Require(!missing,
+          "`{}` gives --candidate-cmd models of its own making, so the command must say where {} "
+          "goes, as in 'run.py {{model}} {{inputs}} {{outputs}}'",
+          job, missing.value_or(""));
+}
+
+}  // namespace netparity::jobs

@@ -1,0 +1,61 @@
+// What a job is asked to work on. A job returns what it found, and prints nothing.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "check/candidates/external_runtime.h"
+#include "check/result.h"
+#include "models/load.h"
+#include "runtime/plan.h"
+
+namespace netparity::jobs {
+
+struct OwnRewrite {};
+struct OtherModel {
+  // As LoadCandidate takes it.
+  std::string name;
+};
+// What the model is compared with.
+using Candidate = std::variant<OwnRewrite, OtherModel, ExternalRuntime>;
+
+struct Request {
+  // As LoadModel takes it.
+  std::string model;
+  LoadOptions load;
+  // For the inputs that have to be generated.
+  InputOptions inputs;
+  bool live_weights = false;
+
+  Candidate candidate;
+  // Of the other model if there is one, and otherwise of the model.
+  CompileOptions compile;
+  // If given, kernels are chosen by the times in this file, which gains those that it lacks.
+  std::optional<std::filesystem::path> tuning_file;
+  std::optional<Tolerance> tolerance;
+
+  // Called as each long stage begins. The stage drops the result when it ends.
+  std::function<Progress()> begin_progress = [] { return CheckOptions().progress; };
+  // The command that does all of this again, for reports.
+  std::string repeat;
+  // What the command in a case's README needs, to compile and judge as this request does.
+  std::vector<std::string> case_flags;
+
+  // Each is null for any other kind of candidate.
+  const OtherModel* other_model() const { return std::get_if<OtherModel>(&candidate); }
+  const ExternalRuntime* other_runtime() const { return std::get_if<ExternalRuntime>(&candidate); }
+  // The other model or the command, as the user named it.
+  std::optional<std::string> candidate_name() const;
+};
+
+// Throws if its parts contradict each other. It is quick, and so comes before any slow work.
+void RequireConsistent(const Request& request);
+// The same, and if the other runtime's command is tied to one model or one set of inputs.
+void RequireAnyModelRuns(const Request& request, std::string_view job);
+
+}  // namespace netparity::jobs

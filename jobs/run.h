@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+
+#include "jobs/job.h"
+
+namespace netparity::jobs {
+
+// Runs a compiled job, and writes each output into the folder under its NpyFileName.
+void RunInto(const Job& job, const std::filesystem::path& folder);
+
+}  // namespace netparity::jobs

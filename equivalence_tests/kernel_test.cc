@@ -120,8 +120,13 @@ TEST_F(RuleTest, WeighsMultiplicationsAgainstWeights) {
   EXPECT_EQ(conv("1,64,58,58", "64,64,3,3", "{dilations=[2,2]}"), "onednn");
   EXPECT_EQ(conv("1,64,58,58", "64,1,3,3", "{groups=64}"),
             FindBackend("onednn").InstructionSet() == "avx2" ? "depthwise" : "onednn");
-  EXPECT_EQ(FirstChoice("x = Input f32[1,512] w = Input f32[99,512] y = Linear(x, w)"),
-            "sparse_row");
+  const auto row = [](const char* activation) {
+    return FirstChoice(fmt::format(
+        "x = Input f32[1,512] w = Input f32[99,512] a = Unary(x) {{kind={}}} y = Linear(a, w)",
+        activation));
+  };
+  EXPECT_EQ(row("relu"), "sparse_row");
+  EXPECT_NE(row("tanh"), "sparse_row");
   EXPECT_EQ(FirstChoice("x = Input f32[1,512] v = Input f32[99,512] y = Linear(x, v)"), "onednn");
 }
 

@@ -6,8 +6,10 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
+#include "graph/analysis/cost.h"
 #include "graph/error.h"
 #include "kernels/cpu/simd_layer.h"
 #include "kernels/cpu/vector_width.h"
@@ -141,11 +143,30 @@ Ranked Depthwise(const SimdLayer& layer) {
   return {OwnKernelCost(), {"depthwise", prepare}};
 }
 
-Ranked SparseRow(const SimdLayer& layer) {
-  return {0.6, {"sparse_row", [=] {
-                  return ToKernel(SimdKernelName("sparse_row"), layer,
-                                  simd::MakeSparseRow(layer.problem, layer.weights, SimdWidth()));
-                }}};
+// Whether it comes from a relu, and so has many zeros.
+bool IsRectified(Value x) {
+  while (x.producer().is_computed() &&
+         (IsDataMovement(x.producer().op()) ||
+          (x.producer().Is<Pool>() && x.producer().As<Pool>().kind == PoolKind::kMax)))
+    x = x.producer().input(0);
+  const Op& op = x.producer().op();
+  const PostOps* post_ops = PostOpsOf(op);
+  const Unary* last = post_ops != nullptr && !post_ops->steps.empty()
+                          ? std::get_if<Unary>(&post_ops->steps.back())
+                          : std::get_if<Unary>(&op);
+  return last != nullptr &&
+         (last->kind == UnaryKind::kRelu || (last->kind == UnaryKind::kClip && last->alpha == 0));
+}
+
+// It packs the weights in a form of its own. Without zeros to skip, that is not worth a second copy
+// beside the one that serves any number of rows.
+Ranked SparseRow(const SimdLayer& layer, const Node& node) {
+  const bool is_worth_it = IsRectified(node.input(0)) || !simd::SuitsDirect(layer.problem);
+  return {is_worth_it ? 0.6 : 1.1,
+          {"sparse_row", [=] {
+             return ToKernel(SimdKernelName("sparse_row"), layer,
+                             simd::MakeSparseRow(layer.problem, layer.weights, SimdWidth()));
+           }}};
 }
 
 std::vector<Ranked> RankLayer(const Node& node, Operands operands, Arithmetic arithmetic,
@@ -162,7 +183,7 @@ std::vector<Ranked> RankLayer(const Node& node, Operands operands, Arithmetic ar
     if (simd::SuitsWinograd(layer->problem, tile))
       ranked.push_back(Winograd(*layer, tile, node, operands));
   }
-  if (simd::SuitsSparseRow(layer->problem)) ranked.push_back(SparseRow(*layer));
+  if (simd::SuitsSparseRow(layer->problem)) ranked.push_back(SparseRow(*layer, node));
   if (!simd::SuitsDirect(layer->problem)) return ranked;
   if (arithmetic == Arithmetic::kF32) {
     ranked.push_back(Direct(*layer, operands, arithmetic));

@@ -30,7 +30,8 @@ class ChoosingTest : public testing::Test {
     if (!__builtin_cpu_supports("avx2")) GTEST_SKIP() << "without AVX2 there is only one choice";
     Builder b(model);
     const Value x = model.AddInput("x", inputs.at("x").type());
-    model.AddOutput("y", b.Emit(Linear{}, {x, b.Filled({DType::kF32, {32, 64}}, 1)}));
+    const Value sparse = b.Emit(Unary{UnaryKind::kRelu}, {x});
+    model.AddOutput("y", b.Emit(Linear{}, {sparse, b.Filled({DType::kF32, {32, 64}}, 1)}));
   }
 
   std::string KernelUnder(const Tuning& tuning) {

@@ -118,3 +118,16 @@ np_test(
         ":testing",
     ],
 )
+
+np_test(
+    name = "session_test",
+    srcs = ["session_test.cc"],
+    runs_kernels = True,
+    visibility = ["//visibility:private"],
+    deps = [
+        ":session",
+        "//formats:file",
+        "//formats/onnx:model_file",
+        "//graph/testing:matchers",
+    ],
+)

@@ -101,7 +101,10 @@ np_library(
         "//formats:field_count",
         "//graph:limits",
     ],
-    visibility = ["//check/reduce:__pkg__"],
+    visibility = [
+        "//check/reduce:__pkg__",
+        "//netparity:__pkg__",
+    ],
     deps = [
         ":tensors",
         ":wire",

@@ -107,6 +107,17 @@ TEST_F(FusionTest, AnAveragePoolDilatedBeyondItsImage) {
   EXPECT_EQ(FindMismatch(example, Compile(example.graph, FullyOptimized())), std::nullopt);
 }
 
+TEST_F(FusionTest, OneColumnOfWeightsAlsoServesAsARow) {
+  Example example;
+  Builder b(example.graph);
+  const Value w = b.Literal(RandomTensor({DType::kF32, {64, 1}}, {0.5, 1}, 1));
+  const Value x = b.Apply(UnaryKind::kRelu, example.graph.AddInput("x", {DType::kF32, {1, 64}}));
+  const Value hidden = b.Apply(UnaryKind::kRelu, b.Emit(MatMul{}, {x, w}));
+  example.graph.AddOutput("y", b.Emit(Linear{}, {hidden, w}));
+  example.inputs = MakeInputs(example.graph);
+  EXPECT_EQ(FindMismatch(example, Compile(example.graph, FullyOptimized())), std::nullopt);
+}
+
 TEST_F(FusionTest, APlainLoopRunsBetweenTwoPrimitives) {
   Example example = {ParseGraph(R"(
     x = Input f32[2,6,5,5]

@@ -15,9 +15,11 @@ namespace netparity::cpu {
 
 namespace {
 
-simd::Packer PackerFor(const Operand& weights, int64_t out_stride, int64_t in_stride) {
+simd::Packer PackerFor(const Operand& weights, int64_t outs, int64_t out_stride,
+                       int64_t in_stride) {
   return [=](std::string_view format, const auto& pack) {
-    return weights.Packed(fmt::format("{} from {}, {}", format, out_stride, in_stride),
+    // The strides alone do not tell a matrix of one column from its transpose.
+    return weights.Packed(fmt::format("{} of {} from {}, {}", format, outs, out_stride, in_stride),
                           [&](const Tensor& values) {
                             return pack({values.values<float>().data(), out_stride, in_stride});
                           });
@@ -34,7 +36,7 @@ std::optional<SimdLayer> FromConv(const Conv& op, const Node& node, const Operan
     return std::nullopt;
   SimdLayer layer = {{x[0], x[1], x[2], x[3], y[1], y[2], y[3], w[2], w[3], window.strides[0],
                       window.strides[1], window.pads_begin[0], window.pads_begin[1]},
-                     PackerFor(weights, w[1] * w[2] * w[3], w[2] * w[3]),
+                     PackerFor(weights, w[0], w[1] * w[2] * w[3], w[2] * w[3]),
                      Layout::ChannelsLast(4),
                      op.has_bias ? std::optional(2) : std::nullopt};
   layer.is_depthwise = is_depthwise;
@@ -58,7 +60,7 @@ std::optional<SimdLayer> FromProduct(const Node& node, const Operand& weights) {
   const bool in_first = product != nullptr && !product->transpose_b;
   return SimdLayer{
       {.in_channels = in, .in_height = rows, .out_channels = out, .out_height = rows},
-      PackerFor(weights, in_first ? 1 : in, in_first ? out : 1),
+      PackerFor(weights, out, in_first ? 1 : in, in_first ? out : 1),
       Layout::RowMajor(node.output().rank()),
       product == nullptr && node.As<Linear>().has_bias ? std::optional(2) : std::nullopt};
 }

@@ -80,7 +80,9 @@ Ranked Winograd(const SimdLayer& layer, WinogradTile tile, const Node& node, Ope
                                 ToKernel(SimdKernelName(name), layer,
                                          simd::MakeWinograd(p, layer.weights, tile, SimdWidth())),
                                 [&node, kept = std::vector(operands.begin(), operands.end())] {
-                                  return onednn::Prepare(node.As<Conv>(), node, kept);
+                                  Kernel second = onednn::Prepare(node.As<Conv>(), node, kept);
+                                  kept[1].constant->Release();
+                                  return second;
                                 });
                           }}};
 }

@@ -82,6 +82,7 @@ np_test(
         ":model_file",
         ":onnx",
         "//formats:file",
+        "//graph:limits",
         "//graph/testing:matchers",
         "//kernels/libtorch:for_tests",
     ],

@@ -9,6 +9,7 @@
 
 #include "formats/file.h"
 #include "formats/onnx/model_file.h"
+#include "graph/support/limits.h"
 #include "graph/testing/matchers.h"
 #include "kernels/libtorch/evaluate.h"
 
@@ -92,6 +93,18 @@ TEST_F(ImportTest, RefusesOpsetsThatItDoesNotKnow) {
     EXPECT_THAT([&] { Import(InputOf("x", {"1"}) + kRelu, {}, opset); },
                 FailsWith("opset", ErrorKind::kUnsupported));
   }
+}
+
+TEST_F(ImportTest, AnUnusedInitializerTakesNoMemory) {
+  const auto weights = [](const char* name) {
+    return fmt::format("initializer {{ name: '{}' data_type: 1 dims: 250000 raw_data: '{}' }} ",
+                       name, std::string(1'000'000, 'A'));
+  };
+  const std::string graph = weights("unused") + weights("x") + kRelu;
+  SetMemoryLimit(2.5e6);
+  EXPECT_NO_THROW(Import(graph));
+  SetMemoryLimit(kDefaultMemoryLimit);
+  EXPECT_EQ(Import(graph, {.extra_outputs = {"unused"}}).graph.outputs().size(), 2);
 }
 
 TEST_F(ImportTest, SpecialisesSymbolicDimensions) {

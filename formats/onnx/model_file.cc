@@ -6,6 +6,7 @@
 #include <memory>
 #include <queue>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "graph/error.h"
@@ -105,15 +106,25 @@ void ModelFile::ReadTensors(Weights weights) {
   };
   Files files;
   wire::GraphProto& main = *proto_.mutable_graph();
-  for (int index = 0; index < main.initializer_size(); ++index)
-    keep(*main.mutable_initializer(index), [&] { return ReadInitializer(index, weights, files); });
+  std::unordered_set<std::string_view> used;
+  for (const wire::NodeProto& node : main.node())
+    used.insert(node.input().begin(), node.input().end());
+  for (const wire::ValueInfoProto& output : main.output()) used.insert(output.name());
+  for (int index = 0; index < main.initializer_size(); ++index) {
+    wire::TensorProto& proto = *main.mutable_initializer(index);
+    if (used.contains(proto.name())) {
+      keep(proto, [&] { return ReadInitializer(index, weights, files); });
+    } else {
+      unused_.emplace(&proto, index);
+    }
+  }
   for (wire::NodeProto& node : *main.mutable_node()) {
     for (wire::AttributeProto& attribute : *node.mutable_attribute()) {
       if (attribute.type() == wire::AttributeProto::TENSOR)
         keep(*attribute.mutable_t(), [&] { return ToTensor(attribute.t(), folder_); });
     }
   }
-  file_.reset();
+  if (unused_.empty()) file_.reset();
 }
 
 Tensor ModelFile::ReadInitializer(int index, Weights weights, Files& files) const {
@@ -152,6 +163,10 @@ std::optional<Tensor> ModelFile::Initializer(const std::string& name) const {
 }
 
 Tensor ModelFile::ValueOf(const wire::TensorProto& proto) const {
+  if (const auto found = unused_.find(&proto); found != unused_.end()) {
+    Files files;
+    return ReadInitializer(found->second, Weights::kHeld, files);
+  }
   const std::variant<Tensor, Error>& read = tensors_.at(&proto);
   if (const auto* error = std::get_if<Error>(&read)) throw Error(*error);
   return std::get<Tensor>(read);

@@ -52,11 +52,13 @@ class ModelFile {
 
   wire::ModelProto proto_;
   std::filesystem::path folder_;
-  // Until the tensors are read.
+  // Until all tensors are read.
   std::shared_ptr<const OpenFile> file_;
   std::vector<std::optional<Extent>> raw_data_;
   std::unordered_map<std::string, const wire::TensorProto*> initializers_;
   std::unordered_map<const wire::TensorProto*, std::variant<Tensor, Error>> tensors_;
+  // The indices of initializers that nothing reads. They are read only if they are asked for.
+  std::unordered_map<const wire::TensorProto*, int> unused_;
 };
 
 bool IsStandardDomain(const std::string& domain);

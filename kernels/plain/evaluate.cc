@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 #include <functional>
+#include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -44,6 +46,36 @@ Tensors RunPrimitive(const Op& op, const Tensors& operands) {
   return results;
 }
 
+// If the result is a run of whole rows of the first operand, the first of them.
+std::optional<int64_t> FirstOfRows(const Op& op, const Tensors& operands) {
+  if (const auto* slice = std::get_if<Slice>(&op); slice != nullptr && !slice->shape.empty()) {
+    Slice rows = WholeSlice(operands[0].shape());
+    rows.starts[0] = slice->starts[0];
+    rows.shape[0] = slice->shape[0];
+    return rows == *slice ? std::optional(rows.starts[0]) : std::nullopt;
+  }
+  const auto* gather = std::get_if<Gather>(&op);
+  if (gather == nullptr || gather->axis != 0) return std::nullopt;
+  const Ints rows = operands[1].ToInts();
+  const bool is_run =
+      rows.front() >= 0 && rows.back() < operands[0].shape()[0] &&
+      std::ranges::adjacent_find(
+          rows, [](int64_t a, int64_t b) { return a >= b || a + 1 != b; }) == rows.end();
+  return is_run ? std::optional(rows.front()) : std::nullopt;
+}
+
+// Each length of a text takes the start of one table of positions, and need not hold a copy.
+std::optional<Tensor> AsView(const Op& op, const Tensors& operands, const TensorType& result) {
+  constexpr size_t kCacheLine = 64;
+  const std::optional<int64_t> first = FirstOfRows(op, operands);
+  if (!first) return std::nullopt;
+  const size_t offset = operands[0].byte_size() / operands[0].shape()[0] * *first;
+  if (offset % kCacheLine != 0) return std::nullopt;
+  const auto table = std::make_shared<Tensor>(operands[0].Loaded());
+  return Tensor(result,
+                std::shared_ptr<void>(table, static_cast<char*>(table->mutable_data()) + offset));
+}
+
 Kernel PrepareByParts(const Node& node) {
   Kernel kernel = LoopKernel(
       "loop:parts", RowMajorInputs(node), RowMajorOutputs(node),
@@ -82,6 +114,7 @@ Tensors Evaluate(const Op& op, const Tensors& operands) {
   if (IsOneOf<Identity, Copy, Reshape>(op)) return {operands[0].Reshaped(types[0].shape)};
   if (std::ranges::all_of(types, [](const TensorType& type) { return type.element_count() == 0; }))
     return Tensors(types.begin(), types.end());
+  if (std::optional<Tensor> view = AsView(op, operands, types[0])) return {*std::move(view)};
   if (!IsComposite(op)) return RunPrimitive(op, operands);
   Tensors results =
       ComputeByParts(Decomposition(op, given), operands, std::identity(), EvaluateInFloat64);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numeric>
 
 #include "graph/testing/matchers.h"
 #include "graph/text/text.h"
@@ -70,6 +71,26 @@ TEST(PlainTest, EmptyOperandsGiveNeutralResults) {
     ExpectAsReference(Reduce{ReduceKind::kSum, {1}}, {empty});
     ExpectAsReference(MatMul{}, {empty, empty.Reshaped({0, 3})});
   }
+}
+
+TEST(PlainTest, ARunOfRowsSharesTheTablesMemory) {
+  Tensor table({DType::kF32, {6, 16}});
+  std::iota(table.mutable_values<float>().begin(), table.mutable_values<float>().end(), 0);
+  const auto shares = [&](const Op& op, Tensors operands) {
+    operands.insert(operands.begin(), table);
+    ExpectAsReference(op, operands);
+    const Tensor result = plain::Evaluate(op, operands)[0];
+    return result.data() == &table.values<float>()[static_cast<size_t>(result.At(0))];
+  };
+  const auto rows = [](const Ints& ids) { return Tensors{Tensor::Of({1, std::ssize(ids)}, ids)}; };
+  EXPECT_TRUE(shares(Gather{0}, rows({2, 3, 4, 5})));
+  EXPECT_FALSE(shares(Gather{0}, rows({2, 4, 5})));
+  EXPECT_FALSE(shares(Gather{0}, rows({-1, 0})));
+  EXPECT_FALSE(shares(Gather{1}, rows({0, 1})));
+  EXPECT_TRUE(shares(Slice{{1, 0}, {1, 1}, {3, 16}}, {}));
+  EXPECT_FALSE(shares(Slice{{1, 0}, {2, 1}, {3, 16}}, {}));
+  EXPECT_FALSE(shares(Slice{{1, 0}, {1, 1}, {3, 15}}, {}));
+  EXPECT_THROW(plain::Evaluate(Gather{0}, {table, rows({5, 6})[0]}), Error);
 }
 
 TEST(RecipeTest, RoundsOnlyOnce) {

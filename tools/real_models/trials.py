@@ -75,10 +75,14 @@ class Trials:
             if report["verdict"] != "equivalent":
                 return [Finding(False, f"{report['verdict']} {report['reasons']}")]
         used = max(output["bound_used"] for report in reports for output in report["outputs"])
-        share = reports[0]["flops_on_backend"] / reports[0]["flops"]
+        steps = reports[0]["steps"]
+        fast = [
+            s for s in steps if s["backend"] == "onednn" and not s["kernel"].startswith("loop:")
+        ]
+        share = sum(s["flops"] for s in fast) / sum(s["flops"] for s in steps)
         return [
             Finding(True, f"equivalent, using {used:.0%} of the bound"),
-            Finding(share >= 0.99, f"{share:.2%} on oneDNN"),
+            Finding(share >= 0.99, f"{share:.2%} on fast kernels"),
         ]
 
     def against_onnxruntime(self) -> Finding:

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -41,8 +42,9 @@ struct Model {
   NamedTensors fixed_inputs;
   // What the user should know about how it was read.
   std::vector<std::string> notes;
-  // By node, the operator as the file spells it.
-  ByName<std::string> operator_types;
+  // By node, the operator as the file spells it. All shapes of a model share it.
+  std::shared_ptr<const ByName<std::string>> operator_types =
+      std::make_shared<ByName<std::string>>();
   // Whether the file takes sizes or values that the graph does not.
   bool is_specialized = false;
 };

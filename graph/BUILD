@@ -50,6 +50,7 @@ np_library(
         "op.cc",
         "placement.cc",
         "spell_out.cc",
+        "support/unique_names.cc",
     ] + glob(["ops/*.cc"]),
     hdrs = [
         "analysis/cost.h",

@@ -16,8 +16,9 @@ bool ComputedFromConstants(const Node& node) {
 }
 
 bool IsRemovable(const Node& node) {
+  const auto is_unused = [&](size_t index) { return node.output(index).use_count() == 0; };
   return !node.Is<Input>() &&
-         std::ranges::all_of(node.outputs(), [](Value value) { return value.use_count() == 0; });
+         std::ranges::all_of(std::views::iota(size_t{0}, node.output_count()), is_unused);
 }
 
 void RequireSameType(Value replaced, const TensorType& replacement) {

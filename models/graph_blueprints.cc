@@ -30,9 +30,11 @@ Model FromGraph(Graph graph, ImportOptions options) {
     graph.AddOutput(name, LastWrite(graph, name));
   Verify(graph);
   Model model{.graph = std::move(graph)};
+  const auto operator_types = std::make_shared<ByName<std::string>>();
+  model.operator_types = operator_types;
   for (const Node* node : ComputedNodes(model.graph)) {
     if (node->sources().size() == 1)
-      model.operator_types.emplace(node->sources()[0], OpSummary(node->op()));
+      operator_types->emplace(node->sources()[0], OpSummary(node->op()));
   }
   std::vector<std::string> inputs;
   for (const Value input : model.graph.inputs()) inputs.push_back(input.name());

@@ -84,8 +84,14 @@ std::vector<const Pass*> ChoosePasses(const RewriteOptions& options) {
 }
 
 Rewritten Rewrite(const Graph& graph, const RewriteOptions& options, const PassObserver& observer) {
+  // A broken graph cannot be cloned.
   Verify(graph);
-  Rewritten result{.graph = graph.Clone()};
+  return Rewrite(graph.Clone(), options, observer);
+}
+
+Rewritten Rewrite(Graph&& graph, const RewriteOptions& options, const PassObserver& observer) {
+  Verify(graph);
+  Rewritten result{.graph = std::move(graph)};
   for (const Pass* pass : ChoosePasses(options)) {
     PassContext context{.backend = options.backend, .late_inputs = options.late_inputs};
     RunPass(*pass, result.graph, context);

@@ -43,5 +43,8 @@ using PassObserver = std::function<void(const Pass& pass, const Rewritten& after
 // Leaves `graph` as it is. The verifier follows each pass, and an error names the pass at fault.
 Rewritten Rewrite(const Graph& graph, const RewriteOptions& options,
                   const PassObserver& observer = nullptr);
+// Spares a copy.
+Rewritten Rewrite(Graph&& graph, const RewriteOptions& options,
+                  const PassObserver& observer = nullptr);
 
 }  // namespace netparity

@@ -94,18 +94,15 @@ MemoryNeeds ListMemoryNeeds(const Schedule& schedule) {
   return needs;
 }
 
-}  // namespace
-
-std::shared_ptr<const Plan> Compile(const Graph& graph, const CompileOptions& options) {
+std::shared_ptr<const Plan> MakePlan(Rewritten rewritten, const CompileOptions& options) {
   const Backend& backend = FindBackend(options.rewrite.backend);
-  Rewritten rewritten = Rewrite(graph, options.rewrite);
   const auto plan = std::make_shared<Plan>();
   plan->backend = backend.name();
   plan->rewrite = options.rewrite;
   plan->arithmetic = options.kernels.arithmetic;
   plan->threads = GrantedThreadCount(options.threads);
   plan->graph = std::move(rewritten.graph);
-  plan->decisions = std::move(rewritten.decisions);
+  if (options.keeps_decisions) plan->decisions = std::move(rewritten.decisions);
   plan->fallbacks = FindFallbacks(plan->graph, backend);
   if (!options.allow_fallback) RefuseArithmetic(plan->fallbacks);
   OnThreads(plan->threads, [&] { plan->schedule = BuildSchedule(plan->graph, options.kernels); });
@@ -117,6 +114,16 @@ std::shared_ptr<const Plan> Compile(const Graph& graph, const CompileOptions& op
     plan->scratch_bytes = std::max(plan->scratch_bytes, step.kernel.scratch_bytes);
   }
   return plan;
+}
+
+}  // namespace
+
+std::shared_ptr<const Plan> Compile(const Graph& graph, const CompileOptions& options) {
+  return MakePlan(Rewrite(graph, options.rewrite), options);
+}
+
+std::shared_ptr<const Plan> Compile(Graph&& graph, const CompileOptions& options) {
+  return MakePlan(Rewrite(std::move(graph), options.rewrite), options);
 }
 
 Coverage MeasureCoverage(const Plan& plan) {

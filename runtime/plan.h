@@ -27,6 +27,8 @@ struct CompileOptions {
   KernelOptions kernels;
   // By default the calling thread's OpenMP setting.
   std::optional<int> threads;
+  // Only checks and reports read them.
+  bool keeps_decisions = true;
 };
 
 // A node that runs on the reference although another backend was asked for.
@@ -56,6 +58,8 @@ struct Plan {
 
 // Leaves `graph` as it is. With the default options it runs as it is placed.
 std::shared_ptr<const Plan> Compile(const Graph& graph, const CompileOptions& options = {});
+// Spares a copy.
+std::shared_ptr<const Plan> Compile(Graph&& graph, const CompileOptions& options = {});
 
 // How much of a plan runs where it was meant to. Copies between backends do not count.
 struct Coverage {

@@ -28,7 +28,13 @@ class Scheduler {
     }
   }
 
-  Schedule Take() && { return std::move(schedule_); }
+  Schedule Take() && {
+    // A session keeps many.
+    schedule_.steps.shrink_to_fit();
+    schedule_.buffers.shrink_to_fit();
+    schedule_.constants.shrink_to_fit();
+    return std::move(schedule_);
+  }
 
  private:
   Slot NewSlot(const TensorType& type, const Layout& layout) {

@@ -254,7 +254,8 @@ Model ImportModel(const Net& predict, const NamedTensors& parameters, ImportOpti
     try {
       ImportedNet imported = Importer(predict, blobs).Finish(outputs);
       model.graph = std::move(imported.graph);
-      model.operator_types = std::move(imported.operator_types);
+      model.operator_types =
+          std::make_shared<ByName<std::string>>(std::move(imported.operator_types));
     } catch (Error& error) {
       // Published init nets fill their data blob with a placeholder.
       if (blobs.inputs.empty() && error.kind() == ErrorKind::kBadInput) {

@@ -1,5 +1,6 @@
 #include "formats/onnx/import.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -84,7 +85,7 @@ struct Parsed {
       const wire::NodeProto& node = file.graph().node(index);
       nodes.push_back({&node, &Operators().at(node.op_type()), names[index],
                        fmt::format("node {} ({})", names[index], node.op_type())});
-      operator_types.emplace(names[index], node.op_type());
+      operator_types->emplace(names[index], node.op_type());
     }
     file.ReadTensors(weights);
   }
@@ -101,7 +102,7 @@ struct Parsed {
   int64_t opset = 0;
   // In an order in which they can run.
   std::vector<Entry> nodes;
-  ByName<std::string> operator_types;
+  std::shared_ptr<ByName<std::string>> operator_types = std::make_shared<ByName<std::string>>();
 };
 
 class Importer {
@@ -110,6 +111,7 @@ class Importer {
   Importer(const Parsed& parsed, WeightStore* store, const std::vector<TypedInput>& inputs,
            const NamedTensors& fixed)
       : parsed_(&parsed), file_(&parsed.file), store_(store) {
+    values_.reserve(2 * parsed.nodes.size());
     for (const auto& [name, type] : inputs) {
       Define(name, fixed.contains(name) ? graph_.AddConstant(name, fixed.at(name))
                                         : graph_.AddInput(name, type));
@@ -237,7 +239,8 @@ class Importer {
   const ModelFile* file_;
   WeightStore* store_;
   Graph graph_;
-  std::unordered_map<std::string, Value> values_;
+  // The names are the file's and the caller's.
+  absl::flat_hash_map<std::string_view, Value> values_;
   // The outputs that no lowering gives, with the error for reading one.
   std::unordered_map<std::string, std::string> refused_;
   std::unordered_set<std::string> narrow_;

@@ -10,6 +10,8 @@ namespace {
 // By address, because a node of another graph must not be looked into.
 using NodeSet = absl::flat_hash_set<const Node*>;
 
+// Types need no look: the graph infers them as a node is added, and refuses an edit that would
+// change one.
 void VerifyNode(const Node& node, const NodeSet& earlier) {
   for (size_t i = 0; i < node.inputs().size(); ++i) {
     const Value input = node.input(i);
@@ -17,11 +19,6 @@ void VerifyNode(const Node& node, const NodeSet& earlier) {
     const std::string& from = input.producer().backend();
     Require(node.Is<Copy>() || input.is_constant() || from == node.backend(),
             "runs on {} but reads {} from {} without a Copy", node.backend(), input.name(), from);
-  }
-  const Types types = InferTypes(node.op(), node.input_types());
-  for (const Value output : node.outputs()) {
-    Require(output.type() == types.at(output.index()), "{} has type {}, but its operator gives {}",
-            output.name(), output.type(), types[output.index()]);
   }
   Require(node.is_computed() || node.backend() == kReferenceBackend,
           "inputs and constants cannot be placed on {}", node.backend());

@@ -4,9 +4,8 @@
 
 namespace netparity {
 
-// Throws, naming the node, unless: every value is defined before it is read; every node's types
-// follow from its operator's rule; a value changes backend only through a Copy; and the graph has
-// outputs, all on the reference backend.
+// Throws, naming the node, unless: every value is defined before it is read; a value changes
+// backend only through a Copy; and the graph has outputs, all on the reference backend.
 void Verify(const Graph& graph);
 
 }  // namespace netparity

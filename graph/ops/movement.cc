@@ -16,8 +16,8 @@ void Reshape::Fields(FieldVisitor& visit) { visit("shape", shape); }
 
 Types Reshape::Infer(TypeSpan operands) const {
   RequireOperandCount(operands, 1);
-  Require(ElementCount(shape) == operands[0].element_count(), "cannot reshape {} to {}",
-          operands[0], ToString(shape));
+  if (ElementCount(shape) != operands[0].element_count())
+    Fail("cannot reshape {} to {}", operands[0], ToString(shape));
   return {{operands[0].dtype, shape}};
 }
 
@@ -26,8 +26,8 @@ void Transpose::Fields(FieldVisitor& visit) { visit("order", order); }
 Types Transpose::Infer(TypeSpan operands) const {
   RequireOperandCount(operands, 1);
   const TensorType& x = operands[0];
-  Require(std::ranges::is_permutation(order, Iota(x.rank())), "{} does not permute the axes of {}",
-          ToString(order), x);
+  if (!std::ranges::is_permutation(order, Iota(x.rank())))
+    Fail("{} does not permute the axes of {}", ToString(order), x);
   return {{x.dtype, Permuted(x.shape, order)}};
 }
 
@@ -80,8 +80,8 @@ void Expand::Fields(FieldVisitor& visit) { visit("shape", shape); }
 
 Types Expand::Infer(TypeSpan operands) const {
   RequireOperandCount(operands, 1);
-  Require(BroadcastShapes(operands[0].shape, shape) == shape, "cannot expand {} to {}", operands[0],
-          ToString(shape));
+  if (BroadcastShapes(operands[0].shape, shape) != shape)
+    Fail("cannot expand {} to {}", operands[0], ToString(shape));
   return {{operands[0].dtype, shape}};
 }
 

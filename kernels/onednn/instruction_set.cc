@@ -29,8 +29,10 @@ constexpr std::array<Level, 6> kLevels = {{
 
 // oneDNN's values are masks, each holding those that it builds on.
 bool InEffect(const Level& level) {
+  // Asking is slow, and oneDNN takes no other cap once it has been asked.
+  static const auto kEffective = static_cast<unsigned>(dnnl::get_effective_cpu_isa());
   const auto mask = static_cast<unsigned>(level.isa);
-  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & mask) == mask;
+  return (kEffective & mask) == mask;
 }
 
 const Level& FindLevel(std::string_view name) {

@@ -61,8 +61,11 @@ Outcome RecognizeLayerNorm(const Node& root) {
       Merged({{&mean, &centred, &variance, &sum, &deviation}, square->nodes, quotient->nodes});
   if (LeaksInnerValue(nodes)) return Declined("an inner value is used elsewhere");
   return Replace(nodes, [=](Builder& b) {
-    const TensorType vector = {x.dtype(), {x.shape().back()}};
-    return b.Emit(LayerNorm{narrow}, {x, b.Filled(vector, 1), b.Filled(vector, 0)});
+    // The store knows a scalar by its value, so all plans share what is folded into these.
+    const auto all = [&](double value) {
+      return b.Expanded(b.ScalarLike(x, value), {x.shape().back()});
+    };
+    return b.Emit(LayerNorm{narrow}, {x, all(1), all(0)});
   });
 }
 

@@ -13,7 +13,10 @@ np_library(
     name = "plan_cache",
     srcs = ["plan_cache.cc"],
     hdrs = ["plan_cache.h"],
-    implementation_deps = ["//runtime:threads"],
+    implementation_deps = [
+        "//runtime:threads",
+        "@netparity_cc//:abseil",
+    ],
     deps = [
         "//formats:model",
         "//runtime",

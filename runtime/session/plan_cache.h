@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <list>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -32,6 +31,9 @@ class PlanCache {
 
  private:
   struct Entry {
+    // Of the shapes, so that a search need not look behind the other entries.
+    size_t hash = 0;
+    size_t last_use = 0;
     // In the order of the names.
     std::vector<std::pair<std::string, TensorType>> types;
     // Of the inputs whose values decide a shape.
@@ -51,8 +53,8 @@ class PlanCache {
   std::mutex compiling_;
   // Guards the rest.
   mutable std::mutex mutex_;
-  // The one that was used last comes first.
-  std::list<Entry> entries_;
+  std::vector<Entry> entries_;
+  size_t uses_ = 0;
   size_t compilations_ = 0;
 };
 

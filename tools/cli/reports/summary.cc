@@ -76,8 +76,8 @@ std::string SourceNames(const std::vector<std::string>& sources) {
 std::vector<std::string> OperatorsOf(const Model& model, const std::vector<std::string>& nodes) {
   std::vector<std::string> operators;
   for (const std::string& node : nodes) {
-    const auto found = model.operator_types.find(node);
-    if (found != model.operator_types.end()) operators.push_back(found->second);
+    const auto found = model.operator_types->find(node);
+    if (found != model.operator_types->end()) operators.push_back(found->second);
   }
   return operators;
 }

@@ -146,15 +146,20 @@ TEST_F(SessionTest, AnInputThatDecidesAShapeGetsAPlanForEachValue) {
     input { name: 'x' type { tensor_type { elem_type: 1 shape { dim { dim_value: 6 } } } } }
     input { name: 'to' type { tensor_type { elem_type: 7 shape { dim { dim_value: 2 } } } } }
     node { op_type: 'Reshape' input: ['x', 'to'] output: 'y' })");
-  const Session session(file);
-  // The caller fills the same memory again.
-  Tensor to = Tensor::Of<int64_t>({2}, {-1, -1});
-  for (const int64_t rows : {2, 3, 2}) {
-    to.mutable_values<int64_t>()[0] = rows;
-    EXPECT_EQ(session.Run({{"x", Tensor::Filled({DType::kF32, {6}}, 4)}, {"to", to}}).at("y"),
-              Tensor::Filled({DType::kF32, {rows, 6 / rows}}, 4));
+  const fs::path caffe2 = file.parent_path() / "predict_net.pbtxt";
+  WriteFile(caffe2, "op { type: 'Reshape' input: 'x' input: 'to' output: 'y' output: 'old' }");
+  for (const fs::path& model : {file, caffe2}) {
+    const Session session(model);
+    // The caller fills the same memory again.
+    Tensor to = Tensor::Of<int64_t>({2}, {-1, -1});
+    for (const int64_t rows : {2, 3, 2}) {
+      to.mutable_values<int64_t>()[0] = rows;
+      EXPECT_EQ(session.Run({{"x", Tensor::Filled({DType::kF32, {6}}, 4)}, {"to", to}}).at("y"),
+                Tensor::Filled({DType::kF32, {rows, 6 / rows}}, 4))
+          << model;
+    }
+    EXPECT_EQ(session.statistics().plans_compiled, 2) << model;
   }
-  EXPECT_EQ(session.statistics().plans_compiled, 2);
 }
 
 // After a relu, a single row gets a kernel with another packing, for which the file is read again.

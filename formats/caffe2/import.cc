@@ -250,10 +250,12 @@ Model ImportModel(const Net& predict, const NamedTensors& parameters, ImportOpti
     std::vector<std::string> unfilled = NeededBlobs(predict);
     std::erase_if(unfilled, [&](const std::string& name) { return parameters.contains(name); });
     NameGivenValues(unfilled, options.input_values, model.notes);
-    const Blobs blobs = ModelBlobs(predict, parameters, options);
+    Blobs blobs = ModelBlobs(predict, parameters, options);
+    std::vector<std::string> deciding;
     try {
       ImportedNet imported = Importer(predict, blobs).Finish(outputs);
       model.graph = std::move(imported.graph);
+      deciding = std::move(imported.specialized_for);
       model.operator_types =
           std::make_shared<ByName<std::string>>(std::move(imported.operator_types));
     } catch (Error& error) {
@@ -264,6 +266,18 @@ Model ImportModel(const Net& predict, const NamedTensors& parameters, ImportOpti
       throw;
     }
     AcceptInputs(options, model);
+    if (deciding.empty()) return model;
+
+    // As inputs, they would seem to take other values too.
+    for (const std::string& name : deciding) model.fixed_inputs.insert(model.inputs.extract(name));
+    for (const auto& [name, value] : model.fixed_inputs) {
+      blobs.inputs.erase(name);
+      blobs.constants.insert_or_assign(name, value);
+    }
+    model.graph = Importer(predict, blobs).Finish(outputs).graph;
+    model.is_specialized = true;
+    model.notes.push_back(fmt::format("the model is specialised for the given values of {}",
+                                      fmt::join(std::views::keys(model.fixed_inputs), ", ")));
     return model;
   });
 }

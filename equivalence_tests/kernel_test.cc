@@ -127,6 +127,15 @@ TEST_F(RuleTest, WeighsMultiplicationsAgainstWeights) {
   };
   EXPECT_EQ(row("relu"), "sparse_row");
   EXPECT_NE(row("tanh"), "sparse_row");
+  const auto pooled = [](int kernel, int width) {
+    return FirstChoice(
+        fmt::format("x = Input f32[1,128,4] w = Input f32[99,{1}] a = Unary(x) {{kind=relu}} "
+                    "p = Pool(a) {{kind=average, kernel=[{0}]}} f = Reshape(p) {{shape=[1,{1}]}} y "
+                    "= Linear(f, w)",
+                    kernel, width));
+  };
+  EXPECT_EQ(pooled(1, 512), "sparse_row");
+  EXPECT_NE(pooled(4, 128), "sparse_row");
   EXPECT_EQ(FirstChoice("x = Input f32[1,512] v = Input f32[99,512] y = Linear(x, v)"), "onednn");
 }
 

@@ -145,12 +145,16 @@ Ranked Depthwise(const SimdLayer& layer) {
   return {OwnKernelCost(), {"depthwise", prepare}};
 }
 
+bool KeepsZeros(const Node& node) {
+  // Exporters spell an adaptive pool that changes nothing as an average of one value.
+  if (const auto* pool = std::get_if<Pool>(&node.op()))
+    return pool->kind == PoolKind::kMax || ElementCount(pool->kernel) == 1;
+  return IsDataMovement(node.op());
+}
+
 // Whether it comes from a relu, and so has many zeros.
 bool IsRectified(Value x) {
-  while (x.producer().is_computed() &&
-         (IsDataMovement(x.producer().op()) ||
-          (x.producer().Is<Pool>() && x.producer().As<Pool>().kind == PoolKind::kMax)))
-    x = x.producer().input(0);
+  while (x.producer().is_computed() && KeepsZeros(x.producer())) x = x.producer().input(0);
   const Op& op = x.producer().op();
   const PostOps* post_ops = PostOpsOf(op);
   const Unary* last = post_ops != nullptr && !post_ops->steps.empty()

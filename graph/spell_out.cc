@@ -10,9 +10,6 @@
 namespace netparity {
 namespace {
 
-template <typename T>
-concept Decomposes = requires(const T& op, Builder& b) { op.Decompose(b, Values()); };
-
 Value SpellLayer(Builder& b, Op op, const Values& operands) {
   const PostOps post_ops = std::exchange(*PostOpsOf(op), {});
   auto extra = operands.end() - post_ops.operand_count();

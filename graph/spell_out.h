@@ -11,6 +11,10 @@
 
 namespace netparity {
 
+// An operator that defines its own parts.
+template <typename T>
+concept Decomposes = requires { &T::Decompose; };
+
 // Whether its attributes hold further steps: post-ops, a MatMul's transposes, or SiLU's product.
 bool IsFused(const Op& op);
 // Whether it is fused, or has a Decompose(). The rest are primitives.

@@ -35,6 +35,23 @@ void RunPass(const Pass& pass, Graph& graph, PassContext& context) {
   }
 }
 
+Rewritten RunPipeline(Graph graph, const RewriteOptions& options, const PassObserver& observer) {
+  Rewritten result{.graph = std::move(graph)};
+  for (const Pass* pass : ChoosePasses(options)) {
+    PassContext context{.backend = options.backend, .late_inputs = options.late_inputs};
+    RunPass(*pass, result.graph, context);
+    // A pass that runs again has looked at those sites again.
+    std::erase_if(result.decisions,
+                  [&](const Decision& old) { return old.pass == pass->name && !old.fired(); });
+    for (Decision& decision : context.decisions) {
+      decision.pass = pass->name;
+      result.decisions.push_back(std::move(decision));
+    }
+    if (observer) observer(*pass, result);
+  }
+  return result;
+}
+
 // ChoosePasses puts the passes in its place, so it is registered only to be found and listed.
 [[maybe_unused]] const bool kRegistered = RegisterPass(
     {.name = std::string(kOptimizeForMkldnn),
@@ -84,27 +101,13 @@ std::vector<const Pass*> ChoosePasses(const RewriteOptions& options) {
 }
 
 Rewritten Rewrite(const Graph& graph, const RewriteOptions& options, const PassObserver& observer) {
-  // A broken graph cannot be cloned.
   Verify(graph);
-  return Rewrite(graph.Clone(), options, observer);
+  return RunPipeline(graph.Clone(), options, observer);
 }
 
 Rewritten Rewrite(Graph&& graph, const RewriteOptions& options, const PassObserver& observer) {
   Verify(graph);
-  Rewritten result{.graph = std::move(graph)};
-  for (const Pass* pass : ChoosePasses(options)) {
-    PassContext context{.backend = options.backend, .late_inputs = options.late_inputs};
-    RunPass(*pass, result.graph, context);
-    // A pass that runs again has looked at those sites again.
-    std::erase_if(result.decisions,
-                  [&](const Decision& old) { return old.pass == pass->name && !old.fired(); });
-    for (Decision& decision : context.decisions) {
-      decision.pass = pass->name;
-      result.decisions.push_back(std::move(decision));
-    }
-    if (observer) observer(*pass, result);
-  }
-  return result;
+  return RunPipeline(std::move(graph), options, observer);
 }
 
 }  // namespace netparity

@@ -2,7 +2,7 @@
 //
 //   kName     its name in the text form;
 //   Fields()  its attributes, listed once for both printing and parsing;
-//   Infer()   its type rule, shared by the builder and the verifier, which throws on bad operands.
+//   Infer()   its type rule, which throws on bad operands.
 //
 // A composite operator also has Decompose(), which computes it with simpler ones. That is all that
 // the reference, the plain loops, the exporters and gradients need of it; see graph/spell_out.h.

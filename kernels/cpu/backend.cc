@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "graph/error.h"
+#include "graph/spell_out.h"
 #include "kernels/cpu/choices.h"
 #include "kernels/cpu/kernels.h"
 #include "kernels/cpu/source_digest.h"
@@ -30,7 +31,7 @@ concept HasSimdKernel =
 template <typename T>
 Support SupportsTyped(const T& /*op*/) {
   // Placement then takes it apart, and its parts get fast kernels.
-  if constexpr (requires { &T::Decompose; } && !HasPrimitive<T> && !HasSimdKernel<T>)
+  if constexpr (Decomposes<T> && !HasPrimitive<T> && !HasSimdKernel<T>)
     return Support::No(fmt::format("there is no kernel for a whole {}", T::kName));
   return Support::Yes();
 }

@@ -52,7 +52,7 @@ Results RunOp(const Op& op, Args args) {
         } else if constexpr (requires { Run(typed, args); }) {
           return Run(typed, args);
         } else {
-          static_assert(requires { &T::Decompose; }, "a primitive needs a reference kernel");
+          static_assert(Decomposes<T>, "a primitive needs a reference kernel");
           return RunByParts(op, args);
         }
       },

@@ -1,6 +1,6 @@
 // The reference meaning of each operator, as plain ATen calls. Operands are already in the
-// precision to compute in. A composite needs no kernel here; where it has one, that is a second
-// opinion on its decomposition.
+// precision to compute in. A composite needs no kernel here; where it has one, the tests hold
+// its decomposition to that.
 #pragma once
 
 #include <ATen/core/Tensor.h>

@@ -96,7 +96,7 @@ Kernel Prepare(const Node& node, Operands operands) {
   if (IsFused(node.op())) return PrepareByParts(node);
   return std::visit(
       [&]<typename T>(const T& op) -> Kernel {
-        if constexpr (requires { &T::Decompose; }) {
+        if constexpr (Decomposes<T>) {
           return PrepareByParts(node);
         } else if constexpr (std::is_same_v<T, Input> || std::is_same_v<T, Constant>) {
           FailInternal("a leaf has nothing to compute");

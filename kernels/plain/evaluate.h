@@ -1,5 +1,5 @@
 // Computes constants with the plain loops, for importers, passes, exporters and the runtime. The
-// check never does: the reference computes them for itself.
+// reference computes them for itself.
 #pragma once
 
 #include "graph/op.h"

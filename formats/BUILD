@@ -39,8 +39,15 @@ np_library(
 
 np_library(
     name = "model",
-    srcs = ["model.cc"],
-    hdrs = ["model.h"],
+    srcs = [
+        "interface.cc",
+        "model.cc",
+    ],
+    hdrs = [
+        "interface.h",
+        "model.h",
+        "trace.h",
+    ],
     implementation_deps = [":file_names"],
     visibility = ["//:above_formats"],
     deps = [

@@ -64,6 +64,13 @@ std::vector<std::string> ImportOptions::NamedInputs() const {
   return names;
 }
 
+void Model::NoteFixedInputs() {
+  if (fixed_inputs.empty()) return;
+  is_specialized = true;
+  notes.push_back(fmt::format("the model is specialised for the given values of {}",
+                              fmt::join(std::views::keys(fixed_inputs), ", ")));
+}
+
 void NameGivenValues(const std::vector<std::string>& inputs, NamedTensors& values,
                      std::vector<std::string>& notes) {
   const size_t count = values.size();

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "formats/interface.h"
+#include "formats/trace.h"
 #include "graph/graph.h"
 #include "graph/weight_store.h"
 
@@ -27,6 +29,8 @@ struct ImportOptions {
 
   // If given, what is folded from large weights is shared with the model's other shapes.
   WeightStore* store = nullptr;
+  // If given, the ONNX importer fills it, also when it fails.
+  Trace* trace = nullptr;
 
   // From either of the first two. Throws if they disagree.
   std::optional<Shape> ShapeOf(const std::string& input) const;
@@ -47,11 +51,19 @@ struct Model {
       std::make_shared<ByName<std::string>>();
   // Whether the file takes sizes or values that the graph does not.
   bool is_specialized = false;
+
+  // Once `fixed_inputs` is complete.
+  void NoteFixedInputs();
 };
 
 // A model that has been read, with its sizes still open. It gives the graph for some sizes, and
 // all of those share their weights. It is called by one thread at a time.
 using Blueprint = std::function<Model(const ImportOptions&)>;
+
+struct ModelSource {
+  Blueprint blueprint;
+  Interface interface;
+};
 
 enum class Weights : std::uint8_t {
   kHeld,

@@ -17,6 +17,7 @@
 #include "jobs/destinations.h"
 #include "jobs/judge.h"
 #include "jobs/onnx_copy.h"
+#include "models/candidate.h"
 #include "models/load.h"
 
 namespace netparity::jobs {

@@ -5,6 +5,7 @@
 #include "check/candidates/candidates.h"
 #include "check/data/live_weights.h"
 #include "graph/error.h"
+#include "models/candidate.h"
 #include "models/load.h"
 #include "runtime/tuning/tuning_file.h"
 
@@ -37,7 +38,7 @@ Job LoadJob(const Request& request, Task task) {
   WithContext(job.name, [&] { RequireRoomFor(task, job.model.graph); });
   job.inputs.given = job.model.inputs;
   if (const OtherModel* other = request.other_model()) {
-    job.candidate = LoadCandidate(other->name, job.model, request.load);
+    job.candidate = CandidateSource(other->name, request.load).For(job.model);
     for (const std::string& note : job.candidate->notes)
       job.model.notes.push_back(fmt::format("{}: {}", other->name, note));
     WithContext(other->name, [&] {

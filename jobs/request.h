@@ -18,7 +18,7 @@ namespace netparity::jobs {
 
 struct OwnRewrite {};
 struct OtherModel {
-  // As LoadCandidate takes it.
+  // As CandidateSource takes it.
   std::string name;
 };
 // What the model is compared with.

@@ -11,6 +11,7 @@
 #include "graph/error.h"
 #include "graph/text/text.h"
 #include "jobs/destinations.h"
+#include "models/candidate.h"
 #include "models/load.h"
 #include "rewrite/netdef/transformer.h"
 #include "rewrite/rewrite_counts.h"

@@ -31,12 +31,14 @@ np_library(
 np_library(
     name = "load",
     srcs = [
+        "candidate.cc",
         "file_format.cc",
         "graph_blueprints.cc",
         "graph_blueprints.h",
         "load.cc",
     ],
     hdrs = [
+        "candidate.h",
         "file_format.h",
         "load.h",
     ],

@@ -69,20 +69,27 @@ Model Build(const BuiltInModel& built_in, NamedTensors& weights, ImportOptions o
 
 }  // namespace
 
-Blueprint BlueprintOf(const BuiltInModel& built_in) {
-  return [built_in, weights = std::make_shared<NamedTensors>()](const ImportOptions& options) {
-    return WithContext(built_in.name, [&] { return Build(built_in, *weights, options); });
-  };
+ModelSource SourceOf(const BuiltInModel& built_in) {
+  const auto weights = std::make_shared<NamedTensors>();
+  return {[=](const ImportOptions& options) {
+            return WithContext(built_in.name, [&] { return Build(built_in, *weights, options); });
+          },
+          // Its other extents are fixed, and are known only once it is built.
+          {.inputs = {{"data", std::vector<DeclaredExtent>{{.symbol = "batch"}}}}}};
 }
 
-Blueprint BlueprintOf(Graph graph, const std::string& name) {
-  return [shared = std::make_shared<const Graph>(std::move(graph)),
-          name](const ImportOptions& options) {
-    return WithContext(name, [&] {
-      if (!options.dims.empty()) Fail("a graph has no dimension {}", options.dims.begin()->first);
-      return FromGraph(shared->Clone(), options);
-    });
-  };
+ModelSource SourceOf(Graph graph, const std::string& name) {
+  Interface interface;
+  for (const Value input : graph.inputs()) interface.inputs.push_back({input.name()});
+  const auto shared = std::make_shared<const Graph>(std::move(graph));
+  return {[=](const ImportOptions& options) {
+            return WithContext(name, [&] {
+              if (!options.dims.empty())
+                Fail("a graph has no dimension {}", options.dims.begin()->first);
+              return FromGraph(shared->Clone(), options);
+            });
+          },
+          interface};
 }
 
 }  // namespace netparity

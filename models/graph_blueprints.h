@@ -9,8 +9,8 @@
 namespace netparity {
 
 // Only its batch is open.
-Blueprint BlueprintOf(const BuiltInModel& built_in);
+ModelSource SourceOf(const BuiltInModel& built_in);
 // Nothing is open. Errors start with `name`.
-Blueprint BlueprintOf(Graph graph, const std::string& name);
+ModelSource SourceOf(Graph graph, const std::string& name);
 
 }  // namespace netparity

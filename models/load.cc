@@ -2,12 +2,9 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
 #include <memory>
-#include <ranges>
 #include <set>
 
 #include "formats/caffe2/import.h"
@@ -15,7 +12,6 @@
 #include "formats/lookalikes.h"
 #include "formats/npy/collections.h"
 #include "formats/onnx/import.h"
-#include "graph/analysis/extract.h"
 #include "graph/error.h"
 #include "graph/text/text.h"
 #include "models/file_format.h"
@@ -35,11 +31,6 @@ bool Exists(const fs::path& path) {
 bool IsFolder(const fs::path& path) {
   std::error_code error;
   return fs::is_directory(path, error);
-}
-
-std::vector<std::string> NamesOf(const Values& values) {
-  const auto names = std::views::transform(values, &Value::name);
-  return {names.begin(), names.end()};
 }
 
 // The file of that name, or else one whose name differs only in case.
@@ -107,52 +98,24 @@ fs::path ModelFile(const fs::path& path) {
   return *file;
 }
 
-std::vector<std::string> InputNamesOf(const std::string& name, const LoadOptions& options,
-                                      const std::vector<std::string>& known) {
-  if (const std::optional<fs::path> file = OnnxFileOf(name)) return onnx::InputNames(*file);
-  if (FindBuiltInModel(name) != nullptr) return {"data"};
-  if (DetectFormat(ModelFile(name)) == Format::kGraphText)
-    return NamesOf(LoadModel(name).graph.inputs());
-  std::vector<std::string> needed = caffe2::NeededBlobs(caffe2::Net::Read(ModelFile(name)));
-  const NamedTensors filled =
-      options.init ? caffe2::RunFills(caffe2::Net::Read(*options.init)) : NamedTensors();
-  std::erase_if(needed, [&](const std::string& blob) {
-    return filled.contains(blob) && std::ranges::count(known, blob) == 0;
-  });
-  return needed;
-}
-
-// For each of their names, ours. Names that both have pair up, and the rest pair up in order.
-std::map<std::string, std::string> PairNames(std::vector<std::string> theirs,
-                                             std::vector<std::string> ours) {
-  std::map<std::string, std::string> pairs;
-  for (const std::string& name : theirs) {
-    if (std::erase(ours, name) > 0) pairs.emplace(name, name);
-  }
-  std::erase_if(theirs, [&](const std::string& name) { return pairs.contains(name); });
-  for (size_t i = 0; i < theirs.size() && theirs.size() == ours.size(); ++i)
-    pairs.emplace(theirs[i], ours[i]);
-  return pairs;
-}
-
 }  // namespace
 
-Blueprint LoadBlueprint(const std::string& name, const std::optional<fs::path>& init,
-                        Weights weights) {
+ModelSource LoadSource(const std::string& name, const std::optional<fs::path>& init,
+                       Weights weights) {
   const auto require_no_init = [&] {
     Require(!init, "{}: only a Caffe2 net takes an init net", name);
   };
   if (const BuiltInModel* built_in = FindBuiltInModel(name)) {
     require_no_init();
-    return BlueprintOf(*built_in);
+    return SourceOf(*built_in);
   }
   const fs::path path = ModelFile(name);
   const Format format = DetectFormat(path);
-  if (format == Format::kCaffe2) return ReadCaffe2(path, init);
+  if (format == Format::kCaffe2) return {ReadCaffe2(path, init)};
   require_no_init();
-  if (format == Format::kOnnx) return onnx::ReadBlueprint(path, weights);
+  if (format == Format::kOnnx) return onnx::ReadSource(path, weights);
   const std::string text = ReadFile(path);
-  return BlueprintOf(
+  return SourceOf(
       WithContext(path.string(), [&] { return ParseGraph(WithoutByteOrderMark(text)); }),
       path.string());
 }
@@ -180,70 +143,30 @@ std::optional<caffe2::NetPair> Caffe2NetsOf(const std::string& name,
                          fills ? std::optional(caffe2::Net::Read(*fills)) : std::nullopt};
 }
 
-Model LoadCandidate(const std::string& name, const Model& model, const LoadOptions& options) {
-  LoadOptions own = {.import = {.extra_outputs = options.import.extra_outputs}};
-  if (FindBuiltInModel(name) == nullptr && DetectFormat(ModelFile(name)) == Format::kCaffe2) {
-    own.init = InitNetBeside(ModelFile(name));
-    if (!own.init) own.init = options.init;
-  }
-  NamedTensors given = model.fixed_inputs;
-  std::vector<std::string> ours = NamesOf(model.graph.inputs());
-  for (const auto& [input, value] : given) ours.push_back(input);
-  for (const Value input : model.graph.inputs())
-    given.emplace(input.name(), Tensor::Filled(input.type(), 0));
-
-  const std::vector<std::string> theirs = InputNamesOf(name, own, ours);
-  std::map<std::string, std::string> inputs = PairNames(theirs, ours);
-  if (inputs.size() < theirs.size()) {
-    // Exporters and optimisers drop inputs that nothing reads.
-    std::vector<std::string> read = ours;
-    for (const Value input : model.graph.inputs()) {
-      if (input.use_count() == 0 && !inputs.contains(input.name())) std::erase(read, input.name());
-    }
-    inputs = PairNames(theirs, read);
-  }
-  for (const std::string& input : theirs) {
-    Require(inputs.contains(input), "{}: its input {} is none of the model's: {}", name, input,
-            fmt::join(ours, ", "));
-    own.import.input_values.emplace(input, given.at(inputs.at(input)));
-  }
-  Model candidate = LoadModel(name, own);
-  for (const auto& [input, value] : candidate.fixed_inputs) {
-    if (!model.fixed_inputs.contains(inputs.at(input)))
-      FailUnsupported("{}: its shapes depend on the values of {}, and the model's do not", name,
-                      input);
-  }
-  for (const auto& [input, value] : candidate.inputs) {
-    Require(value.dtype() == given.at(inputs.at(input)).dtype(),
-            "{}: its input {} is {}, and the model's is {}", name, input, value.dtype(),
-            given.at(inputs.at(input)).dtype());
-  }
-
-  const auto output_names = [](const Graph& graph) {
-    const auto names = std::views::transform(graph.outputs(), &GraphOutput::name);
-    return std::vector<std::string>(names.begin(), names.end());
-  };
-  const std::map<std::string, std::string> outputs =
-      PairNames(output_names(candidate.graph), output_names(model.graph));
-  const auto is_same = [](const auto& pair) { return pair.first == pair.second; };
-  if (std::ranges::all_of(inputs, is_same) && std::ranges::all_of(outputs, is_same))
-    return candidate;
-  std::vector<GraphOutput> renamed = candidate.graph.outputs();
-  for (GraphOutput& output : renamed) {
-    if (outputs.contains(output.name)) output.name = outputs.at(output.name);
-  }
-  candidate.graph = Extract(ComputedNodes(candidate.graph), renamed, inputs);
-  return candidate;
+std::optional<fs::path> InitNetOf(const std::string& name,
+                                  const std::optional<fs::path>& otherwise) {
+  if (FindBuiltInModel(name) != nullptr || DetectFormat(ModelFile(name)) != Format::kCaffe2)
+    return std::nullopt;
+  const std::optional<fs::path> beside = InitNetBeside(ModelFile(name));
+  return beside ? beside : otherwise;
 }
 
-Model LoadModel(const std::string& name, LoadOptions options) {
-  if (!options.inputs) return LoadBlueprint(name, options.init, Weights::kHeld)(options.import);
-  NamedTensors given = ReadInputs(*options.inputs);
-  const bool is_empty = given.empty();
-  options.import.input_values.merge(given);
-  Model model = LoadBlueprint(name, options.init, Weights::kHeld)(options.import);
-  Require(!is_empty || model.graph.inputs().empty(), "{}: there are no inputs in it",
-          options.inputs->string());
+ImportOptions WithInputsRead(const LoadOptions& options) {
+  ImportOptions import = options.import;
+  if (options.inputs) import.input_values.merge(ReadInputs(*options.inputs));
+  return import;
+}
+
+void RequireInputsWereRead(const LoadOptions& options, const Model& model) {
+  const bool has_none = model.inputs.empty() && model.fixed_inputs.empty();
+  Require(!options.inputs || !has_none || model.graph.inputs().empty(),
+          "{}: there are no inputs in it", options.inputs.value_or("").string());
+}
+
+Model LoadModel(const std::string& name, const LoadOptions& options) {
+  const ImportOptions import = WithInputsRead(options);
+  Model model = LoadSource(name, options.init, Weights::kHeld).blueprint(import);
+  RequireInputsWereRead(options, model);
   return model;
 }
 

@@ -22,15 +22,18 @@ struct LoadOptions {
 
 // `name` is a built-in model, an ONNX file, a Caffe2 predict net, a graph in our text form, or a
 // folder that holds one. A built-in name wins over a file; ./name means the file.
-Model LoadModel(const std::string& name, LoadOptions options = {});
+Model LoadModel(const std::string& name, const LoadOptions& options = {});
 // The same for any sizes.
-Blueprint LoadBlueprint(const std::string& name, const std::optional<std::filesystem::path>& init,
-                        Weights weights);
+ModelSource LoadSource(const std::string& name, const std::optional<std::filesystem::path>& init,
+                       Weights weights);
+// The options for importing, with the values that `options.inputs` holds.
+ImportOptions WithInputsRead(const LoadOptions& options);
+// Throws if it held none, although the model takes some.
+void RequireInputsWereRead(const LoadOptions& options, const Model& model);
 
-// Loads another version of a model, for the same inputs. Its inputs and outputs take the model's
-// names: by name where the two agree, and otherwise by position. Of the options, only the init net
-// and the extra outputs count, and an init net beside the candidate wins.
-Model LoadCandidate(const std::string& name, const Model& model, const LoadOptions& options = {});
+// For a Caffe2 net, the init net beside it, or else `otherwise`. None for any other model.
+std::optional<std::filesystem::path> InitNetOf(
+    const std::string& name, const std::optional<std::filesystem::path>& otherwise);
 
 // The model's own file and the init net beside it, as far as they exist.
 std::vector<std::filesystem::path> FilesOf(const std::string& name);

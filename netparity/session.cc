@@ -67,7 +67,7 @@ struct Session::State {
 
 Session::Session(const std::string& model, const SessionOptions& options) {
   const CompileOptions compile = ToCompileOptions(options);
-  state_ = std::make_shared<State>(LoadBlueprint(model, options.init, Weights::kReleasable),
+  state_ = std::make_shared<State>(LoadSource(model, options.init, Weights::kReleasable).blueprint,
                                    compile, options.most_plans);
 }
 

@@ -275,9 +275,7 @@ Model ImportModel(const Net& predict, const NamedTensors& parameters, ImportOpti
       blobs.constants.insert_or_assign(name, value);
     }
     model.graph = Importer(predict, blobs).Finish(outputs).graph;
-    model.is_specialized = true;
-    model.notes.push_back(fmt::format("the model is specialised for the given values of {}",
-                                      fmt::join(std::views::keys(model.fixed_inputs), ", ")));
+    model.NoteFixedInputs();
     return model;
   });
 }

@@ -108,9 +108,10 @@ struct Parsed {
 class Importer {
  public:
   // `fixed` holds the inputs that are constants.
-  Importer(const Parsed& parsed, WeightStore* store, const std::vector<TypedInput>& inputs,
-           const NamedTensors& fixed)
-      : parsed_(&parsed), file_(&parsed.file), store_(store) {
+  Importer(const Parsed& parsed, const ImportOptions& options,
+           const std::vector<TypedInput>& inputs, const NamedTensors& fixed)
+      : parsed_(&parsed), store_(options.store), trace_(options.trace) {
+    if (trace_ != nullptr) trace_->clear();
     values_.reserve(2 * parsed.nodes.size());
     for (const auto& [name, type] : inputs) {
       Define(name, fixed.contains(name) ? graph_.AddConstant(name, fixed.at(name))
@@ -119,7 +120,7 @@ class Importer {
   }
 
   Graph Import(const std::vector<std::string>& extra_outputs, std::vector<std::string>& notes) && {
-    const wire::GraphProto& proto = file_->graph();
+    const wire::GraphProto& proto = parsed_->file.graph();
     for (const Parsed::Entry& node : parsed_->nodes)
       WithContext(node.context, [&] { Lower(node); });
     for (const wire::ValueInfoProto& output : proto.output()) AddOutput(output);
@@ -138,9 +139,9 @@ class Importer {
   std::optional<Value> Find(const std::string& name) {
     if (const auto found = values_.find(name); found != values_.end()) return found->second;
     if (refused_.contains(name)) FailUnsupported("{}", refused_.at(name));
-    const std::optional<Tensor> initializer = file_->Initializer(name);
+    const std::optional<Tensor> initializer = parsed_->file.Initializer(name);
     if (!initializer) return std::nullopt;
-    if (file_->IsNarrowInitializer(name)) narrow_.insert(name);
+    if (parsed_->file.IsNarrowInitializer(name)) narrow_.insert(name);
     return values_.emplace(name, graph_.AddConstant(name, *initializer)).first->second;
   }
 
@@ -161,9 +162,9 @@ class Importer {
               DeclaredDType(output), value.dtype());
     });
     // Runtimes run such a file all the same.
-    if (!FitsDeclaration(value.shape(), output)) {
+    if (const Declaration declared = DeclarationOf(output); !declared.Admits(value.shape())) {
       notes_.insert(fmt::format("the output {} is declared {}, but is {}", output.name(),
-                                DeclaredShape(output), ToString(value.shape())));
+                                declared.ShapeText(), ToString(value.shape())));
     }
   }
 
@@ -177,7 +178,7 @@ class Importer {
     const Operator& rule = *entry.rule;
     const std::string& context = entry.context;
     NodeBuilder builder(graph_, entry.name, store_);
-    Attributes attributes(node, *file_);
+    Attributes attributes(node, parsed_->file);
     Site site = {.b = builder,
                  .attributes = attributes,
                  .opset = parsed_->opset,
@@ -196,6 +197,7 @@ class Importer {
             rule.most_inputs, site.inputs.size());
     Require(site.output_count > 0, "has no output");
 
+    if (trace_ != nullptr) trace_->push_back({entry.name, Traced(node.input())});
     const Values results = rule.lower(site);
     attributes.RefuseUnread();
     TrackNarrowFloats(node, results[0]);
@@ -208,6 +210,20 @@ class Importer {
         refused_.emplace(output, fmt::format("output {} of {} is not supported", i, context));
       }
     }
+    if (trace_ != nullptr) trace_->back().outputs = Traced(node.output());
+  }
+
+  template <typename Names>
+  std::vector<TracedValue> Traced(const Names& names) const {
+    std::vector<TracedValue> traced;
+    for (const std::string& name : names) {
+      const auto found = values_.find(name);
+      if (found == values_.end()) continue;
+      const Tensor* constant = ConstantValue(found->second);
+      traced.push_back({name, found->second.type(),
+                        constant != nullptr ? std::optional(*constant) : std::nullopt});
+    }
+    return traced;
   }
 
   // Widening is exact for weights that are only moved and then cast. Computing in 16 bits rounds
@@ -236,8 +252,8 @@ class Importer {
   }
 
   const Parsed* parsed_;
-  const ModelFile* file_;
   WeightStore* store_;
+  Trace* trace_;
   Graph graph_;
   // The names are the file's and the caller's.
   absl::flat_hash_map<std::string_view, Value> values_;
@@ -269,7 +285,7 @@ Model Import(const Parsed& parsed, ImportOptions options) {
   while (true) {
     try {
       model.graph =
-          Importer(parsed, options.store, inputs, fixed).Import(options.extra_outputs, model.notes);
+          Importer(parsed, options, inputs, fixed).Import(options.extra_outputs, model.notes);
       break;
     } catch (const NeedsValues& needs) {
       for (const std::string& name : needs.inputs) {
@@ -280,26 +296,24 @@ Model Import(const Parsed& parsed, ImportOptions options) {
     }
   }
   model.fixed_inputs = fixed;
-  model.is_specialized = !fixed.empty() || HasOpenSizes(file.graph());
-  if (!fixed.empty()) {
-    model.notes.push_back(fmt::format("the model is specialised for the given values of {}",
-                                      fmt::join(std::views::keys(fixed), ", ")));
-  }
+  model.is_specialized = HasOpenSizes(file.graph());
+  model.NoteFixedInputs();
   return model;
 }
 
 }  // namespace
 
-Blueprint ReadBlueprint(const std::filesystem::path& path, Weights weights) {
+ModelSource ReadSource(const std::filesystem::path& path, Weights weights) {
   const auto parsed =
       WithContext(path.string(), [&] { return std::make_shared<const Parsed>(path, weights); });
-  return [parsed, name = path.string()](const ImportOptions& options) {
-    return WithContext(name, [&] { return Import(*parsed, options); });
-  };
+  return {[parsed, name = path.string()](const ImportOptions& options) {
+            return WithContext(name, [&] { return Import(*parsed, options); });
+          },
+          InterfaceOf(parsed->file.graph(), parsed->file.ir_version())};
 }
 
 Model ImportModel(const std::filesystem::path& path, const ImportOptions& options) {
-  return ReadBlueprint(path, Weights::kHeld)(options);
+  return ReadSource(path, Weights::kHeld).blueprint(options);
 }
 
 std::vector<std::string> InputNames(const std::filesystem::path& path) {

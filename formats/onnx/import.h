@@ -11,7 +11,7 @@
 namespace netparity::onnx {
 
 // An input whose values decide a shape becomes a constant, with a note.
-Blueprint ReadBlueprint(const std::filesystem::path& path, Weights weights);
+ModelSource ReadSource(const std::filesystem::path& path, Weights weights);
 // For one set of sizes.
 Model ImportModel(const std::filesystem::path& path, const ImportOptions& options = {});
 

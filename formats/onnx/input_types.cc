@@ -36,8 +36,9 @@ class Dimensions {
   // Learns sizes from a shape that the user gave, which must fit the declaration.
   void Learn(const wire::ValueInfoProto& input, const Shape& shape) {
     if (!input.type().tensor_type().has_shape()) return;
-    Require(FitsDeclaration(shape, input), "the input {} must have shape {}, got {}", input.name(),
-            DeclaredShape(input), ToString(shape));
+    const Declaration declared = DeclarationOf(input);
+    Require(declared.Admits(shape), "the input {} must have shape {}, got {}", input.name(),
+            declared.ShapeText(), ToString(shape));
     for (int axis = 0; axis < std::ssize(shape); ++axis) {
       if (!IsNamed(DimensionsOf(input)[axis])) continue;
       const std::string& name = DimensionsOf(input)[axis].dim_param();
@@ -95,21 +96,35 @@ void RequireKnownDimensions(const wire::GraphProto& graph, const ImportOptions& 
 
 }  // namespace
 
-std::string DeclaredShape(const wire::ValueInfoProto& value) {
-  std::vector<std::string> extents;
+Declaration DeclarationOf(const wire::ValueInfoProto& value) {
+  Declaration declaration = {value.name()};
+  if (!value.type().tensor_type().has_shape()) return declaration;
+  declaration.shape.emplace();
   for (const Dimension& dimension : DimensionsOf(value)) {
-    const std::string symbol = IsNamed(dimension) ? dimension.dim_param() : "?";
-    extents.push_back(IsFixed(dimension) ? std::to_string(dimension.dim_value()) : symbol);
+    declaration.shape->push_back(
+        {IsFixed(dimension) ? std::optional(dimension.dim_value()) : std::nullopt,
+         IsNamed(dimension) ? dimension.dim_param() : ""});
   }
-  return fmt::format("[{}]", fmt::join(extents, ","));
+  return declaration;
 }
 
-bool FitsDeclaration(const Shape& shape, const wire::ValueInfoProto& value) {
-  const auto fits = [](const Dimension& declared, int64_t extent) {
-    return !IsFixed(declared) || declared.dim_value() == extent;
-  };
-  return !value.type().tensor_type().has_shape() ||
-         std::ranges::equal(DimensionsOf(value), shape, fits);
+Interface InterfaceOf(const wire::GraphProto& graph, int64_t ir_version) {
+  std::set<std::string> initialized;
+  for (const wire::TensorProto& tensor : graph.initializer()) initialized.insert(tensor.name());
+  Interface interface;
+  for (const wire::ValueInfoProto& input : graph.input()) {
+    // Before version 4, every initializer had to be listed, and none could be overridden.
+    if (!initialized.contains(input.name())) {
+      interface.inputs.push_back(DeclarationOf(input));
+    } else if (ir_version >= 4) {
+      interface.overridable.push_back(DeclarationOf(input));
+    }
+  }
+  interface.lists_every_weight =
+      initialized.size() > 2 && interface.overridable.size() == initialized.size();
+  for (const wire::ValueInfoProto& output : graph.output())
+    interface.outputs.push_back(DeclarationOf(output));
+  return interface;
 }
 
 bool HasOpenSizes(const wire::GraphProto& graph) {

@@ -26,10 +26,8 @@ struct TypedInput {
 std::vector<TypedInput> ResolveInputs(const ::onnx::GraphProto& graph, const ImportOptions& options,
                                       std::vector<std::string>& notes);
 
-// "[batch,3,?]"
-std::string DeclaredShape(const ::onnx::ValueInfoProto& value);
-// In its rank and fixed extents, as far as those are declared.
-bool FitsDeclaration(const Shape& shape, const ::onnx::ValueInfoProto& value);
+Declaration DeclarationOf(const ::onnx::ValueInfoProto& value);
+Interface InterfaceOf(const ::onnx::GraphProto& graph, int64_t ir_version);
 bool HasOpenSizes(const ::onnx::GraphProto& graph);
 
 }  // namespace netparity::onnx

@@ -27,6 +27,7 @@ class ModelFile {
   explicit ModelFile(const std::filesystem::path& path);
 
   const wire::GraphProto& graph() const { return proto_.graph(); }
+  int64_t ir_version() const { return proto_.ir_version(); }
   // Of the standard operators.
   int64_t Opset() const;
 

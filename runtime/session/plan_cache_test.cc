@@ -19,7 +19,7 @@ class PlanCacheTest : public testing::Test {
     return {{"data", Tensor::Filled(type, 0.5)}};
   }
 
-  Blueprint blueprint = LoadBlueprint("simple_mlp", std::nullopt, Weights::kReleasable);
+  Blueprint blueprint = LoadSource("simple_mlp", std::nullopt, Weights::kReleasable).blueprint;
   PlanCache cache = PlanCache(blueprint, {.rewrite = {.backend = "onednn"}}, 2);
   ContextPool pool;
 };

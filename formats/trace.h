@@ -1,0 +1,31 @@
+// The file's own nodes as an import met them. A graph no longer shows those that were folded into
+// constants and attributes, and a failed import leaves no graph at all.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/tensor.h"
+
+namespace netparity {
+
+struct TracedValue {
+  // In the file.
+  std::string name;
+  TensorType type;
+  std::optional<Tensor> constant;
+};
+
+struct TracedNode {
+  std::string name;
+  std::vector<TracedValue> inputs;
+  // Empty for the node at which the import failed.
+  std::vector<TracedValue> outputs;
+
+  bool is_folded() const { return !outputs.empty() && outputs[0].constant.has_value(); }
+};
+
+using Trace = std::vector<TracedNode>;
+
+}  // namespace netparity

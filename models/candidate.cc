@@ -1,0 +1,116 @@
+#include "models/candidate.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "formats/caffe2/import.h"
+#include "graph/analysis/extract.h"
+#include "graph/error.h"
+#include "models/models.h"
+
+namespace netparity {
+namespace {
+
+using Names = std::vector<std::string>;
+// For each of their names, ours.
+using Pairs = std::map<std::string, std::string>;
+
+template <typename Range, typename Name>
+Names NamesOf(const Range& range, const Name& name) {
+  const auto names = std::views::transform(range, name);
+  return {names.begin(), names.end()};
+}
+
+// Names that both have pair up, and the rest pair up in order.
+Pairs PairNames(Names theirs, Names ours) {
+  Pairs pairs;
+  for (const std::string& name : theirs) {
+    if (std::erase(ours, name) > 0) pairs.emplace(name, name);
+  }
+  std::erase_if(theirs, [&](const std::string& name) { return pairs.contains(name); });
+  for (size_t i = 0; i < theirs.size() && theirs.size() == ours.size(); ++i)
+    pairs.emplace(theirs[i], ours[i]);
+  return pairs;
+}
+
+Pairs PairInputs(const Names& theirs, Names ours, const Graph& model) {
+  Pairs pairs = PairNames(theirs, ours);
+  if (pairs.size() == theirs.size()) return pairs;
+  // Exporters and optimisers drop inputs that nothing reads.
+  for (const Value input : model.inputs()) {
+    if (input.use_count() == 0 && !pairs.contains(input.name())) std::erase(ours, input.name());
+  }
+  return PairNames(theirs, ours);
+}
+
+void TakeNames(Graph& candidate, const Pairs& inputs, const Graph& model) {
+  const Pairs outputs = PairNames(NamesOf(candidate.outputs(), &GraphOutput::name),
+                                  NamesOf(model.outputs(), &GraphOutput::name));
+  const auto is_same = [](const auto& pair) { return pair.first == pair.second; };
+  if (std::ranges::all_of(inputs, is_same) && std::ranges::all_of(outputs, is_same)) return;
+  std::vector<GraphOutput> renamed = candidate.outputs();
+  for (GraphOutput& output : renamed) {
+    if (outputs.contains(output.name)) output.name = outputs.at(output.name);
+  }
+  candidate = Extract(ComputedNodes(candidate), renamed, inputs);
+}
+
+}  // namespace
+
+CandidateSource::CandidateSource(const std::string& name, const LoadOptions& options)
+    : name_(name),
+      options_{.import = {.extra_outputs = options.import.extra_outputs},
+               .init = InitNetOf(name, options.init)},
+      source_(LoadSource(name, options_.init, Weights::kHeld)) {}
+
+Names CandidateSource::InputNames(const Names& ours) const {
+  const auto is_ours = [&](const std::string& name) { return std::ranges::count(ours, name) > 0; };
+  if (const std::optional<caffe2::NetPair> nets = Caffe2NetsOf(name_, options_.init)) {
+    Names needed = caffe2::NeededBlobs(nets->predict);
+    const NamedTensors filled = nets->init ? caffe2::RunFills(*nets->init) : NamedTensors();
+    std::erase_if(needed,
+                  [&](const std::string& blob) { return filled.contains(blob) && !is_ours(blob); });
+    return needed;
+  }
+  Names names = NamesOf(interface().inputs, &Declaration::name);
+  std::ranges::copy_if(NamesOf(interface().overridable, &Declaration::name),
+                       std::back_inserter(names), is_ours);
+  return names;
+}
+
+Model CandidateSource::For(const Model& model, Trace* trace) const {
+  NamedTensors given = model.fixed_inputs;
+  Names ours = NamesOf(model.graph.inputs(), &Value::name);
+  for (const auto& [input, value] : given) ours.push_back(input);
+  for (const Value input : model.graph.inputs())
+    given.emplace(input.name(), Tensor::Filled(input.type(), 0));
+
+  const Names theirs = InputNames(ours);
+  const Pairs inputs = PairInputs(theirs, ours, model.graph);
+  ImportOptions options = options_.import;
+  options.store = store_.get();
+  options.trace = trace;
+  for (const std::string& input : theirs) {
+    Require(inputs.contains(input), "{}: its input {} is none of the model's: {}", name_, input,
+            fmt::join(ours, ", "));
+    options.input_values.emplace(input, given.at(inputs.at(input)));
+  }
+  Model candidate = source_.blueprint(options);
+  for (const auto& [input, value] : candidate.fixed_inputs) {
+    if (!model.fixed_inputs.contains(inputs.at(input)))
+      FailUnsupported("{}: its shapes depend on the values of {}, and the model's do not", name_,
+                      input);
+  }
+  for (const auto& [input, value] : candidate.inputs) {
+    Require(value.dtype() == given.at(inputs.at(input)).dtype(),
+            "{}: its input {} is {}, and the model's is {}", name_, input, value.dtype(),
+            given.at(inputs.at(input)).dtype());
+  }
+  TakeNames(candidate.graph, inputs, model.graph);
+  return candidate;
+}
+
+}  // namespace netparity

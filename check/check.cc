@@ -113,9 +113,9 @@ void CheckRewrites(const Graph& model, const Graph& rewritten, const RewriteOpti
 
 void CheckKernels(const Plan& plan, const NamedTensors& inputs, CheckResult& result) {
   result.kernels = CompareKernels(plan, inputs);
-  for (const auto& [step, site] : result.kernels) {
-    if (!result.blame && !site.comparison.agrees())
-      result.blame = {Culprit::kKernel, plan.schedule.steps[step].kernel.name, site};
+  for (auto& [step, site, name] : result.kernels) {
+    name = plan.schedule.steps[step].kernel.name;
+    if (!result.blame && !site.comparison.agrees()) result.blame = {Culprit::kKernel, name, site};
   }
 }
 

@@ -24,6 +24,8 @@ std::string_view format_as(Culprit culprit) {
 }
 
 std::string format_as(const Blame& blame) {
+  if (blame.site.nodes.empty())
+    return fmt::format("{} at its declaration of {}", blame.culprit, blame.site.value);
   return fmt::format("{}{}{} at {}", blame.culprit, blame.name.empty() ? "" : " ", blame.name,
                      fmt::join(blame.site.nodes, ", "));
 }
@@ -37,6 +39,8 @@ void CheckResult::Conclude() {
   verdict = Verdict::kMismatch;
   reasons = {format_as(*blame)};
   if (!blame->detail.empty()) reasons.push_back(blame->detail);
+  if (!findings.empty() && !findings[0].condition.empty())
+    reasons.push_back("only when " + findings[0].condition);
   if (const std::optional<Element>& worst = blame->site.comparison.worst) {
     reasons.push_back(fmt::format("{}{}", blame->site.value, *worst));
   }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -43,6 +44,7 @@ struct KernelResult {
   // In the plan's schedule.
   size_t step;
   SiteResult site;
+  std::string name;
 };
 
 // What bfloat16 costs an output, against the float64 reference. Only `spoilt` bears on the verdict.
@@ -96,6 +98,46 @@ struct Blame {
 // "pass FuseConvBN at conv1, bn1"
 std::string format_as(const Blame& blame);
 
+// By the name of a symbolic dimension.
+using Sizes = std::map<std::string, int64_t, std::less<>>;
+
+// One fault, with the inputs that show it.
+struct Finding {
+  Blame blame;
+  // "x holds zeros and batch is above 1". Empty if it needs nothing special.
+  std::string condition;
+  // Whether it needs special values, and not only special sizes.
+  bool ordinary_inputs_agree = false;
+  // Flags that rule the condition out or, where none can, accept the finding.
+  std::vector<std::string> rule_out;
+  Sizes sizes;
+  NamedTensors witness;
+  // On the witness, along the net.
+  std::vector<SiteResult> errors;
+  // The candidate's nodes that read the wrong value.
+  std::vector<std::string> readers;
+  // By the user, so that it does not count for the verdict.
+  bool accepted = false;
+};
+
+// What the search for inputs covered.
+struct SearchSummary {
+  // 0 if there was no search.
+  double effort = 0;
+  // By input, in words.
+  std::map<std::string, std::string> domains;
+  std::vector<Sizes> sizes;
+  std::vector<std::string> relations;
+  int trials = 0;
+  // The model's branches.
+  int decisions = 0;
+  int seen_both_ways = 0;
+  int one_way_by_bounds = 0;
+  // For each of the rest, the side that no input reached.
+  std::vector<std::string> unreached;
+  std::vector<std::string> notes;
+};
+
 struct CheckResult {
   Verdict verdict = Verdict::kEquivalent;
   // Why it is not equivalent and, if it is inconclusive, how to cure that.
@@ -110,6 +152,9 @@ struct CheckResult {
   std::vector<std::string> doubts;
   // How many sets of inputs were tried.
   int runs = 0;
+  // These two come from the search. The blame is that of the first finding, unless it is accepted.
+  std::vector<Finding> findings;
+  SearchSummary search;
 
   // Sets the verdict and the reasons from the blame and the doubts.
   void Conclude();

@@ -21,6 +21,8 @@ struct Declaration {
   std::string name;
   // None if not even the rank is declared.
   std::optional<std::vector<DeclaredExtent>> shape;
+  // None if it is not declared, or is none that a graph has.
+  std::optional<DType> dtype;
 
   // In its rank and fixed extents, as far as those are declared.
   bool Admits(const Shape& actual) const;

@@ -19,6 +19,8 @@ struct TracedValue {
 
 struct TracedNode {
   std::string name;
+  // The operator, as the file spells it.
+  std::string type;
   std::vector<TracedValue> inputs;
   // Empty for the node at which the import failed.
   std::vector<TracedValue> outputs;

@@ -10,8 +10,19 @@ np_library(
     deps = [
         "//check:result",
         "//check/candidates:external_runtime",
+        "//check/search/inputs:assumptions",
         "//models:load",
         "//runtime",
+    ],
+)
+
+np_library(
+    name = "sources",
+    srcs = ["sources.cc"],
+    hdrs = ["sources.h"],
+    deps = [
+        ":request",
+        "//check/search/sizes",
     ],
 )
 
@@ -21,11 +32,13 @@ np_library(
     hdrs = ["job.h"],
     implementation_deps = [
         "//check/candidates",
+        "//check/candidates:faults",
         "//check/data:live_weights",
+        "//check/search:declarations",
         "//runtime/tuning",
     ],
     deps = [
-        ":request",
+        ":sources",
         "//check:memory_need",
     ],
 )
@@ -34,7 +47,14 @@ np_library(
     name = "destinations",
     srcs = ["destinations.cc"],
     hdrs = ["destinations.h"],
-    deps = [":request"],
+    deps = [":sources"],
+)
+
+np_library(
+    name = "witnesses",
+    srcs = ["witnesses.cc"],
+    hdrs = ["witnesses.h"],
+    deps = [":destinations"],
 )
 
 np_library(
@@ -54,13 +74,20 @@ np_library(
 
 np_library(
     name = "judge",
-    srcs = ["judge.cc"],
+    srcs = [
+        "command_contest.cc",
+        "command_contest.h",
+        "judge.cc",
+    ],
     hdrs = ["judge.h"],
     implementation_deps = [
         ":onnx_copy",
-        "//check",
         "//check/candidates",
         "//check/reduce",
+        "//check/search",
+        "//check/search:budget",
+        "//check/search:declarations",
+        "//check/search/inputs:draws",
     ],
     deps = [
         ":job",
@@ -77,6 +104,7 @@ np_library(
         ":judge",
         ":onnx_copy",
         "//check/candidates",
+        "//check/search",
         "//formats/onnx:export",
     ],
     deps = [
@@ -94,6 +122,7 @@ np_library(
         ":judge",
         "//check/generator",
         "//formats/npy",
+        "@netparity_cc//:abseil",
     ],
     deps = [
         ":request",
@@ -105,6 +134,7 @@ np_library(
     name = "inject_bugs",
     srcs = ["inject_bugs.cc"],
     hdrs = ["inject_bugs.h"],
+    implementation_deps = ["//check/strength:conditional_bugs"],
     deps = [
         ":judge",
         "//check/strength",
@@ -129,7 +159,7 @@ np_library(
     implementation_deps = [
         ":destinations",
         "//check",
-        "//check/candidates",
+        "//check/search",
         "//formats/onnx:export",
         "//rewrite/netdef",
     ],

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "check/candidates/candidates.h"
+#include "check/search/search.h"
 #include "formats/file_names.h"
 #include "formats/onnx/export/export.h"
 #include "formats/onnx/import.h"
@@ -51,14 +52,20 @@ std::optional<Reduction> ReducePair(const Job& job, const CheckOptions& options,
     const Model saved = onnx::ImportModel(folder / "model.onnx", {.input_values = inputs});
     const Graph candidate = LoadCandidate(folder / "candidate.onnx", saved).graph;
     const std::optional<Failure> failure = FailureOf([&] {
-      return CheckGraph(saved.graph, candidate, CompileLike(job, candidate, inputs),
-                        {{.given = inputs, .seed = job.inputs.seed}, options.tolerance});
+      // The case's inputs are all given, so the search only judges each element of them.
+      const auto compile = [&] { return CompileLike(job, candidate, inputs); };
+      const CheckOptions on_given = {{.given = inputs, .seed = job.inputs.seed}, options.tolerance};
+      return search::Search(
+          search::FileContest(saved.graph, candidate, compile,
+                              job.compile.rewrite.backend == kReferenceBackend, on_given),
+          search::Opponent::kFile,
+          {.effort = job.request.search_effort, .tolerance = options.tolerance});
     });
     if (!failure) return std::nullopt;
     return Reduction{*failure, SourcesOf(ComputedNodes(ours)),
                      SourcesOf(ComputedNodes(model)).size(), inputs};
   };
-  const NamedTensors inputs = MakeInputs(model, job.inputs);
+  const NamedTensors inputs = MakeInputs(model, options.inputs);
   if (const std::optional<PartingPair> pair = CutOutParting(model, job.candidate->graph, inputs)) {
     if (std::optional<Reduction> reduction =
             save_if_failing(pair->model, pair->candidate, pair->inputs))
@@ -76,7 +83,7 @@ std::optional<Reduction> ReduceModel(const Job& job, const CheckOptions& options
   const ExternalRuntime* runtime = job.request.other_runtime();
   const FileCheck check =
       runtime != nullptr ? CheckWith(*runtime, options) : CheckWith(compile, options);
-  for (const NamedTensors& inputs : copy.input_sets()) {
+  for (const NamedTensors& inputs : copy.InputSets(options.inputs)) {
     if (auto reduction = ReduceFile(copy.path(), WithShortNames(inputs), check,
                                     folder / "model.onnx", options.progress))
       return reduction;
@@ -84,10 +91,30 @@ std::optional<Reduction> ReduceModel(const Job& job, const CheckOptions& options
   return std::nullopt;
 }
 
+// Moves the job to the sizes and inputs on which the search finds a fault. False if it finds none.
+bool MoveToWitness(Job& job) {
+  const CheckResult result = Judge(job);
+  if (!result.blame) return false;
+  const Finding& finding = result.findings.at(0);
+  ByName<Shape> overrides;
+  for (const Declaration& input : job.sources->model.interface.overridable) {
+    if (finding.witness.contains(input.name))
+      overrides.emplace(input.name, finding.witness.at(input.name).shape());
+  }
+  job = Resized(job, finding.sizes, overrides);
+  if (job.refusal || finding.blame.site.nodes.empty())
+    FailUnsupported("{}: the fault shows before anything runs, so there is no smaller case; {}",
+                    job.name, finding.blame.detail);
+  for (const Value input : job.model.graph.inputs())
+    job.inputs.given[input.name()] = finding.witness.at(input.name());
+  return true;
+}
+
 }  // namespace
 
 std::optional<Reduction> ReduceInto(const Job& job, const fs::path& scratch) {
-  const CheckOptions options = CheckOptionsOf(job);
+  CheckOptions options = CheckOptionsOf(job);
+  options.inputs = OrdinaryInputsOf(job);
   return job.candidate ? ReducePair(job, options, scratch) : ReduceModel(job, options, scratch);
 }
 
@@ -111,7 +138,12 @@ ReducedJob ReduceToCase(const Request& request, const fs::path& folder) {
   RequireAnyModelRuns(request, "reduce");
   Job job = LoadJob(request);
   const TemporaryFolder scratch;
-  std::optional<Reduction> reduction = ReduceInto(job, scratch.path());
+  // An accepted finding may show on ordinary inputs too.
+  const bool tries_ordinary = !job.refusal && job.sources->assumptions.accepted.empty();
+  std::optional<Reduction> reduction =
+      tries_ordinary ? ReduceInto(job, scratch.path()) : std::nullopt;
+  if (!reduction && (request.search_effort > 0 || !tries_ordinary) && MoveToWitness(job))
+    reduction = ReduceInto(job, scratch.path());
   if (!reduction)
     FailUnsupported("{}: there is nothing to reduce, for it does not fail{}", job.name,
                     OnnxFileOf(job.name) ? "" : " once saved as ONNX");

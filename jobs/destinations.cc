@@ -6,6 +6,7 @@
 
 #include "formats/file.h"
 #include "graph/error.h"
+#include "jobs/sources.h"
 #include "models/load.h"
 
 namespace netparity::jobs {
@@ -60,6 +61,7 @@ void RequireSparesSources(const Request& request, std::string_view flag, const f
   RequireSpares(ModelFiles(request), flag, target);
   if (const OtherModel* other = request.other_model())
     RequireSpares(FilesOf(other->name), flag, target);
+  if (const auto file = AssumptionsFileOf(request)) RequireSpares({*file}, flag, target);
   if (request.tuning_file) RequireSpares({*request.tuning_file}, flag, target);
 }
 

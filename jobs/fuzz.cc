@@ -1,5 +1,7 @@
 #include "jobs/fuzz.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <utility>
 
 #include "check/generator/generator.h"
@@ -45,7 +47,13 @@ bool Record(const Job& job, const Failure& failure, const fs::path& folder, Fuzz
 std::optional<Failure> Try(Job& job, FuzzTally& tally) {
   try {
     return FailureOf([&] {
-      CheckResult result = Judge(job, /*most_runs=*/1);
+      // The generator's inputs come first, and are the ones to reduce on if the backend fails.
+      const NamedTensors examples = std::exchange(job.inputs.given, {});
+      const absl::Cleanup restore = [&] {
+        job.inputs.given.insert(examples.begin(), examples.end());
+      };
+      CheckResult result = Judge(job, /*most_runs=*/1, examples);
+      if (result.blame) job.inputs.given = result.findings.at(0).witness;
       if (!result.blame)
         ++(result.verdict == Verdict::kEquivalent ? tally.equivalent : tally.inconclusive);
       for (size_t i = 0; job.plan && i < job.plan->decisions.size(); ++i) {

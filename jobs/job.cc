@@ -1,11 +1,16 @@
 #include "jobs/job.h"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
 #include <vector>
 
 #include "check/candidates/candidates.h"
+#include "check/candidates/file_nodes.h"
 #include "check/data/live_weights.h"
+#include "check/search/declarations.h"
 #include "graph/error.h"
-#include "models/candidate.h"
 #include "models/load.h"
 #include "runtime/tuning/tuning_file.h"
 
@@ -26,26 +31,44 @@ CompileOptions Tuned(const Job& job, const Graph& graph, const NamedTensors& inp
   return options;
 }
 
-}  // namespace
-
-Job LoadJob(const Request& request, Task task) {
-  RequireConsistent(request);
-  Job job{.request = request,
-          .name = request.model,
-          .model = LoadModel(request.model, request.load),
-          .inputs = request.inputs,
-          .compile = request.compile};
-  WithContext(job.name, [&] { RequireRoomFor(task, job.model.graph); });
-  job.inputs.given = job.model.inputs;
-  if (const OtherModel* other = request.other_model()) {
-    job.candidate = CandidateSource(other->name, request.load).For(job.model);
-    for (const std::string& note : job.candidate->notes)
-      job.model.notes.push_back(fmt::format("{}: {}", other->name, note));
-    WithContext(other->name, [&] {
-      RequireRoomFor(task, job.candidate->graph);
-      PairOutputsByValue(job.model.graph, job.candidate->graph, job.inputs);
-    });
+void ImportCandidate(Job& job, Task task) {
+  const CandidateSource& source = job.sources->candidate.value();
+  const std::string name = job.request.candidate_name().value();
+  const bool is_searched = job.request.search_effort > 0 && !source.interface().outputs.empty();
+  if (const auto misfit = is_searched ? source.Misfit(job.model) : std::nullopt) {
+    job.refusal = BlameRefusal({}, {}, *misfit);
+    return;
   }
+  try {
+    job.candidate = source.For(job.model, &job.candidate_trace);
+  } catch (const Error& error) {
+    if (!is_searched || error.kind() != ErrorKind::kBadInput ||
+        !search::IsRefusal(source.interface(), job.candidate_trace))
+      throw;
+    job.refusal = BlameRefusal(job.model_trace, job.candidate_trace, error.what());
+    return;
+  }
+  for (const std::string& note : job.candidate->notes)
+    job.model.notes.push_back(fmt::format("{}: {}", name, note));
+  WithContext(name, [&] {
+    RequireRoomFor(task, job.candidate->graph);
+    PairOutputsByValue(job.model.graph, job.candidate->graph, job.inputs);
+  });
+}
+
+// The job has its request, its sources and its sizes.
+void ImportModel(Job& job, Task task, const ByName<Shape>& overrides = {}) {
+  const Request& request = job.request;
+  ImportOptions options = job.sources->dimensions.At(job.sizes);
+  options.input_shapes.insert(overrides.begin(), overrides.end());
+  if (task == Task::kCheck) options.trace = &job.model_trace;
+  if (job.sources->chooses_sizes) options.store = &job.sources->store;
+  job.model = job.sources->model.blueprint(options);
+  RequireInputsWereRead(request.load, job.model);
+  WithContext(job.name, [&] { RequireRoomFor(task, job.model.graph); });
+  job.inputs = request.inputs;
+  job.inputs.given = job.model.inputs;
+  std::ranges::copy(job.sources->notes, std::back_inserter(job.model.notes));
   Graph& graph = job.model.graph;
   for (const Value input : graph.inputs()) {
     if (!request.load.inputs || job.inputs.given.contains(input.name())) continue;
@@ -56,7 +79,85 @@ Job LoadJob(const Request& request, Task task) {
     graph = WithContext(job.name, [&] {
       return WithLiveWeights(graph, MakeInputs(graph, job.inputs), job.inputs.seed);
     });
+}
+
+// A node that fails at sizes that nobody asked for may only need others.
+[[noreturn]] void RethrowWithSizes(const Error& error, const Job& job) {
+  const std::vector<search::Dimension>& open = job.sources->dimensions.open();
+  const std::string_view message = error.what();
+  if (error.kind() != ErrorKind::kBadInput || open.empty() || !job.sizes.empty() ||
+      message.find(": node ") == std::string_view::npos)
+    throw error;
+  Fail("{}; that is with {} at 1{}, so give the sizes that the model takes with {}", message,
+       fmt::join(std::views::transform(open, &search::Dimension::name), ", "),
+       job.sources->chooses_sizes ? ", and no other size that was tried fits" : "",
+       open[0].is_named ? fmt::format("--dim {}=N", open.back().name) : "--input-shapes");
+}
+
+void RequireKnownNames(const Job& job) {
+  const Interface& interface = job.sources->model.interface;
+  for (const auto& [name, assumption] : job.sources->assumptions.of) {
+    const bool is_dimension = search::HasDimension(interface, name);
+    const bool is_input = std::ranges::count(job.model.graph.inputs(), name, &Value::name) > 0 ||
+                          job.model.fixed_inputs.contains(name) ||
+                          std::ranges::count(interface.overridable, name, &Declaration::name) > 0;
+    Require(
+        is_input || is_dimension,
+        "{}: an assumption is about {}, which is no input or open dimension; the inputs are: {}",
+        job.name, name,
+        fmt::join(std::views::transform(job.model.graph.inputs(), &Value::name), ", "));
+    Require(is_input || (assumption.without.empty() && assumption.never.empty()),
+            "{0}: {1} is a dimension, and takes only a range, as in {1}:[1,128]", job.name, name);
+  }
+}
+
+bool GivesSameTypes(const Job& job) {
+  return job.candidate &&
+         std::ranges::all_of(job.model.graph.outputs(), [&](const GraphOutput& ours) {
+           const std::optional<Value> theirs = job.candidate->graph.FindOutput(ours.name);
+           return !theirs || theirs->type() == ours.value.type();
+         });
+}
+
+}  // namespace
+
+Job LoadJob(const Request& request, Task task) {
+  RequireConsistent(request);
+  const auto sources = std::make_shared<const Sources>(request);
+  const std::vector<Sizes> choices = sources->FirstSizes();
+  Job job{.request = request,
+          .name = request.model,
+          .compile = request.compile,
+          .sources = sources,
+          .sizes = choices[0]};
+  try {
+    ImportModel(job, task);
+  } catch (const Error& error) {
+    RethrowWithSizes(error, job);
+  }
+  RequireKnownNames(job);
+  if (!sources->candidate) return job;
+  ImportCandidate(job, task);
+  for (size_t i = 1; i < choices.size() && !GivesSameTypes(job); ++i) {
+    try {
+      if (Job other = Resized(job, choices[i]); GivesSameTypes(other)) return other;
+    } catch (const Error&) {
+      continue;  // The model refuses them.
+    }
+  }
   return job;
+}
+
+Job Resized(const Job& job, const Sizes& sizes, const ByName<Shape>& overrides) {
+  Job resized{.request = job.request,
+              .name = job.name,
+              .compile = job.compile,
+              .sources = job.sources,
+              .sizes = sizes};
+  ImportModel(resized, Task::kCheck, overrides);
+  search::RequireValidIndices(resized.model.graph);
+  if (job.sources->candidate) ImportCandidate(resized, Task::kCheck);
+  return resized;
 }
 
 void CompileJob(Job& job) {

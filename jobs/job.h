@@ -9,6 +9,7 @@
 #include "check/memory_need.h"
 #include "formats/model.h"
 #include "jobs/request.h"
+#include "jobs/sources.h"
 #include "runtime/plan.h"
 
 namespace netparity::jobs {
@@ -20,12 +21,21 @@ struct Job {
   Model model;
   // The request's, with the values that were read.
   InputOptions inputs;
-  // The other model.
+  // The other model. None if it refuses the model's inputs.
   std::optional<Model> candidate;
   // The request's, with the kernels that tuning chose.
   CompileOptions compile;
   // Of the other model if there is one, and otherwise of the model. Null for another runtime.
   std::shared_ptr<const Plan> plan;
+
+  // Null for a generated graph.
+  std::shared_ptr<const Sources> sources;
+  // Those that the search chose.
+  Sizes sizes;
+  Trace model_trace;
+  Trace candidate_trace;
+  // Why the other model refuses the inputs.
+  std::optional<Blame> refusal;
 
   // The one that the plan is of.
   const Model& compiled() const { return candidate ? *candidate : model; }
@@ -33,6 +43,9 @@ struct Job {
 
 // Leaves the plan null. A model that is too large for the task is refused.
 Job LoadJob(const Request& request, Task task = Task::kCheck);
+// The same job at other sizes, and with those initializers as inputs too. Throws if the model
+// refuses that.
+Job Resized(const Job& job, const Sizes& sizes, const ByName<Shape>& overrides = {});
 void CompileJob(Job& job);
 // Both of those.
 Job PrepareJob(const Request& request, Task task = Task::kCheck);

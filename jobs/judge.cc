@@ -1,67 +1,150 @@
 #include "jobs/judge.h"
 
+#include <algorithm>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "check/candidates/candidates.h"
-#include "check/check.h"
-#include "check/reduce/reduce.h"
-#include "formats/file_names.h"
+#include "check/search/budget.h"
+#include "check/search/declarations.h"
+#include "check/search/inputs/draws.h"
+#include "check/search/search.h"
 #include "graph/error.h"
-#include "jobs/onnx_copy.h"
+#include "jobs/command_contest.h"
 
 namespace netparity::jobs {
 namespace {
 
-CheckResult JudgeCommand(const Job& job, const ExternalRuntime& runtime,
-                         const CheckOptions& options) {
-  const OnnxCopy copy(job);
-  CheckResult result = {.verdict = Verdict::kInconclusive};
-  size_t run = 0;
-  for (; run < copy.input_sets().size(); ++run) {
-    const NamedTensors& inputs = copy.input_sets()[run];
-    CheckOptions on_these = options;
-    on_these.inputs.given = inputs;
-    const Runner command = [&](const NamedTensors& /*same*/) {
-      NamedTensors outputs = runtime.Run(copy.path(), WithShortNames(inputs));
-      for (const auto& [name, value] : job.model.graph.outputs()) {
-        if (auto output = outputs.extract(ShortName(name))) outputs.emplace(name, output.mapped());
-      }
-      return outputs;
+using search::Contest;
+using search::Opponent;
+
+const search::Assumptions& AssumptionsOf(const Job& job) {
+  return job.sources ? job.sources->assumptions : job.request.assumptions;
+}
+
+Opponent OpponentOf(const Request& request) {
+  if (request.other_runtime() != nullptr) return Opponent::kCommand;
+  return request.other_model() != nullptr ? Opponent::kFile : Opponent::kOwnRewrite;
+}
+
+// The initializers that a caller may override, unless the user has said that none does.
+std::vector<Declaration> Overridable(const Job& job) {
+  const Interface& interface = job.sources->model.interface;
+  std::vector<Declaration> inputs = interface.overridable;
+  std::erase_if(inputs, [&](const Declaration& input) {
+    const auto assumed = AssumptionsOf(job).of.find(input.name);
+    return interface.lists_every_weight ||
+           (assumed != AssumptionsOf(job).of.end() &&
+            assumed->second.without.contains(search::Trait::kOverride));
+  });
+  return inputs;
+}
+
+std::vector<Finding> ObjectionsTo(const Job& job) {
+  if (job.refusal) return {{*job.refusal}};
+  if (!job.candidate || job.request.search_effort == 0) return {};
+  const Interface& theirs = job.sources->candidate.value().interface();
+  if (theirs.outputs.empty()) return {};
+  std::vector<Finding> objections = search::WrongOutputDeclarations(
+      job.sources->model.interface, job.model.graph, theirs, job.candidate->graph);
+  std::ranges::copy(search::LostOverrides(Overridable(job), job.model_trace, theirs),
+                    std::back_inserter(objections));
+  return objections;
+}
+
+// It keeps the job alive.
+Contest ContestOf(const std::shared_ptr<const Job>& job, CheckOptions options) {
+  options.inputs = job->inputs;
+  const auto compile = [job] {
+    return job->plan ? job->plan : Compile(job->compiled().graph, job->compile);
+  };
+  const Graph& model = job->model.graph;
+  Contest contest;
+  if (job->request.other_runtime() != nullptr) {
+    contest = CommandContest(*job, options);
+    contest.check = [job, check = contest.check](const InputOptions& inputs) {
+      return check(inputs);
     };
-    CheckResult latest = CheckRunner(job.model.graph, command, on_these);
-    if (latest.blame || result.verdict == Verdict::kInconclusive) result = std::move(latest);
-    result.runs = static_cast<int>(run + 1);
-    if (result.blame) break;
+  } else if (job->refusal) {
+    contest = {.model = model.Clone(), .inputs = job->inputs};
+  } else if (job->candidate) {
+    contest = search::FileContest(model, job->candidate->graph, compile,
+                                  job->compile.rewrite.backend == kReferenceBackend, options);
+  } else {
+    contest = search::OwnContest(model, compile(), options);
+    contest.setup_work = (job->request.live_weights ? 6 : 2) * search::WorkOf(model);
   }
-  if (!result.blame) return result;
-  // Another runtime shows no inner value, so the fault is found by taking nodes away.
-  const TemporaryFolder scratch;
-  if (const std::optional<std::string_view> missing = runtime.MissingPlaceholder()) {
-    std::string& detail = result.blame->detail;
-    detail += fmt::format(
-        "{}the fault may lie in any node up to this output: a command without {} cannot be given "
-        "parts of the model, so it cannot narrow a fault down or reduce it",
-        detail.empty() ? "" : "; ", *missing);
-  } else if (const auto reduction = ReduceFile(copy.path(), WithShortNames(copy.input_sets()[run]),
-                                               CheckWith(runtime, options),
-                                               scratch.path() / "model.onnx", options.progress)) {
-    const std::vector<std::string> nodes = copy.ModelNodes(reduction->nodes);
-    if (!nodes.empty()) result.blame->site.nodes = nodes;
+  contest.sizes = job->sizes;
+  contest.fixed_inputs = job->model.fixed_inputs;
+  contest.objections = ObjectionsTo(*job);
+  contest.model_trace = job->model_trace;
+  contest.candidate_trace = job->candidate_trace;
+  return contest;
+}
+
+// None if the model refuses that.
+std::optional<Contest> Rematch(const Job& job, const Sizes& sizes, const NamedTensors& defaults,
+                               const CheckOptions& options) {
+  ByName<Shape> overrides;
+  for (const auto& [name, value] : defaults) overrides.emplace(name, value.shape());
+  std::shared_ptr<const Job> resized;
+  try {
+    resized = std::make_shared<const Job>(Resized(job, sizes, overrides));
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kInternal) throw;
+    return std::nullopt;
   }
-  result.Conclude();
-  return result;
+  Contest contest = ContestOf(resized, options);
+  contest.default_values = defaults;
+  return contest;
+}
+
+std::optional<Contest> WithOverrides(const Job& job, const CheckOptions& options) {
+  constexpr size_t kMostOverrides = 16;
+  NamedTensors defaults;
+  for (const Declaration& input : Overridable(job)) {
+    const bool is_in_both = !job.sources->candidate ||
+                            std::ranges::count(job.sources->candidate->interface().overridable,
+                                               input.name, &Declaration::name) > 0;
+    for (const TracedNode& node : job.model_trace) {
+      const auto value = std::ranges::find(node.inputs, input.name, &TracedValue::name);
+      if (!is_in_both || value == node.inputs.end() || !value->constant ||
+          defaults.size() == kMostOverrides)
+        continue;
+      // One that decides a shape cannot be an input.
+      if (Rematch(job, job.sizes, {{input.name, *value->constant}}, options))
+        defaults.emplace(input.name, *value->constant);
+      break;
+    }
+  }
+  return defaults.empty() ? std::nullopt : Rematch(job, job.sizes, defaults, options);
+}
+
+search::Rematches RematchesOf(const Job& job, const CheckOptions& options) {
+  if (!job.sources || !job.sources->fit) return {};
+  search::Rematches rematches = {job.sources->dimensions, *job.sources->fit};
+  rematches.at = [&job, options](const Sizes& sizes) { return Rematch(job, sizes, {}, options); };
+  // Live weights replace the defaults, and a command may not know of the inputs.
+  if (!job.request.live_weights && job.request.other_runtime() == nullptr)
+    rematches.with_overrides = [&job, options] { return WithOverrides(job, options); };
+  return rematches;
 }
 
 }  // namespace
+
+InputOptions OrdinaryInputsOf(const Job& job) {
+  return search::Drawing(job.inputs,
+                         search::InferDomains(job.model.graph, job.inputs, AssumptionsOf(job)),
+                         search::kOrdinaryKind);
+}
 
 CheckOptions CheckOptionsOf(const Job& job) {
   CheckOptions options = {.inputs = job.inputs,
                           .tolerance = job.request.tolerance,
                           .progress = job.request.begin_progress()};
-  if (job.candidate) {
+  if (job.request.other_model() != nullptr) {
     options.cure =
         "try other inputs, or an earlier value that both files name with --output; an untrained "
         "model needs live weights before the candidate is made from it (see docs/cli.md)";
@@ -71,16 +154,20 @@ CheckOptions CheckOptionsOf(const Job& job) {
   return options;
 }
 
-CheckResult Judge(Job& job, int most_runs) {
+CheckResult Judge(Job& job, int most_runs, const NamedTensors& examples) {
   CheckOptions options = CheckOptionsOf(job);
   options.most_runs = most_runs;
-  if (const ExternalRuntime* runtime = job.request.other_runtime())
-    return JudgeCommand(job, *runtime, options);
-  if (!job.plan) CompileJob(job);
-  return WithContext(job.name, [&] {
-    return job.candidate ? CheckGraph(job.model.graph, job.candidate->graph, job.plan, options)
-                         : Check(job.model.graph, job.plan, options);
-  });
+  const Opponent opponent = OpponentOf(job.request);
+  if (!job.plan && !job.refusal && opponent != Opponent::kCommand) CompileJob(job);
+  const auto search = [&] {
+    Contest first = ContestOf({std::shared_ptr<void>(), &job}, options);
+    first.examples = examples;
+    return search::Search(
+        std::move(first), opponent,
+        {job.request.search_effort, AssumptionsOf(job), options.tolerance, options.progress},
+        RematchesOf(job, options));
+  };
+  return opponent == Opponent::kCommand ? search() : WithContext(job.name, search);
 }
 
 CheckedJob CheckThenTime(const Request& request, double seconds, bool profile) {
@@ -88,7 +175,7 @@ CheckedJob CheckThenTime(const Request& request, double seconds, bool profile) {
   checked.result = Judge(checked.job);
   if (checked.result.blame || request.candidate_name()) return checked;
   const Graph& graph = checked.job.model.graph;
-  const NamedTensors inputs = MakeInputs(graph, checked.job.inputs);
+  const NamedTensors inputs = MakeInputs(graph, OrdinaryInputsOf(checked.job));
   checked.timing = TimeAgainstEager(graph, checked.job.plan, inputs, seconds);
   if (profile) checked.profile = Profile(checked.job.plan, inputs, seconds / 3);
   return checked;

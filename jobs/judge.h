@@ -13,8 +13,13 @@ namespace netparity::jobs {
 // Begins a stage of progress, which lasts as long as the options or a copy of them.
 CheckOptions CheckOptionsOf(const Job& job);
 
-// Compiles the job if that is needed.
-CheckResult Judge(Job& job, int most_runs = CheckOptions().most_runs);
+// The job's options for inputs, with plain draws that stay inside each input's domain.
+InputOptions OrdinaryInputsOf(const Job& job);
+
+// Asks the four questions, and searches for other inputs as far as the request says. Compiles the
+// job if that is needed. `examples` take the place of ordinary inputs.
+CheckResult Judge(Job& job, int most_runs = CheckOptions().most_runs,
+                  const NamedTensors& examples = {});
 
 // A check at one size.
 struct CheckedJob {
@@ -23,6 +28,17 @@ struct CheckedJob {
   // None on a mismatch, since a wrong result is not timed, and for another model or runtime.
   std::optional<Timing> timing;
   std::vector<StepTiming> profile;
+
+  // For each finding, if witnesses were saved: where, and the command that replays it.
+  struct SavedWitness {
+    std::string folder;
+    std::string command;
+  };
+  std::vector<SavedWitness> witnesses;
+
+  const std::string& RepeatCommand(size_t finding) const {
+    return finding < witnesses.size() ? witnesses[finding].command : job.request.repeat;
+  }
 };
 
 CheckedJob CheckThenTime(const Request& request, double seconds, bool profile);

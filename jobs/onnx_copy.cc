@@ -28,8 +28,6 @@ bool HasShortNames(const Model& model) {
 
 OnnxCopy::OnnxCopy(const Job& job) : model_(&job.model.graph) {
   const size_t input_count = model_->inputs().size();
-  const int runs = job.inputs.given.size() < input_count ? RunCount(*model_, {.most_runs = 8}) : 1;
-  for (int run = 0; run < runs; ++run) input_sets_.push_back(MakeInputs(*model_, job.inputs, run));
   const std::optional<std::filesystem::path> own =
       job.request.model.empty() ? std::nullopt : OnnxFileOf(job.request.model);
   // An initializer that was named as an input is none in the file.
@@ -37,12 +35,24 @@ OnnxCopy::OnnxCopy(const Job& job) : model_(&job.model.graph) {
       HasShortNames(job.model) &&
       onnx::InputNames(*own).size() == input_count + job.model.fixed_inputs.size()) {
     path_ = *own;
-    for (NamedTensors& inputs : input_sets_)
-      inputs.insert(job.model.fixed_inputs.begin(), job.model.fixed_inputs.end());
+    fixed_inputs_ = job.model.fixed_inputs;
   } else {
     path_ = exported_.emplace().path() / "model.onnx";
     onnx::ExportModel(*model_, path_, onnx::Naming::kShort);
   }
+}
+
+std::vector<NamedTensors> OnnxCopy::InputSets(const InputOptions& options) const {
+  const bool generates = options.given.size() < model_->inputs().size();
+  std::vector<NamedTensors> sets(generates ? RunCount(*model_, {.most_runs = 8}) : 1);
+  for (size_t run = 0; run < sets.size(); ++run)
+    sets[run] = Completed(MakeInputs(*model_, options, run));
+  return sets;
+}
+
+NamedTensors OnnxCopy::Completed(NamedTensors inputs) const {
+  inputs.insert(fixed_inputs_.begin(), fixed_inputs_.end());
+  return inputs;
 }
 
 std::vector<std::string> OnnxCopy::ModelNodes(const std::vector<std::string>& file_nodes) const {

@@ -20,7 +20,9 @@ class OnnxCopy {
   // The sets of inputs to try, each with every input of the file, which may know it by its
   // ShortName. Starting another runtime is slow, so there are several only where the outputs are
   // too small for one to say much.
-  const std::vector<NamedTensors>& input_sets() const { return input_sets_; }
+  std::vector<NamedTensors> InputSets(const InputOptions& options) const;
+  // With the inputs that the file has and the model's graph does not.
+  NamedTensors Completed(NamedTensors inputs) const;
   // The model's nodes that these nodes of the file stand for.
   std::vector<std::string> ModelNodes(const std::vector<std::string>& file_nodes) const;
 
@@ -28,7 +30,7 @@ class OnnxCopy {
   const Graph* model_;
   std::optional<TemporaryFolder> exported_;
   std::filesystem::path path_;
-  std::vector<NamedTensors> input_sets_;
+  NamedTensors fixed_inputs_;
 };
 
 }  // namespace netparity::jobs

@@ -11,6 +11,7 @@
 
 #include "check/candidates/external_runtime.h"
 #include "check/result.h"
+#include "check/search/inputs/assumptions.h"
 #include "models/load.h"
 #include "runtime/plan.h"
 
@@ -38,6 +39,12 @@ struct Request {
   // If given, kernels are chosen by the times in this file, which gains those that it lacks.
   std::optional<std::filesystem::path> tuning_file;
   std::optional<Tolerance> tolerance;
+
+  // Multiplies the budget of the search for inputs. At 0 there is none, and an unset size is 1.
+  double search_effort = 0;
+  search::Assumptions assumptions;
+  // Adds to those. By default it is the one beside the model, if there is one.
+  std::optional<std::filesystem::path> assumptions_file;
 
   // Called as each long stage begins. The stage drops the result when it ends.
   std::function<Progress()> begin_progress = [] { return CheckOptions().progress; };

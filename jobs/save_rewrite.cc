@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "check/candidates/candidates.h"
 #include "check/check.h"
+#include "check/search/search.h"
 #include "formats/file.h"
 #include "formats/onnx/export/export.h"
 #include "graph/error.h"
@@ -81,7 +81,14 @@ std::optional<CheckResult> SaveGraph(const Job& job, const RewriteOptions& optio
 // What is checked is the file as it will be read, not the graph that it was made from.
 CheckResult CheckSaved(const Job& job, const fs::path& file) {
   const Graph saved = LoadCandidate(file, job.model).graph;
-  return CheckGraph(job.model.graph, saved, Compile(saved), CheckOptionsOf(job));
+  const CheckOptions options = CheckOptionsOf(job);
+  // The file has one size, and our own passes made it.
+  constexpr double kEffort = 0.1;
+  return search::Search(search::FileContest(
+                            job.model.graph, saved, [&] { return Compile(saved); },
+                            /*runs_on_reference=*/true, options),
+                        search::Opponent::kFile,
+                        {kEffort, job.sources->assumptions, options.tolerance, options.progress});
 }
 
 // A model may be rewritten in place, unless the result is less than the model was.

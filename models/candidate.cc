@@ -46,6 +46,19 @@ Pairs PairInputs(const Names& theirs, Names ours, const Graph& model) {
   return PairNames(theirs, ours);
 }
 
+Names AllInputs(const Model& model) {
+  Names names = NamesOf(model.graph.inputs(), &Value::name);
+  for (const auto& [name, value] : model.fixed_inputs) names.push_back(name);
+  return names;
+}
+
+NamedTensors Placeholders(const Model& model) {
+  NamedTensors values = model.fixed_inputs;
+  for (const Value input : model.graph.inputs())
+    values.emplace(input.name(), Tensor::Filled(input.type(), 0));
+  return values;
+}
+
 void TakeNames(Graph& candidate, const Pairs& inputs, const Graph& model) {
   const Pairs outputs = PairNames(NamesOf(candidate.outputs(), &GraphOutput::name),
                                   NamesOf(model.outputs(), &GraphOutput::name));
@@ -81,13 +94,28 @@ Names CandidateSource::InputNames(const Names& ours) const {
   return names;
 }
 
-Model CandidateSource::For(const Model& model, Trace* trace) const {
-  NamedTensors given = model.fixed_inputs;
-  Names ours = NamesOf(model.graph.inputs(), &Value::name);
-  for (const auto& [input, value] : given) ours.push_back(input);
-  for (const Value input : model.graph.inputs())
-    given.emplace(input.name(), Tensor::Filled(input.type(), 0));
+std::optional<std::string> CandidateSource::Misfit(const Model& model) const {
+  const Names ours = AllInputs(model);
+  const Pairs inputs = PairInputs(InputNames(ours), ours, model.graph);
+  const NamedTensors given = Placeholders(model);
+  for (const Declaration& input : interface().inputs) {
+    if (!inputs.contains(input.name))
+      return fmt::format("its input {} is none of the model's: {}", input.name,
+                         fmt::join(ours, ", "));
+    const TensorType& type = given.at(inputs.at(input.name)).type();
+    if (input.dtype.value_or(type.dtype) != type.dtype)
+      return fmt::format("its input {} is {}, and the model's is {}", input.name, *input.dtype,
+                         type.dtype);
+    if (!input.Admits(type.shape))
+      return fmt::format("it declares the input {} as {}, and the model takes {}", input.name,
+                         input.ShapeText(), ToString(type.shape));
+  }
+  return std::nullopt;
+}
 
+Model CandidateSource::For(const Model& model, Trace* trace) const {
+  const NamedTensors given = Placeholders(model);
+  const Names ours = AllInputs(model);
   const Names theirs = InputNames(ours);
   const Pairs inputs = PairInputs(theirs, ours, model.graph);
   ImportOptions options = options_.import;

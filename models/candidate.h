@@ -16,6 +16,9 @@ class CandidateSource {
 
   const Interface& interface() const { return source_.interface; }
 
+  // Why its declarations refuse the model's inputs, if they do.
+  std::optional<std::string> Misfit(const Model& model) const;
+
   // For the model's inputs. Its inputs and outputs take the model's names: by name where the two
   // agree, and otherwise by position. Throws if it cannot take those inputs.
   Model For(const Model& model, Trace* trace = nullptr) const;

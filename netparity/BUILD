@@ -9,10 +9,10 @@ np_library(
     srcs = ["netparity.cc"],
     hdrs = ["netparity.h"],
     implementation_deps = [
-        "//check",
-        "//check/candidates",
         "//check/data:live_weights",
+        "//check/search",
         "//graph:limits",
+        "//jobs:judge",
         "//kernels/libtorch:evaluate",
         "//models:load",
         "//rewrite:passes",

@@ -55,7 +55,7 @@ def _test_for_each_backend(name, args, data, backends, plugins, tags = [], env =
         visibility = kwargs.get("visibility"),
     )
 
-def netparity_test(name, model, backends = ["onednn"], candidate = None, init = None, inputs = None, data = [], plugins = [], args = [], **kwargs):
+def netparity_test(name, model, backends = ["onednn"], candidate = None, init = None, inputs = None, data = [], plugins = [], args = [], assumptions = None, **kwargs):
     """`netparity check`, as the tests <name>_<backend>, each tagged with its backend, and the suite <name>.
 
     Args:
@@ -68,13 +68,14 @@ def netparity_test(name, model, backends = ["onednn"], candidate = None, init = 
       data: more files, such as the model's external data.
       plugins: netparity_plugin targets.
       args: more flags.
+      assumptions: a file of assumptions and accepted findings.
       **kwargs: passed to each test.
     """
     if (kwargs.get("shard_count") or 1) > 1:
         fail("{}: one check cannot be split, so leave shard_count out".format(name))
     words = ["check"]
     files = []
-    for flags, file in [([], model), ([], candidate), (["--init"], init), (["--inputs"], inputs)]:
+    for flags, file in [([], model), ([], candidate), (["--init"], init), (["--inputs"], inputs), (["--assumptions"], assumptions)]:
         if file:
             words += flags + ["$(rootpath {})".format(file)]
             files.append(file)

@@ -57,6 +57,23 @@ struct CheckSettings {
   // The rest are generated.
   NamedTensors inputs;
   uint64_t seed = kDefaultSeed;
+  // Multiplies the budget of the search for inputs. 0 turns it off.
+  double search = 1;
+  // As the flags --assume, --accept and --assumptions take them.
+  std::vector<std::string> assume;
+  std::vector<std::string> accept;
+  std::optional<std::string> assumptions;
+};
+
+// One fault.
+struct ReportedFinding {
+  // The model's.
+  std::vector<std::string> nodes;
+  // When it shows. Empty if ordinary inputs show it.
+  std::string condition;
+  // Inputs that show it.
+  NamedTensors witness;
+  bool accepted = false;
 };
 
 struct CheckReport {
@@ -68,6 +85,8 @@ struct CheckReport {
   std::string culprit;
   std::string culprit_name;
   std::vector<std::string> nodes;
+  // Every fault that was found, starting with that one.
+  std::vector<ReportedFinding> findings;
 };
 
 // Copies share their kernels and weights. Any number of threads may use one at once.
@@ -88,6 +107,11 @@ class CompiledModel {
 // Of two graphs with the same inputs and outputs, both on the reference.
 CheckReport CheckEquivalence(const Graph& model, const Graph& candidate,
                              const CheckSettings& settings = {});
+
+// As `netparity check MODEL CANDIDATE`. A graph has one size, but this tries many, and compares
+// what the two files declare.
+CheckReport CheckFiles(const std::string& model, const std::string& candidate,
+                       const CheckSettings& settings = {});
 
 // For all the tensors that the process holds at once; 16e9 by default.
 void LimitMemory(double bytes);

@@ -9,7 +9,8 @@ unset BUILD_WORKING_DIRECTORY
 # For a candidate command too.
 export TMPDIR=${TEST_TMPDIR:-${TMPDIR:-/tmp}}
 if [[ $2 == check ]]; then
-  exec "./$1" "${@:2}" --json "$outputs/report.json" --html "$outputs/report.html"
+  exec "./$1" "${@:2}" --json "$outputs/report.json" --html "$outputs/report.html" \
+    --witness "$outputs/witnesses"
 fi
 shard=()
 if [[ -n ${TEST_TOTAL_SHARDS:-} ]]; then

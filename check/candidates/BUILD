@@ -3,21 +3,64 @@ load("//tools/build:cc.bzl", "np_library", "np_test")
 package(default_visibility = ["//:above_check"])
 
 np_library(
-    name = "candidates",
+    name = "alignment",
     srcs = [
         "alignment.cc",
-        "alignment.h",
-        "candidates.cc",
         "replay.cc",
-        "replay.h",
         "sketches.cc",
+    ],
+    hdrs = [
+        "alignment.h",
+        "replay.h",
         "sketches.h",
     ],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//check:result",
+        "//check/numerics:rounding",
+    ],
+)
+
+np_library(
+    name = "candidates",
+    srcs = ["candidates.cc"],
     hdrs = ["candidates.h"],
+    implementation_deps = [":alignment"],
     deps = [
         "//check",
-        "//check/numerics:rounding",
         "//check/questions:outputs",
+    ],
+)
+
+np_library(
+    name = "structure",
+    srcs = ["structure.cc"],
+    hdrs = ["structure.h"],
+    implementation_deps = ["//graph:text"],
+    deps = ["//graph"],
+)
+
+np_library(
+    name = "faults",
+    srcs = [
+        "anchors.cc",
+        "anchors.h",
+        "faults.cc",
+        "file_nodes.cc",
+        "patch.cc",
+    ],
+    hdrs = [
+        "faults.h",
+        "file_nodes.h",
+        "patch.h",
+    ],
+    implementation_deps = [
+        ":alignment",
+        ":structure",
+    ],
+    deps = [
+        "//check:result",
+        "//formats:model",
     ],
 )
 

@@ -48,6 +48,18 @@ std::vector<size_t> UnpairedOutputs(const Graph& graph, const Graph& other) {
 
 }  // namespace
 
+std::optional<Blame> FindParting(const Graph& model, const Graph& candidate,
+                                 const NamedTensors& inputs) {
+  CheckResult unread;
+  return FindParting(model, candidate, inputs, unread);
+}
+
+std::map<std::string, std::string> FindTwins(const Graph& model, const Graph& candidate,
+                                             const NamedTensors& inputs) {
+  if (!HasOutputsOf(candidate, model)) return {};
+  return Aligner(model, inputs).Align(candidate).twins;
+}
+
 void PairOutputsByValue(const Graph& model, Graph& candidate, const InputOptions& options) {
   const std::vector<size_t> ours = UnpairedOutputs(model, candidate);
   const std::vector<size_t> theirs = UnpairedOutputs(candidate, model);

@@ -17,6 +17,15 @@ void PairOutputsByValue(const Graph& model, Graph& candidate, const InputOptions
 CheckResult CheckGraph(const Graph& model, const Graph& candidate,
                        const std::shared_ptr<const Plan>& plan, const CheckOptions& options = {});
 
+// The first question alone: where the two part in float64, if they do.
+std::optional<Blame> FindParting(const Graph& model, const Graph& candidate,
+                                 const NamedTensors& inputs);
+
+// For each value of the candidate that has one, the name of the model's value with the same
+// contents.
+std::map<std::string, std::string> FindTwins(const Graph& model, const Graph& candidate,
+                                             const NamedTensors& inputs);
+
 // Another runtime, called once. Its blame can name only the output's own node.
 CheckResult CheckRunner(const Graph& model, const Runner& candidate,
                         const CheckOptions& options = {});

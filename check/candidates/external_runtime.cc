@@ -28,6 +28,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kTooSlow = "did not finish in";
+
 pid_t StartInOwnGroup(std::string command, const fs::path& log) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
@@ -68,7 +70,7 @@ class ProcessGroup {
     // WNOWAIT keeps the group's number taken until the rest of the group is stopped.
     while (waitid(P_PID, leader_, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid == 0) {
       if (Clock::now() - start > std::chrono::duration<double>(seconds))
-        return fmt::format("did not finish in {:g} s (see --candidate-timeout)", seconds);
+        return fmt::format("{} {:g} s (see --candidate-timeout)", kTooSlow, seconds);
       std::this_thread::sleep_for(std::chrono::milliseconds(2));
     }
     if (end.si_code != CLD_EXITED) return fmt::format("was killed by signal {}", end.si_status);
@@ -128,7 +130,9 @@ NamedTensors ExternalRuntime::Run(const fs::path& model, const NamedTensors& inp
       fault = fmt::format("wrote a bad file: {}", error.what());
     }
   }
-  FailInternal("the candidate command {}\n{}", *fault, EndOf(log));
+  const std::string message = fmt::format("the candidate command {}\n{}", *fault, EndOf(log));
+  if (fault->starts_with(kTooSlow)) throw CommandTimeout(message);
+  FailInternal("{}", message);
 }
 
 std::optional<std::string_view> ExternalRuntime::MissingPlaceholder() const {

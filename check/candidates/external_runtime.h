@@ -6,9 +6,15 @@
 #include <string>
 #include <string_view>
 
+#include "graph/error.h"
 #include "graph/tensor.h"
 
 namespace netparity {
+
+class CommandTimeout : public Error {
+ public:
+  explicit CommandTimeout(std::string message) : Error(ErrorKind::kInternal, std::move(message)) {}
+};
 
 struct ExternalRuntime {
   // For the shell. {model} stands for an ONNX file, {inputs} for a folder of NAME.npy, and

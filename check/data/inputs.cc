@@ -11,15 +11,6 @@
 namespace netparity {
 namespace {
 
-// The smallest dimension that `gather` indexes.
-int64_t IndexedExtent(const Node& gather) {
-  const Shape& x = gather.input(0).shape();
-  if (gather.Is<Gather>()) return x[gather.As<Gather>().axis];
-  if (gather.Is<GatherElements>()) return x[gather.As<GatherElements>().axis];
-  return std::ranges::min(
-      std::span(x).subspan(gather.As<GatherNd>().batch_axes, gather.input(1).shape().back()));
-}
-
 // The smallest dimension that the input's values index, unchanged but for moves and casts.
 std::optional<int64_t> IndexLimit(Value input) {
   std::optional<int64_t> limit;
@@ -30,7 +21,7 @@ std::optional<int64_t> IndexLimit(Value input) {
     for (const Node* reader : value.readers()) {
       const Op& op = reader->op();
       if (IsOneOf<Gather, GatherElements, GatherNd>(op) && reader->input(1) == value) {
-        limit = std::min(limit.value_or(INT64_MAX), IndexedExtent(*reader));
+        limit = std::min(limit.value_or(INT64_MAX), std::ranges::min(IndexedExtents(*reader)));
       } else if ((IsDataMovement(op) || IsOneOf<Cast, Select>(op)) &&
                  reader->output().dtype() != DType::kBool && seen.insert(reader).second) {
         pending.push_back(reader->output());
@@ -59,6 +50,14 @@ void RequireFits(ValueRange range, DType dtype) {
 }
 
 }  // namespace
+
+Ints IndexedExtents(const Node& gather) {
+  const Shape& x = gather.input(0).shape();
+  if (gather.Is<Gather>()) return {x[gather.As<Gather>().axis]};
+  if (gather.Is<GatherElements>()) return {x[gather.As<GatherElements>().axis]};
+  const auto first = x.begin() + gather.As<GatherNd>().batch_axes;
+  return {first, first + gather.input(1).shape().back()};
+}
 
 Tensor RandomTensor(const TensorType& type, ValueRange range, uint64_t seed) {
   RequireFits(range, type.dtype);
@@ -89,10 +88,15 @@ NamedTensors MakeInputs(const Graph& graph, const InputOptions& options, uint64_
     const uint64_t seed = seeds.Word();
     if (inputs.contains(input.name())) continue;
     const auto chosen = options.ranges.find(input.name());
-    const ValueRange range = chosen != options.ranges.end() ? chosen->second : DefaultRange(input);
-    inputs.emplace(input.name(), WithContext("the input " + input.name(), [&] {
-                     return RandomTensor(input.type(), range, seed);
-                   }));
+    inputs.emplace(
+        input.name(), WithContext("the input " + input.name(), [&] {
+          if (chosen != options.ranges.end()) RequireFits(chosen->second, input.dtype());
+          if (std::optional<Tensor> drawn = options.draw ? options.draw(input, seed) : std::nullopt)
+            return *std::move(drawn);
+          return RandomTensor(input.type(),
+                              chosen != options.ranges.end() ? chosen->second : DefaultRange(input),
+                              seed);
+        }));
   }
   return inputs;
 }

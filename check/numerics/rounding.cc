@@ -16,7 +16,7 @@ namespace {
 
 // The magnitude that a function's error is a rounding of, where that is not its result: a sigmoid
 // may be off by a rounding of 1 however small it is.
-double ErrorScale(const Unary& op) {
+double ErrorScaleOf(const Unary& op) {
   using enum UnaryKind;
   // These multiply x by a factor that is such a function, and that vanishes beyond this.
   constexpr double kGatedRange = 4;
@@ -25,8 +25,10 @@ double ErrorScale(const Unary& op) {
   return is(kSigmoid, kHardSigmoid, kElu, kSoftplus, kLog, kErf) ? 1 : 0;
 }
 
+}  // namespace
+
 double ErrorScale(const Node& node, const Tensor& result) {
-  if (node.Is<Unary>()) return ErrorScale(node.As<Unary>());
+  if (node.Is<Unary>()) return ErrorScaleOf(node.As<Unary>());
   if (IsOneOf<Lstm, Gru>(node.op()) || (node.Is<Softmax>() && node.As<Softmax>().log)) return 1;
   if (IsOneOf<Reduce, Pool>(node.op()) && result.size() > 0) {
     // Adding n values one by one, as the reference does not.
@@ -38,11 +40,13 @@ double ErrorScale(const Node& node, const Tensor& result) {
           node.Is<Formula>() ? &node.As<Formula>().steps : PostOpsOf(node.op())) {
     for (const PostOps::Step& step : post_ops->steps) {
       if (const auto* unary = std::get_if<Unary>(&step))
-        scale = std::max(scale, ErrorScale(*unary));
+        scale = std::max(scale, ErrorScaleOf(*unary));
     }
   }
   return scale;
 }
+
+namespace {
 
 // A value that float32 holds exactly, such as an input or a count, has suffered no rounding.
 bool IsRounded(double value) { return IsOrdinary(value) && static_cast<float>(value) != value; }

@@ -17,6 +17,9 @@ Tensor Jittered(const Tensor& tensor, double relative, double absolute, Random& 
 // Whether the result jumps somewhere, so that the least error in an operand may change it wholly.
 bool IsDiscontinuous(const Node& node);
 
+// The magnitude that the node's error may be a rounding of, beside its result's own.
+double ErrorScale(const Node& node, const Tensor& result);
+
 // Results that a correct kernel could give for the node: the exact ones for operands that are off
 // by a rounding, themselves off by what the usual approximations allow.
 Tensors PlausibleResults(const Node& node, const Tensors& operands, Random& random);

@@ -14,6 +14,18 @@ np_library(
 )
 
 np_library(
+    name = "conditional_bugs",
+    srcs = ["conditional_bugs.cc"],
+    hdrs = ["conditional_bugs.h"],
+    implementation_deps = ["//check/search/inputs:bounds"],
+    deps = [
+        ":injection",
+        "//check:result",
+        "//check/search/inputs:domains",
+    ],
+)
+
+np_library(
     name = "injection",
     srcs = [
         "bugs.cc",

@@ -16,21 +16,6 @@ namespace {
 
 using Bugs = std::vector<Bug>;
 
-Bug Dropped(std::string_view what, size_t kept_operand = 0) {
-  return {fmt::format("dropped {}", what),
-          [=](Builder& /*b*/, const Node& node) { return Values{node.input(kept_operand)}; }};
-}
-
-// The same node, with its attributes or operands edited.
-Bug Edited(std::string kind, const std::function<void(Builder&, Op&, Values&)>& edit) {
-  return {std::move(kind), [=](Builder& b, const Node& node) {
-            Op op = node.op();
-            Values operands = node.inputs();
-            edit(b, op, operands);
-            return b.EmitAll(op, operands);
-          }};
-}
-
 float OtherEpsilon(double epsilon) { return static_cast<float>(epsilon) == 1e-5F ? 1e-6F : 1e-5F; }
 
 void AddBiasBug(const Node& node, Bugs& bugs) {
@@ -160,6 +145,20 @@ void AddSumBug(const Node& node, Bugs& bugs) {
 }
 
 }  // namespace
+
+Bug Dropped(std::string_view what, size_t kept_operand) {
+  return {fmt::format("dropped {}", what),
+          [=](Builder& /*b*/, const Node& node) { return Values{node.input(kept_operand)}; }};
+}
+
+Bug Edited(std::string kind, const std::function<void(Builder&, Op&, Values&)>& edit) {
+  return {std::move(kind), [=](Builder& b, const Node& node) {
+            Op op = node.op();
+            Values operands = node.inputs();
+            edit(b, op, operands);
+            return b.EmitAll(op, operands);
+          }};
+}
 
 void Bug::Inject(Graph& graph, const Node& node) const {
   ReplaceNode(graph, node, [&](Builder& b) { return build(b, node); });

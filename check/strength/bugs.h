@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "graph/builder.h"
@@ -19,7 +20,12 @@ struct Bug {
   void Inject(Graph& graph, const Node& node) const;
 };
 
-// The node may be fused.
+// One of the node's operands in place of its result.
+Bug Dropped(std::string_view what, size_t kept_operand = 0);
+// The same node, with its attributes or operands edited.
+Bug Edited(std::string kind, const std::function<void(Builder&, Op&, Values&)>& edit);
+
+// Those that show on any input. The node may be fused.
 std::vector<Bug> PlausibleBugs(const Node& node);
 
 }  // namespace netparity

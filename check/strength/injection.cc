@@ -52,7 +52,9 @@ Kernel WrongKernel(const Node& node, const Bug& bug, Arithmetic arithmetic) {
 CompileOptions WithWrongPass(CompileOptions options, const std::string& node, const Bug& bug) {
   options.rewrite.first_passes.push_back(
       {.name = std::string(kInjectedBug), .run = [=](Graph& graph, PassContext& /*context*/) {
-         bug.Inject(graph, graph.FindValue(node).value().producer());
+         // At another size, the importer may have had no need of the node.
+         if (const std::optional<Value> value = graph.FindValue(node))
+           bug.Inject(graph, value->producer());
        }});
   return options;
 }

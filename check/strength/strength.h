@@ -26,6 +26,8 @@ struct Injection {
   // Whether the blame gave the culprit and those nodes, and nothing outside their fused group.
   bool blamed = false;
   bool fully_checked = false;
+  // Whether it shows only on some inputs, or at some sizes.
+  bool is_conditional = false;
   // Why a survivor survived.
   std::string explanation;
 };

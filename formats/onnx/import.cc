@@ -197,7 +197,7 @@ class Importer {
             rule.most_inputs, site.inputs.size());
     Require(site.output_count > 0, "has no output");
 
-    if (trace_ != nullptr) trace_->push_back({entry.name, Traced(node.input())});
+    if (trace_ != nullptr) trace_->push_back({entry.name, node.op_type(), Traced(node.input())});
     const Values results = rule.lower(site);
     attributes.RefuseUnread();
     TrackNarrowFloats(node, results[0]);

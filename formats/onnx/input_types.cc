@@ -98,6 +98,10 @@ void RequireKnownDimensions(const wire::GraphProto& graph, const ImportOptions& 
 
 Declaration DeclarationOf(const wire::ValueInfoProto& value) {
   Declaration declaration = {value.name()};
+  try {
+    declaration.dtype = DeclaredDType(value);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the import says so, if it matters.
+  }
   if (!value.type().tensor_type().has_shape()) return declaration;
   declaration.shape.emplace();
   for (const Dimension& dimension : DimensionsOf(value)) {

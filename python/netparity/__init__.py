@@ -8,11 +8,12 @@ The command runs in a process of its own, so it cannot clash with your PyTorch.
 
 from netparity._check import assert_equivalent, check
 from netparity._command import CommandNotFoundError, NetparityError, find_command
-from netparity._report import Blame, Report
+from netparity._report import Blame, Finding, Report
 
 __all__ = [
     "Blame",
     "CommandNotFoundError",
+    "Finding",
     "NetparityError",
     "Report",
     "assert_equivalent",

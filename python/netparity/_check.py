@@ -25,6 +25,11 @@ def check(
     atol: float | None = None,
     rtol: float | None = None,
     html: str | os.PathLike[str] | None = None,
+    search: float | None = None,
+    assume: Sequence[str] = (),
+    accept: Sequence[str] = (),
+    assumptions: str | os.PathLike[str] | None = None,
+    witness: str | os.PathLike[str] | None = None,
     args: Sequence[str] = (),
     timeout: float | None = None,
 ) -> Report:
@@ -33,8 +38,8 @@ def check(
     `model` and `candidate` are each a path, a built-in name, an onnx.ModelProto or a
     torch.nn.Module. `inputs` are arrays by name, or a path; those left out are generated. A module
     needs example inputs: a tensor, a tuple of them, or its keyword arguments. Beside a module, a
-    file gets the tensors of a tuple in the order of its inputs. `args` are more flags for the
-    command.
+    file gets the tensors of a tuple in the order of its inputs. The other keywords are the
+    command's flags of the same names, and `args` are more of them.
     """
     command = _command.find_command()
     flags = {
@@ -44,9 +49,13 @@ def check(
         "seed": seed,
         "atol": atol,
         "rtol": rtol,
-        "html": None if html is None else os.fspath(html),
+        "search": search,
     }
+    for flag, path in {"html": html, "assumptions": assumptions, "witness": witness}.items():
+        flags[flag] = None if path is None else os.fspath(path)
     arguments = [f"--{flag}={value}" for flag, value in flags.items() if value is not None]
+    for flag, words in {"assume": assume, "accept": accept}.items():
+        arguments += [f"--{flag}={word}" for word in ([words] if isinstance(words, str) else words)]
     for name, sizes in (dims or {}).items():
         listed = sizes if isinstance(sizes, Sequence) else [sizes]
         arguments.append(f"--dim={name}={','.join(map(str, listed))}")

@@ -13,6 +13,19 @@ class Blame:
 
 
 @dataclass(frozen=True)
+class Finding:
+    # The model's nodes.
+    nodes: list[str]
+    # When it shows. Empty if ordinary inputs show it.
+    condition: str
+    # The flags that rule the condition out, or else accept the finding.
+    rule_out: list[str]
+    # The folder of inputs that show it, if `witness` was given.
+    witness: str | None
+    accepted: bool
+
+
+@dataclass(frozen=True)
 class Report:
     verdict: Literal["equivalent", "mismatch", "inconclusive"]
     # Why it is not equivalent.
@@ -23,6 +36,14 @@ class Report:
     text: str = field(repr=False)
     # Its whole JSON report.
     json: dict[str, Any] = field(repr=False)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Every fault that was found. `blame` is the first, unless all are accepted."""
+        return [
+            Finding(f["nodes"], f["condition"], f["rule_out"], f.get("witness"), f["accepted"])
+            for f in self.json.get("findings", [])
+        ]
 
     def __bool__(self) -> bool:
         """So that `assert check(...)` can fail."""

@@ -41,6 +41,13 @@ struct Flags {
   bool tune = false;
   std::optional<std::string> tuning_file;
 
+  // None for a command that does not search.
+  std::optional<double> search;
+  Words assume;
+  Words accept;
+  std::optional<std::string> assumptions;
+  std::optional<std::string> witness;
+
   std::optional<std::string> json;
   // check, reduce
   std::optional<std::string> candidate;

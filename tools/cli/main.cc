@@ -23,6 +23,8 @@ namespace {
 constexpr const char* kCompiling = "Compiling";
 constexpr const char* kJudging = "Judging";
 
+constexpr const char* kSearching = "Searching";
+
 // A flag that may be repeated, with one word each time.
 template <typename T>
 CLI::Option* AddRepeated(CLI::App& command, const char* name, T& words, const char* help) {
@@ -107,6 +109,33 @@ void AddJudgingFlags(CLI::App& command, Flags& flags) {
   AddTolerance(command, flags);
 }
 
+void AddEffort(CLI::App& command, Flags& flags, double effort) {
+  constexpr double kMostEffort = 1000;
+  command
+      .add_option("--search", flags.search,
+                  "Multiply the budget of the search for inputs; 0 turns it off")
+      ->check(CLI::Range(0.0, kMostEffort))
+      ->type_name("FACTOR")
+      ->group(kSearching);
+  command.final_callback([&flags, effort] { flags.search = effort * flags.search.value_or(1); });
+}
+
+void AddSearchFlags(CLI::App& command, Flags& flags) {
+  AddEffort(command, flags, 1);
+  AddRepeated(command, "--assume", flags.assume,
+              "Rule inputs out, as in x:[0,1], length:[1,128], mask:no-holes or ids:never=0")
+      ->type_name("NAME:WHAT")
+      ->group(kSearching);
+  AddRepeated(command, "--accept", flags.accept, "Let a finding pass if all its nodes are accepted")
+      ->type_name("NODE")
+      ->group(kSearching);
+  command
+      .add_option("--assumptions", flags.assumptions,
+                  "A file of both; by default NAME.netparity.json beside the model")
+      ->type_name("FILE")
+      ->group(kSearching);
+}
+
 void AddCandidate(CLI::App& command, Flags& flags) {
   command.add_option("CANDIDATE", flags.candidate,
                      "Another version of the model, in place of our own rewrite");
@@ -136,6 +165,7 @@ Flags ReportFlagsOf(const CLI::App& command) {
           .model = word("MODEL").value_or(""),
           .init = word("--init"),
           .inputs = word("--inputs"),
+          .assumptions = word("--assumptions"),
           .json = word("--json"),
           .candidate = word("CANDIDATE"),
           .html = word("--html"),
@@ -159,6 +189,11 @@ class CommandLine {
     CLI::App& check =
         AddModelCommand("check", "Compare a model's rewrite with the reference", CheckCommand);
     AddCandidate(check, flags_);
+    AddSearchFlags(check, flags_);
+    check
+        .add_option("--witness", flags_.witness,
+                    "Save the inputs of each finding as DIR/1, DIR/2...")
+        ->type_name("DIR");
     AddJson(check);
     check.add_option("--junit", flags_.junit, "Write a JUnit report")->type_name("FILE");
 
@@ -167,6 +202,7 @@ class CommandLine {
 
     CLI::App& reduce = AddModelCommand("reduce", "Shrink a failure to a small case", ReduceCommand);
     AddCandidate(reduce, flags_);
+    AddSearchFlags(reduce, flags_);
     reduce.add_option("-o,--out", flags_.outputs, "The folder for the case")
         ->type_name("DIR")
         ->required();
@@ -175,6 +211,7 @@ class CommandLine {
         "strength", "Inject bugs, and count those that the check catches", StrengthCommand);
     strength.add_flag("--full", flags_.full,
                       "Give every bug a whole check, not only that of its site");
+    AddSearchFlags(strength, flags_);
     AddJson(strength);
 
     CLI::App& fuzz = AddCommand("fuzz", "Check generated graphs", FuzzCommand);
@@ -190,6 +227,8 @@ class CommandLine {
                     "The folder for reduced cases; fuzz_cases by default")
         ->type_name("DIR");
     AddJudgingFlags(fuzz, flags_);
+    // Many graphs with a few inputs each find more than the reverse.
+    AddEffort(fuzz, flags_, 0.2);
     AddJson(fuzz);
     AddCompileFlags(fuzz, flags_);
 

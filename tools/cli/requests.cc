@@ -1,6 +1,7 @@
 #include "tools/cli/requests.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <filesystem>
 #include <string>
@@ -54,10 +55,23 @@ CompileOptions ToCompileOptions(const Flags& flags) {
 
 }  // namespace
 
+std::string ReplayCommand(const Flags& flags, const std::filesystem::path& witness) {
+  Words words = {"check", flags.model};
+  if (flags.candidate) words.push_back(*flags.candidate);
+  if (flags.init) words.insert(words.end(), {"--init", *flags.init});
+  if (flags.weights) words.insert(words.end(), {"--weights", *flags.weights});
+  for (const std::string& output : flags.extra_outputs)
+    words.insert(words.end(), {"--output", output});
+  words.insert(words.end(), {"--inputs", witness.string()});
+  words.insert(words.end(), flags.method.begin(), flags.method.end());
+  return RepeatCommand({.arguments = words, .seed = flags.seed});
+}
+
 jobs::Request NamedFiles(const Flags& flags) {
   jobs::Request request = {.model = flags.model,
                            .load = {.init = flags.init, .inputs = flags.inputs},
-                           .tuning_file = flags.tuning_file};
+                           .tuning_file = flags.tuning_file,
+                           .assumptions_file = flags.assumptions};
   if (flags.candidate) request.candidate = jobs::OtherModel{*flags.candidate};
   return request;
 }
@@ -80,6 +94,11 @@ std::vector<jobs::Request> ToRequests(const Flags& flags, DefaultWeights default
   // One that is left out has NumPy's default.
   if (flags.atol || flags.rtol)
     request.tolerance = {flags.atol.value_or(1e-8), flags.rtol.value_or(1e-5)};
+  request.search_effort = flags.search.value_or(0);
+  Require(!std::isnan(request.search_effort), "--search must be a number from 0 to 1000");
+  for (const std::string& assumption : flags.assume)
+    WithContext("--assume", [&] { request.assumptions.Assume(assumption); });
+  request.assumptions.accepted.insert(flags.accept.begin(), flags.accept.end());
   request.begin_progress = TerminalProgress;
   request.repeat = RepeatCommand(flags);
   request.case_flags = flags.method;

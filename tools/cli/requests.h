@@ -17,6 +17,9 @@ std::vector<jobs::Request> ToRequests(const Flags& flags, DefaultWeights default
 jobs::Request ToRequest(const Flags& flags,
                         DefaultWeights default_weights = DefaultWeights::kGiven);
 
+// The same check on those inputs alone.
+std::string ReplayCommand(const Flags& flags, const std::filesystem::path& witness);
+
 // Only the names of the files that are read. It throws nothing, whatever the other flags hold.
 jobs::Request NamedFiles(const Flags& flags);
 

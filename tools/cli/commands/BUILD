@@ -17,6 +17,7 @@ np_library(
         "//jobs:judge",
         "//jobs:run",
         "//jobs:save_rewrite",
+        "//jobs:witnesses",
         "//tools/cli:exit_status",
         "//tools/cli:flags",
         "//tools/cli:requests",

@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "graph/error.h"
+#include "jobs/witnesses.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/reports/findings.h"
 #include "tools/cli/reports/report_files.h"
@@ -11,11 +12,19 @@
 namespace netparity::cli {
 namespace {
 
-SizeReport CheckSize(const Flags& flags, const jobs::Request& request, bool is_first) {
+SizeReport CheckSize(const Flags& flags, const jobs::Request& request, bool is_first,
+                     size_t& witnesses) {
   constexpr double kTimingSeconds = 0.2;
   const auto start = std::chrono::steady_clock::now();
-  const CheckedJob check = jobs::CheckThenTime(request, kTimingSeconds,
-                                               /*profile=*/flags.html.has_value());
+  CheckedJob check = jobs::CheckThenTime(request, kTimingSeconds,
+                                         /*profile=*/flags.html.has_value());
+  for (size_t i = 0; flags.witness && i < check.result.findings.size(); ++i) {
+    const std::string folder =
+        jobs::SaveWitness(check.result.findings[i], *flags.witness, ++witnesses);
+    // Live weights are fitted to the inputs, so only the same search meets the same weights.
+    check.witnesses.push_back(
+        {folder, request.live_weights ? request.repeat : ReplayCommand(flags, folder)});
+  }
   if (!is_first) PrintLine("");
   PrintSummary(check.job);
   PrintFields(AnswerFields(check));
@@ -29,8 +38,12 @@ SizeReport CheckSize(const Flags& flags, const jobs::Request& request, bool is_f
 
 ExitStatus CheckCommand(const Flags& flags) {
   std::vector<SizeReport> sizes;
-  for (const jobs::Request& request : ToRequests(flags, DefaultWeights::kLiveIfBuiltIn))
-    sizes.push_back(CheckSize(flags, request, sizes.empty()));
+  const std::vector<jobs::Request> requests = ToRequests(flags, DefaultWeights::kLiveIfBuiltIn);
+  if (flags.witness) jobs::PrepareForWitnesses(requests.at(0), *flags.witness);
+  size_t witnesses = 0;
+  sizes.reserve(requests.size());
+  for (const jobs::Request& request : requests)
+    sizes.push_back(CheckSize(flags, request, sizes.empty(), witnesses));
 
   const Verdict verdict = Worst(sizes).verdict;
   if (sizes.size() > 1) {

@@ -33,6 +33,9 @@ void PrintStrength(const Strength& strength) {
   std::vector<Row> rows = {
       {"bug", "injected", "caught", "blamed rightly", "caught by allclose 1e-4"}};
   for (const auto& [label, group] : groups) rows.push_back(Tally(label, group));
+  std::vector<Injection> conditional;
+  std::ranges::copy_if(injections, std::back_inserter(conditional), &Injection::is_conditional);
+  if (!conditional.empty()) rows.push_back(Tally("those that need a condition", conditional));
   rows.push_back(Tally("all", injections));
   PrintLine("");
   PrintTable(rows);

@@ -31,6 +31,8 @@ np_library(
     name = "reports",
     srcs = [
         "dot_report.cc",
+        "drawing.cc",
+        "drawing.h",
         "error_chart.cc",
         "error_chart.h",
         "escaping.cc",

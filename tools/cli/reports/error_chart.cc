@@ -45,22 +45,12 @@ std::string Frame(size_t node_count) {
              kLeft, kRight, kBottom + 24, node_count);
 }
 
-}  // namespace
+using Series = std::map<std::string_view, std::vector<SiteResult>>;
 
-std::string ErrorChart(const CheckedJob& check) {
-  const Graph& model = check.job.model.graph;
+std::string Chart(const Graph& model, const Series& series) {
   std::unordered_map<std::string, size_t> depths;
   for (const std::string& source : SourcesOf(ComputedNodes(model)))
     depths.emplace(source, depths.size());
-
-  std::map<std::string_view, std::vector<SiteResult>> series;
-  for (const SiteResult& site : check.result.rewrites)
-    series[check.job.candidate ? "value" : "rewrite"].push_back(site);
-  for (const KernelResult& kernel : check.result.kernels) series["kernel"].push_back(kernel.site);
-  for (const OutputResult& output : check.result.outputs) {
-    series["output"].push_back({model.FindOutput(output.name).value().producer().sources(),
-                                output.name, output.comparison});
-  }
 
   std::string svg =
       R"(<svg viewBox="0 0 960 306" role="img" aria-label="Error against bound along the net">)" +
@@ -84,6 +74,29 @@ std::string ErrorChart(const CheckedJob& check) {
     }
   }
   return svg + "</svg>\n";
+}
+
+}  // namespace
+
+std::string ErrorChart(const CheckedJob& check) {
+  const Graph& model = check.job.model.graph;
+  Series series;
+  for (const SiteResult& site : check.result.rewrites)
+    series[check.job.candidate ? "value" : "rewrite"].push_back(site);
+  for (const KernelResult& kernel : check.result.kernels) series["kernel"].push_back(kernel.site);
+  for (const OutputResult& output : check.result.outputs) {
+    series["output"].push_back({model.FindOutput(output.name).value().producer().sources(),
+                                output.name, output.comparison});
+  }
+
+  return Chart(model, series);
+}
+
+std::string WitnessChart(const jobs::Job& job, const Finding& finding) {
+  if (finding.errors.empty()) return "";
+  return fmt::format(
+      "<figure><figcaption>The error along the net, on the witness</figcaption>\n{}</figure>\n",
+      Chart(job.model.graph, {{"value", finding.errors}}));
 }
 
 }  // namespace netparity::cli

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <ranges>
 #include <set>
 #include <string>
 #include <string_view>
@@ -59,6 +61,71 @@ std::string NodesText(const Model& model, const std::vector<std::string>& nodes)
   return texts.empty() ? "nothing" : fmt::format("{}", fmt::join(texts, ", "));
 }
 
+// "batch 1 to 3, length 5"
+std::string SizesText(const std::vector<Sizes>& tried) {
+  std::map<std::string, std::set<int64_t>> by_name;
+  for (const Sizes& sizes : tried) {
+    for (const auto& [name, size] : sizes) by_name[name].insert(size);
+  }
+  std::vector<std::string> texts;
+  texts.reserve(by_name.size());
+  for (const auto& [name, sizes] : by_name) {
+    texts.push_back(fmt::format("{} {}{}", name, *sizes.begin(),
+                                sizes.size() > 1 ? fmt::format(" to {}", *sizes.rbegin()) : ""));
+  }
+  return fmt::format("{}", fmt::join(texts, ", "));
+}
+
+void AddSearchFields(const SearchSummary& search, Fields& fields) {
+  if (search.effort == 0) return;
+  for (const auto& [input, domain] : search.domains)
+    fields.emplace_back("domain", input + ": " + domain);
+  std::string text = Counted(search.trials, "trial");
+  if (!search.sizes.at(0).empty())
+    text +=
+        fmt::format(" at {}: {}", Counted(search.sizes.size(), "size"), SizesText(search.sizes));
+  for (const std::string& relation : search.relations) text += "; " + relation;
+  fields.emplace_back("search", text);
+  if (search.decisions > 0) {
+    fields.emplace_back(
+        "decisions",
+        fmt::format("{} of {} seen both ways{}", search.seen_both_ways, search.decisions,
+                    search.one_way_by_bounds > 0
+                        ? fmt::format("; {} can go only one way", search.one_way_by_bounds)
+                        : ""));
+  }
+  if (const std::vector<std::string>& sides = search.unreached; !sides.empty()) {
+    fields.emplace_back("note", fmt::format("on no input that was tried, {}{}", sides[0],
+                                            sides.size() > 1 ? fmt::format("; --json lists {} more",
+                                                                           sides.size() - 1)
+                                                             : ""));
+  }
+  for (const std::string& note : search.notes) fields.emplace_back("note", note);
+}
+
+Fields BlameFields(const Job& job, const Blame& blame) {
+  const Comparison& comparison = blame.site.comparison;
+  Fields fields = {{"blame", format_as(blame)}};
+  const std::string ours =
+      fmt::format("{}", fmt::join(OperatorsOf(job.model, blame.site.nodes), ", "));
+  if (blame.replacement && job.candidate) {
+    fields.emplace_back("operators",
+                        fmt::format("the model has {}; in that place the candidate has {}", ours,
+                                    NodesText(*job.candidate, *blame.replacement)));
+  } else if (!ours.empty()) {
+    fields.emplace_back("operators", ours);
+  }
+  if (!blame.detail.empty()) fields.emplace_back("", blame.detail);
+  if (comparison.worst)
+    fields.emplace_back("worst", fmt::format("{}{}", blame.site.value, *comparison.worst));
+  if (comparison.error > 0) {
+    fields.emplace_back("error",
+                        fmt::format("{:.2e}{}, against a bound of {:.2e}", comparison.error,
+                                    comparison.in_l2 ? " in L2" : "", comparison.bound));
+  }
+  return fields;
+}
+
 }  // namespace
 
 std::string UsageText(const Comparison& comparison) {
@@ -91,38 +158,52 @@ Fields AnswerFields(const CheckedJob& check) {
                                                       Counted(result.runs, "run"))
                                         : "too weak");
   }
+  AddSearchFields(result.search, fields);
+  return fields;
+}
+
+std::string ConditionText(const Finding& finding) {
+  if (finding.condition.empty()) return "on ordinary inputs";
+  return fmt::format("only when {}{}", finding.condition,
+                     finding.ordinary_inputs_agree ? "; ordinary inputs agree" : "");
+}
+
+Fields FindingFields(const CheckedJob& check, size_t index) {
+  const std::vector<Finding>& findings = check.result.findings;
+  Fields fields =
+      BlameFields(check.job, findings.empty() ? check.result.blame.value() : findings[index].blame);
+  if (!findings.empty()) {
+    const Finding& finding = findings[index];
+    fields.emplace(fields.begin() + 1, "shows", ConditionText(finding));
+    if (finding.accepted)
+      return {{"accepted", format_as(finding.blame) + ", " + ConditionText(finding)}};
+    const std::string sizes =
+        finding.sizes.empty() ? "" : fmt::format(" ({})", SizesText({finding.sizes}));
+    if (index < check.witnesses.size()) {
+      fields.emplace_back("witness", check.witnesses[index].folder + sizes);
+    } else if (!finding.condition.empty()) {
+      fields.emplace_back("witness", "save it with --witness DIR" + sizes);
+    }
+    fields.emplace_back(
+        finding.rule_out.at(0) == "--assume" ? "rule out" : "accept",
+        fmt::format("{}", fmt::join(std::views::transform(finding.rule_out, ShellQuoted), " ")));
+  }
+  if (index == 0 || index < check.witnesses.size())
+    fields.emplace_back("repeat", check.RepeatCommand(index));
   return fields;
 }
 
 Fields VerdictFields(const CheckedJob& check) {
   const CheckResult& result = check.result;
   Fields fields = {{"verdict", std::string(format_as(result.verdict))}};
-  if (!result.blame) {
-    for (const std::string& reason : result.reasons) fields.emplace_back("", reason);
-    return fields;
+  for (size_t i = 0; !result.blame && i < result.reasons.size(); ++i)
+    fields.emplace_back("", result.reasons[i]);
+  const auto faults = std::ranges::count(result.findings, false, &Finding::accepted);
+  for (size_t i = 0; i < std::max<size_t>(result.findings.size(), result.blame ? 1 : 0); ++i) {
+    if (faults > 1 && !result.findings[i].accepted)
+      fields.emplace_back("fault", fmt::format("{} of {}", i + 1, faults));
+    std::ranges::copy(FindingFields(check, i), std::back_inserter(fields));
   }
-  const Blame& blame = *result.blame;
-  const Comparison& comparison = blame.site.comparison;
-  fields.emplace_back("blame", format_as(blame));
-  const Job& job = check.job;
-  const std::string ours =
-      fmt::format("{}", fmt::join(OperatorsOf(job.model, blame.site.nodes), ", "));
-  if (blame.replacement && job.candidate) {
-    fields.emplace_back("operators",
-                        fmt::format("the model has {}; in that place the candidate has {}", ours,
-                                    NodesText(*job.candidate, *blame.replacement)));
-  } else if (!ours.empty()) {
-    fields.emplace_back("operators", ours);
-  }
-  if (!blame.detail.empty()) fields.emplace_back("", blame.detail);
-  if (comparison.worst)
-    fields.emplace_back("worst", fmt::format("{}{}", blame.site.value, *comparison.worst));
-  if (comparison.error > 0) {
-    fields.emplace_back("error",
-                        fmt::format("{:.2e}{}, against a bound of {:.2e}", comparison.error,
-                                    comparison.in_l2 ? " in L2" : "", comparison.bound));
-  }
-  fields.emplace_back("repeat", check.job.request.repeat);
   return fields;
 }
 

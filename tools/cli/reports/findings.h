@@ -10,8 +10,12 @@ namespace netparity::cli {
 
 // The answer to each of the four questions.
 Fields AnswerFields(const CheckedJob& check);
-// The verdict with its reasons, or with its blame and how to repeat it.
+// The verdict with its reasons, or with each finding and how to repeat it.
 Fields VerdictFields(const CheckedJob& check);
+// One of the findings, or the blame where there are none.
+Fields FindingFields(const CheckedJob& check, size_t index);
+// "only when x holds zeros; ordinary inputs agree"
+std::string ConditionText(const Finding& finding);
 // Versions, processor and seed.
 Fields EnvironmentFields(const Job& job);
 

@@ -9,6 +9,7 @@
 
 #include "graph/analysis/extract.h"
 #include "graph/error.h"
+#include "tools/cli/reports/drawing.h"
 #include "tools/cli/reports/error_chart.h"
 #include "tools/cli/reports/escaping.h"
 #include "tools/cli/reports/findings.h"
@@ -33,6 +34,15 @@ td { overflow-wrap: anywhere; }
 .blamed { background: #cf222e33; font-weight: 600; }
 svg text { font-size: 12px; fill: currentColor; }
 .grid { stroke: #8884; } .limit { stroke: #cf222e; stroke-dasharray: 6 4; }
+.finding { border-left: .3em solid #cf222e; padding-left: 1em; margin: 1.5em 0; }
+.finding h2 { margin-bottom: .2em; overflow-wrap: anywhere; }
+.condition { font-size: 1.15em; margin-top: 0; overflow-wrap: anywhere; }
+.graphs { display: flex; flex-wrap: wrap; gap: 1em 3em; margin: 1em 0; }
+figure { margin: 0; max-width: 100%; } figcaption { font-weight: 600; margin: .5em 0; }
+figure svg { max-width: 100%; height: auto; }
+.box { fill: #8881; stroke: #888; } .box.marked { fill: #cf222e33; stroke: #cf222e; stroke-width: 2; }
+.edge { fill: none; stroke: #888; } .operator { font-weight: 600; }
+th { white-space: nowrap; }
 .rewrite, .value { fill: #2f81f7; } .kernel { fill: #e08a00; } .output { fill: #a371f7; }
 )";
 
@@ -79,7 +89,7 @@ std::string NodeTable(const CheckedJob& check) {
   for (const auto& [node, reason] : plan.fallbacks) fallbacks[node] = "; fell back: " + reason;
   std::string html =
       start({"nodes", "operator", "result", "kernel", "ms", "rewrite's error", "kernel's error"});
-  for (const auto& [index, site] : result.kernels) {
+  for (const auto& [index, site, kernel] : result.kernels) {
     const Step& step = plan.schedule.steps[index];
     html +=
         NodeRow(result, site.nodes,
@@ -88,6 +98,21 @@ std::string NodeTable(const CheckedJob& check) {
                  step.is_reorder ? "" : rewrites[step.node->name()], UsageText(site.comparison)});
   }
   return html + "</table>\n";
+}
+
+std::string FindingHtml(const CheckedJob& check, size_t index) {
+  const Finding& finding = check.result.findings[index];
+  Fields fields = FindingFields(check, index);
+  std::erase_if(fields,
+                [](const auto& field) { return field.first == "blame" || field.first == "shows"; });
+  return fmt::format(R"(<section class="finding">
+<h2>{}</h2>
+<p class="condition">It shows {}.</p>
+{}{}{}</section>
+)",
+                     Xml(fmt::format("Fault {}: {}", index + 1, finding.blame)),
+                     Xml(ConditionText(finding)), BlameDrawing(check.job, finding),
+                     WitnessChart(check.job, finding), FieldTable(fields));
 }
 
 std::string Page(const std::string& model, std::string_view outcome, const std::string& body) {
@@ -111,9 +136,21 @@ std::string Page(const std::string& model, std::string_view outcome, const std::
 std::string SizeHtml(const CheckedJob& check) {
   Fields answers = AnswerFields(check);
   if (check.timing) answers.emplace_back("speed", TimingText(*check.timing));
-  const Fields verdict = VerdictFields(check);
-  answers.insert(answers.begin(), verdict.begin() + 1, verdict.end());
+  const CheckResult& result = check.result;
+  Fields verdict;
+  for (size_t i = 0; !result.blame && i < result.reasons.size(); ++i)
+    verdict.emplace_back("doubt", result.reasons[i]);
+  std::string findings;
+  for (size_t i = 0; i < result.findings.size(); ++i) {
+    if (result.findings[i].accepted) {
+      verdict.push_back(FindingFields(check, i).at(0));
+    } else {
+      findings += FindingHtml(check, i);
+    }
+  }
+  answers.insert(answers.begin(), verdict.begin(), verdict.end());
   return fmt::format(R"(<h1>{0} <span class="{1}">{1}</span></h1>
+{7}<h2>On ordinary inputs, and in the search</h2>
 {2}<h2>Error against bound</h2>
 {3}<h2>What was checked</h2>
 {4}<h2>Nodes</h2>
@@ -121,7 +158,7 @@ std::string SizeHtml(const CheckedJob& check) {
 {6})",
                      Xml(check.job.name), check.result.verdict, FieldTable(answers),
                      ErrorChart(check), FieldTable(SummaryFields(check.job)), NodeTable(check),
-                     FieldTable(EnvironmentFields(check.job)));
+                     FieldTable(EnvironmentFields(check.job)), findings);
 }
 
 std::string CheckHtml(std::span<const SizeReport> sizes) {

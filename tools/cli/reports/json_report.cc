@@ -66,6 +66,7 @@ Json JobJson(const Job& job) {
                {"seed", job.inputs.seed},
                {"notes", job.model.notes},
                {"inputs", Json::array()}};
+  json["dims"].update(job.sizes);
   for (const auto& [name, version] : Versions()) json["versions"][name] = version;
   if (const std::optional<std::string> name = job.request.candidate_name())
     json["candidate"] = *name;
@@ -116,28 +117,64 @@ Json OutputJson(const OutputResult& output) {
   return json;
 }
 
+Json BlameJson(const Job& job, const Blame& blame, const std::string& repeat) {
+  Json json = {{"culprit", format_as(blame.culprit)},
+               {"name", blame.name},
+               {"detail", blame.detail},
+               {"repeat", repeat}};
+  json.update(SiteJson(blame.site));
+  json["operators"] = OperatorsOf(job.model, blame.site.nodes);
+  if (blame.replacement && job.candidate) {
+    json["candidate_nodes"] = *blame.replacement;
+    json["candidate_operators"] = OperatorsOf(*job.candidate, *blame.replacement);
+  }
+  return json;
+}
+
+Json FindingJson(const CheckedJob& check, size_t index) {
+  const Finding& finding = check.result.findings[index];
+  Json json = BlameJson(check.job, finding.blame, check.RepeatCommand(index));
+  json.update({{"condition", finding.condition},
+               {"ordinary_inputs_agree", finding.ordinary_inputs_agree},
+               {"rule_out", finding.rule_out},
+               {"dims", finding.sizes},
+               {"accepted", finding.accepted}});
+  if (index < check.witnesses.size()) json["witness"] = check.witnesses[index].folder;
+  return json;
+}
+
+Json SearchJson(const SearchSummary& search) {
+  return {{"effort", search.effort},
+          {"trials", search.trials},
+          {"domains", search.domains},
+          {"dims", search.sizes},
+          {"relations", search.relations},
+          {"decisions", search.decisions},
+          {"seen_both_ways", search.seen_both_ways},
+          {"one_way_by_bounds", search.one_way_by_bounds},
+          {"unreached", search.unreached},
+          {"notes", search.notes}};
+}
+
 Json CheckedJson(const CheckedJob& check) {
   const CheckResult& result = check.result;
   Json json = {
       {"schema", kSchema}, {"verdict", format_as(result.verdict)}, {"reasons", result.reasons}};
-  if (const std::optional<Blame>& blame = result.blame) {
-    json["blame"] = {{"culprit", format_as(blame->culprit)},
-                     {"name", blame->name},
-                     {"detail", blame->detail},
-                     {"repeat", check.job.request.repeat}};
-    json["blame"].update(SiteJson(blame->site));
-    json["blame"]["operators"] = OperatorsOf(check.job.model, blame->site.nodes);
-    if (blame->replacement && check.job.candidate) {
-      json["blame"]["candidate_nodes"] = *blame->replacement;
-      json["blame"]["candidate_operators"] = OperatorsOf(*check.job.candidate, *blame->replacement);
-    }
-  }
+  if (result.blame)
+    json["blame"] = result.findings.empty()
+                        ? BlameJson(check.job, *result.blame, check.job.request.repeat)
+                        : FindingJson(check, 0);
+  json["findings"] = Json::array();
+  for (size_t i = 0; i < result.findings.size(); ++i)
+    json["findings"].push_back(FindingJson(check, i));
+  json["search"] = SearchJson(result.search);
   json.update(JobJson(check.job));
   json["runs"] = result.runs;
+  json["outputs"] = Json::array();
   for (const OutputResult& output : result.outputs) json["outputs"].push_back(OutputJson(output));
   json["sites"] = Json::array();
   for (const SiteResult& site : result.rewrites) json["sites"].push_back(SiteJson(site));
-  for (const auto& [step, site] : result.kernels)
+  for (const auto& [step, site, kernel] : result.kernels)
     json["steps"][step].update(ComparisonJson(site.comparison));
   for (const auto& [step, median_ms] : check.profile)
     json["steps"][step - check.job.plan->schedule.steps.data()]["median_ms"] = median_ms;
@@ -186,7 +223,8 @@ std::string StrengthJson(const Job& job, const Strength& strength) {
                   {"caught", bug.caught},
                   {"blamed", bug.blamed},
                   {"caught_by_allclose", bug.caught_by_allclose},
-                  {"fully_checked", bug.fully_checked}};
+                  {"fully_checked", bug.fully_checked},
+                  {"conditional", bug.is_conditional}};
     json["bugs"].push_back(entry);
     entry["explanation"] = bug.explanation;
     if (!bug.caught) json["survivors"].push_back(entry);

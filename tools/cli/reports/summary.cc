@@ -116,7 +116,7 @@ Fields SummaryFields(const Job& job) {
         fmt::format("{}: {}", candidate_name,
                     Counted(std::ranges::count_if(job.candidate->graph.nodes(), &Node::is_computed),
                             "node")));
-  } else if (job.request.other_runtime() != nullptr) {
+  } else if (job.request.candidate_name()) {
     fields.emplace_back("candidate", candidate_name);
   }
   if (!job.plan) return fields;

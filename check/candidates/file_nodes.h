@@ -1,0 +1,22 @@
+// Blame for what no graph shows: nodes that were folded as a file was read, and an import that
+// failed.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "check/result.h"
+#include "formats/trace.h"
+
+namespace netparity {
+
+// The nodes, followed by the folded nodes behind them whose values no such node of the candidate
+// reads.
+std::vector<std::string> WithFoldedCauses(std::vector<std::string> nodes, const Trace& model,
+                                          const Trace& candidate);
+
+// For a candidate whose import failed: the first node at which its shapes part from the model's. It
+// names no node if the candidate refused the inputs themselves.
+Blame BlameRefusal(const Trace& model, const Trace& candidate, const std::string& error);
+
+}  // namespace netparity

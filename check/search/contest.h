@@ -1,0 +1,62 @@
+// What the search is given: a model and its candidate, at one set of sizes or at any.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "check/questions/outputs.h"
+#include "check/search/sizes/fitting.h"
+#include "runtime/plan.h"
+
+namespace netparity::search {
+
+enum class Opponent : std::uint8_t { kOwnRewrite, kFile, kCommand };
+
+struct Contest {
+  // Of the dimensions that were open.
+  Sizes sizes;
+  Graph model;
+  // What these give or restrict is binding.
+  InputOptions inputs;
+  // These take the place of ordinary draws, and bind nothing.
+  NamedTensors examples;
+  // Inputs of the file that became constants. A witness includes them.
+  NamedTensors fixed_inputs;
+  // Of initializers that are inputs here.
+  NamedTensors default_values;
+
+  // None for a command, and for a file that refuses the model's inputs.
+  std::optional<Graph> candidate;
+  // Null where the reference is to run `candidate`.
+  Runner run;
+  // The four questions, on those inputs. Null if there is nothing to ask them of.
+  std::function<CheckResult(const InputOptions&)> check;
+
+  // The faults that show before anything runs: a refusal, or a wrong declaration.
+  std::vector<Finding> objections;
+  Trace model_trace;
+  Trace candidate_trace;
+  // What it took to make, beyond importing.
+  double setup_work = 0;
+};
+
+// A model against what it was compiled to, and against another graph.
+Contest OwnContest(const Graph& model, const std::shared_ptr<const Plan>& plan,
+                   const CheckOptions& options);
+Contest FileContest(const Graph& model, const Graph& candidate,
+                    const std::function<std::shared_ptr<const Plan>()>& compile,
+                    bool runs_on_reference, const CheckOptions& options);
+
+// The other contests between the same two. By default there is none.
+struct Rematches {
+  Dimensions dimensions;
+  Fit fit;
+  // None if the model refuses those sizes.
+  std::function<std::optional<Contest>(const Sizes&)> at;
+  // With the initializers that both let a caller override as inputs. None if there are none.
+  std::function<std::optional<Contest>()> with_overrides;
+};
+
+}  // namespace netparity::search

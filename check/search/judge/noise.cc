@@ -1,0 +1,171 @@
+#include "check/search/judge/noise.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <ranges>
+
+#include "check/numerics/compare.h"
+#include "check/numerics/rounding.h"
+#include "graph/analysis/cost.h"
+#include "kernels/libtorch/evaluate.h"
+
+namespace netparity::search {
+namespace {
+
+constexpr double kAmplitude = 8 * 0x1p-23;
+// Near enough to the ends of float32 for another order of operations to pass them.
+constexpr double kNearOverflow = 1e30;
+
+bool IsExact(double value) { return !IsOrdinary(value) || static_cast<float>(value) == value; }
+
+// A short number such as 3 or 0.25, which was meant as it is.
+bool IsRound(double value) {
+  return !IsOrdinary(value) || (std::bit_cast<uint64_t>(value) & ((uint64_t{1} << 40) - 1)) == 0;
+}
+
+bool Never(double value) { return !IsOrdinary(value); }
+
+template <typename... Kinds>
+bool IsUnary(const Node& node, Kinds... kinds) {
+  return node.Is<Unary>() && ((node.As<Unary>().kind == kinds) || ...);
+}
+
+template <typename... Kinds>
+bool IsBinary(const Node& node, Kinds... kinds) {
+  return node.Is<Binary>() && ((node.As<Binary>().kind == kinds) || ...);
+}
+
+// Whether its results are among its operands' values, or whole numbers.
+bool OnlyChooses(const Node& node) {
+  using enum UnaryKind;
+  if (node.Is<Pool>()) return node.As<Pool>().kind == PoolKind::kMax;
+  if (node.Is<Reduce>())
+    return node.As<Reduce>().kind == ReduceKind::kMax || node.As<Reduce>().kind == ReduceKind::kMin;
+  return IsDataMovement(node.op()) || node.Is<Select>() ||
+         IsUnary(node, kRelu, kClip, kAbs, kNeg, kFloor, kCeil) ||
+         IsBinary(node, BinaryKind::kMax, BinaryKind::kMin, BinaryKind::kGate);
+}
+
+// Whether every runtime gives a result that float32 can hold exactly as it is.
+bool RoundsCorrectly(const Node& node) {
+  return IsOneOf<Binary, Cast, Reduce, CumSum, Pool>(node.op()) ||
+         IsUnary(node, UnaryKind::kSqrt, UnaryKind::kLeakyRelu);
+}
+
+Tensors Exactly(const Node& node, const Tensors& operands) {
+  const bool picks = IsOneOf<Gather, GatherElements, GatherNd>(node.op());
+  return EvaluateOp(node.op(), operands, picks ? Precision::kDeclared : Precision::kFloat64);
+}
+
+// Constants and inputs come as they are stored, and are widened where they are used.
+NamedTensors Widely(const Graph& graph, const NamedTensors& inputs, const NodeFunction& compute) {
+  return EvaluateWith(graph, inputs, Precision::kDeclared, compute);
+}
+
+class NoisyRun {
+ public:
+  NoisyRun(const Noise& noise, bool has_nan)
+      : noise_(noise),
+        has_nan_(has_nan),
+        sign_(noise.sample % 2 == 0 ? 1 : -1),
+        random_(noise.sample / 2) {}
+
+  Tensors operator()(const Node& node, Tensors operands) {
+    if (node.Is<Compare>()) return {Compared(node, operands)};
+    if (IsDiscontinuous(node)) {
+      operands[0] = Moved(operands[0], IsExact, 0, /*fully=*/!node.Is<ArgMax>());
+      return Exactly(node, operands);
+    }
+    if (OnlyChooses(node)) return Exactly(node, operands);
+    DisturbOperands(node, operands);
+    Tensors results = Exactly(node, operands);
+    for (Tensor& result : results) {
+      const bool is_tiled = noise_.in_tiles && IsOneOf<Conv, ConvTranspose>(node.op());
+      const double reach = is_tiled ? LargestValue(result) / 4 : ErrorScale(node, result);
+      result = Moved(result, RoundsCorrectly(node) ? IsExact : Never, reach);
+      if (IsUnary(node, UnaryKind::kExp) || (node.Is<Softmax>() && !node.As<Softmax>().log))
+        PassEnds(result);
+    }
+    return results;
+  }
+
+ private:
+  // By a share of each value's magnitude plus `reach`.
+  Tensor Moved(const Tensor& tensor, bool (*stays)(double), double reach, bool fully = false) {
+    if (!IsFloat(tensor.dtype())) return tensor;
+    Tensor moved = tensor.dtype() == DType::kF64 ? tensor.Clone() : tensor.ConvertedTo(DType::kF64);
+    for (double& value : moved.mutable_values<double>()) {
+      // Drawn in any case, so that opposite samples stay in step.
+      const double share = random_.Uniform(-1, 1);
+      if (!stays(value))
+        value += sign_ * (fully ? 2 : share) * kAmplitude * (std::abs(value) + reach);
+    }
+    return moved;
+  }
+
+  // A sum is off by a share of its terms, however they cancel.
+  void DisturbOperands(const Node& node, Tensors& operands) {
+    constexpr int64_t kMostElements = 1 << 16;
+    const bool combines = !IsOneOf<Unary, Binary, Cast>(node.op());
+    bool has_moved_data = false;
+    for (size_t i = 0; i < operands.size(); ++i) {
+      if (!node.input(i).is_constant()) {
+        if (combines && !std::exchange(has_moved_data, true))
+          operands[i] = Moved(operands[i], RoundsCorrectly(node) ? IsRound : Never, 0);
+      } else if ((noise_.in_constants || combines) && operands[i].size() <= kMostElements) {
+        operands[i] = Moved(operands[i], IsRound, 0);
+      }
+    }
+  }
+
+  void PassEnds(Tensor& result) {
+    for (double& value : result.mutable_values<double>()) {
+      const double tiny = random_.Uniform(0, 1) / kNearOverflow;
+      if (value > kNearOverflow && sign_ > 0) value = INFINITY;
+      if (value < 1 / kNearOverflow) value = sign_ > 0 ? tiny : 0;
+    }
+  }
+
+  Tensor Compared(const Node& node, const Tensors& operands) {
+    const Tensor plain = Exactly(node, operands)[0];
+    if (!IsFloat(operands[0].dtype()) || node.input(0) == node.input(1)) return plain;
+    const auto compare = [](CompareKind kind, const Tensor& a, const Tensor& b) {
+      return EvaluateOp(Compare{kind}, {a, b}, Precision::kFloat64)[0];
+    };
+    const Tensor left = Moved(operands[0], IsExact, 0, /*fully=*/true);
+    sign_ = -sign_;
+    const Tensor right = Moved(operands[1], IsExact, 0, /*fully=*/true);
+    sign_ = -sign_;
+    Tensor pushed = Exactly(node, {left, right})[0].Clone();
+    const Tensor at_most = compare(CompareKind::kLessOrEqual, operands[0], operands[1]);
+    const Tensor at_least = compare(CompareKind::kLessOrEqual, operands[1], operands[0]);
+    for (int64_t i = 0; i < pushed.size(); ++i) {
+      const bool is_below = at_most.values<bool>()[i];
+      if (is_below != at_least.values<bool>()[i]) continue;
+      // Two noisy values that are equal are one value. A NaN that the model made decides nothing.
+      const bool flips = !is_below && !has_nan_ && sign_ > 0;
+      pushed.mutable_values<bool>()[i] = plain.values<bool>()[i] != flips;
+    }
+    return pushed;
+  }
+
+  Noise noise_;
+  bool has_nan_;
+  double sign_;
+  Random random_;
+};
+
+}  // namespace
+
+NamedTensors ExactOutputs(const Graph& graph, const NamedTensors& inputs) {
+  return Widely(graph, inputs, Exactly);
+}
+
+NamedTensors NoisyOutputs(const Graph& graph, const NamedTensors& inputs, const Noise& noise) {
+  const bool has_nan = !std::ranges::all_of(std::views::values(inputs),
+                                            [](const Tensor& input) { return AllFinite(input); });
+  return Widely(graph, inputs, NoisyRun(noise, has_nan));
+}
+
+}  // namespace netparity::search

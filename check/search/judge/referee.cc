@@ -1,0 +1,279 @@
+#include "check/search/judge/referee.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "check/candidates/structure.h"
+#include "check/search/judge/noise.h"
+#include "check/search/judge/scales.h"
+#include "graph/error.h"
+#include "kernels/libtorch/evaluate.h"
+
+namespace netparity::search {
+namespace {
+
+// As shares of an element's scale. Less than the first is never looked into. The others are what a
+// candidate may lose to rounding beyond the model's own noise: as a file, and with kernels of its
+// own, where that is all that can be measured.
+constexpr double kNegligible = 3e-5;
+constexpr double kLossOfFile = 1e-3;
+constexpr double kLossOfKernels = 1e-4;
+// The noise is 8 roundings already.
+constexpr double kNoiseFactor = 4;
+constexpr int kMostSamples = 12;
+// A run in float64 with noise, against one in float32.
+constexpr double kWideWork = 4;
+
+// An element that differs, until noise explains it.
+struct Suspect {
+  const std::string* output;
+  int64_t index;
+  double got;
+  double expected;
+  double scale;
+  // Set by each test.
+  double exact = 0;
+  double error = 0;
+  double bound = 0;
+};
+using Suspects = std::vector<Suspect>;
+
+double Distance(double a, double b) {
+  if (a == b) return 0;
+  return std::isfinite(a) && std::isfinite(b) ? std::abs(a - b) : INFINITY;
+}
+
+double At(const NamedTensors& outputs, const Suspect& suspect) {
+  return outputs.at(*suspect.output).At(suspect.index);
+}
+
+void AddSuspects(const std::string& name, const Tensor& got, const Tensor& expected,
+                 const Rules& rules, Suspects& suspects) {
+  if (got == expected) return;
+  const Tensor wide_got = got.ConvertedTo(DType::kF64);
+  const Tensor wide_expected = expected.ConvertedTo(DType::kF64);
+  const std::span theirs = wide_got.values<double>();
+  const std::span ours = wide_expected.values<double>();
+  const bool is_float = IsFloat(got.dtype());
+  const std::vector<double> scales =
+      is_float ? ElementScales(wide_expected) : std::vector<double>(ours.size());
+  const OutputScale usual = rules.scales.contains(name) ? rules.scales.at(name) : OutputScale{1, 1};
+  // An absolute tolerance was chosen for outputs of the usual size.
+  Tolerance tolerance = is_float ? rules.tolerance.value_or(Tolerance{0, 0}) : Tolerance{0, 0};
+  if (usual.largest > 0) tolerance.atol *= std::max(1.0, LargestValue(expected) / usual.largest);
+  const double floor = is_float ? 8 * UnitRoundoff(DType::kF32) * usual.small : 0;
+  for (size_t i = 0; i < ours.size(); ++i) {
+    const double allowed = std::max(
+        {kNegligible * scales[i], floor, tolerance.atol + (tolerance.rtol * std::abs(ours[i]))});
+    if (std::isfinite(ours[i]) && Distance(theirs[i], ours[i]) > allowed) {
+      suspects.push_back({&name, static_cast<int64_t>(i), theirs[i], ours[i],
+                          is_float ? scales[i] + (usual.small / 10) : 0});
+    }
+  }
+}
+
+// The same errors come again and again, and each costs a look-up in every run.
+void KeepWorst(Suspects& suspects) {
+  constexpr size_t kMost = 1 << 14;
+  if (suspects.size() <= kMost) return;
+  const size_t step = (suspects.size() / kMost) + 1;
+  const auto share = [](const Suspect& s) {
+    return Distance(s.got, s.expected) / (s.scale + 1e-300);
+  };
+  Suspects kept;
+  for (size_t start = 0; start < suspects.size(); start += step) {
+    const auto group = std::span(suspects).subspan(start, std::min(step, suspects.size() - start));
+    kept.push_back(*std::ranges::max_element(group, {}, share));
+  }
+  suspects = kept;
+}
+
+// Widens each bound to what the noise does, and drops the suspects that are then within theirs. A
+// value that is not finite is excused only by another.
+void Excuse(Suspects& suspects, const NamedTensors& noisy,
+            const std::function<double(const Suspect&)>& clean, double factor) {
+  for (Suspect& suspect : suspects)
+    suspect.bound = std::max(suspect.bound, factor * Distance(At(noisy, suspect), clean(suspect)));
+  std::erase_if(suspects, [](const Suspect& suspect) { return suspect.error <= suspect.bound; });
+}
+
+// Those on which the two graphs differ even in float64, by more than the rounding of either.
+Suspects DifferInMeaning(Suspects suspects, const Graph& model, const Graph& candidate,
+                         const NamedTensors& shared, Budget& budget) {
+  const double work = kWideWork * WorkOf(model);
+  budget.Spend(2 * work);
+  const NamedTensors ours = ExactOutputs(model, shared);
+  const NamedTensors theirs = ExactOutputs(candidate, shared);
+  for (Suspect& suspect : suspects) {
+    suspect.exact = At(ours, suspect);
+    suspect.error = std::min(Distance(At(theirs, suspect), suspect.exact),
+                             Distance(suspect.got, suspect.exact));
+    suspect.bound = std::max(kNegligible / 2 * suspect.scale,
+                             kNoiseFactor * Distance(suspect.expected, suspect.exact));
+  }
+  std::erase_if(suspects, [](const Suspect& suspect) { return suspect.error <= suspect.bound; });
+  for (int sample = 0; sample < kMostSamples && !suspects.empty(); ++sample) {
+    budget.Spend(2 * work);
+    const Noise noise = {.sample = sample, .in_constants = true};
+    Excuse(suspects, NoisyOutputs(model, shared, noise), &Suspect::exact, kNoiseFactor);
+    if (suspects.empty()) break;
+    const NamedTensors noisy = NoisyOutputs(candidate, shared, noise);
+    // A candidate that gives NaN either way has not been moved by the noise.
+    const auto clean = [&](const Suspect& suspect) { return At(theirs, suspect); };
+    std::erase_if(suspects, [&](const Suspect& suspect) {
+      return std::isfinite(clean(suspect)) &&
+             suspect.error <= kNoiseFactor * Distance(At(noisy, suspect), clean(suspect));
+    });
+  }
+  return suspects;
+}
+
+// Those on which the candidate is far less accurate than the model.
+Suspects LoseAccuracy(Suspects suspects, const Graph& model, const NamedTensors& inputs,
+                      bool has_kernels, Budget& budget) {
+  const double loss = has_kernels ? kLossOfKernels : kLossOfFile;
+  std::erase_if(suspects, [&](const Suspect& suspect) {
+    return Distance(suspect.got, suspect.expected) <= loss * suspect.scale;
+  });
+  if (suspects.empty()) return suspects;
+  const double work = kWideWork * WorkOf(model);
+  budget.Spend(work);
+  const NamedTensors exact = ExactOutputs(model, inputs);
+  for (Suspect& suspect : suspects) {
+    suspect.exact = At(exact, suspect);
+    suspect.error = Distance(suspect.got, suspect.exact);
+    suspect.bound = std::max(loss * suspect.scale, 32 * Distance(suspect.expected, suspect.exact));
+  }
+  std::erase_if(suspects, [](const Suspect& suspect) { return suspect.error <= suspect.bound; });
+  for (int sample = 0; sample < kMostSamples && !suspects.empty(); ++sample) {
+    budget.Spend(work);
+    Excuse(suspects, NoisyOutputs(model, inputs, {.sample = sample, .in_tiles = has_kernels}),
+           &Suspect::exact, 2 * kNoiseFactor);
+  }
+  return suspects;
+}
+
+// The worst, in the first output that has any.
+Difference ToDifference(const Suspects& suspects, const NamedTensors& expected,
+                        std::string detail) {
+  const Suspect& worst = *std::ranges::max_element(suspects, {}, [&](const Suspect& suspect) {
+    return suspect.output == suspects[0].output ? suspect.error / suspect.bound : 0;
+  });
+  const Element element = {Coordinates(worst.index, expected.at(*worst.output).shape()), worst.got,
+                           worst.expected};
+  const bool is_plain = std::isinf(worst.error) || worst.bound == 0;
+  return {*worst.output,
+          is_plain ? Comparison{INFINITY, element}
+                   : Comparison{worst.error / worst.bound, element, worst.error, worst.bound},
+          std::move(detail)};
+}
+
+std::optional<Difference> FindMisfit(const Graph& model, const NamedTensors& got) {
+  for (const auto& [name, value] : model.outputs()) {
+    if (!got.contains(name))
+      return Difference{name, {INFINITY}, fmt::format("the output {} is missing", name)};
+    if (got.at(name).type() == value.type()) continue;
+    return Difference{
+        name,
+        {INFINITY},
+        fmt::format("the output {} is {}, expected {}", name, got.at(name).type(), value.type())};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+OutputScales MeasureScales(const NamedTensors& ordinary_outputs) {
+  OutputScales scales;
+  for (const auto& [name, output] : ordinary_outputs)
+    scales[name] = {SmallMagnitude(output), LargestValue(output)};
+  return scales;
+}
+
+Referee::Referee(const Graph& model, const Graph* candidate, Runner run, Rules rules,
+                 Budget& budget)
+    : model_(&model),
+      run_(std::move(run)),
+      rules_(std::move(rules)),
+      budget_(&budget),
+      model_work_(WorkOf(model)) {
+  if (run_) {
+    model_part_ = model.Clone();
+    if (candidate != nullptr) candidate_part_ = candidate->Clone();
+  } else {
+    budget.Spend(WorkOfNodes(model.nodes().size()));
+    std::tie(model_part_, candidate_part_) = DifferingParts(model, *candidate);
+  }
+  for (const Value input : model_part_.inputs()) shared_.insert(input.name());
+  for (const Value input : candidate_part_ ? candidate_part_->inputs() : Values())
+    shared_.insert(input.name());
+}
+
+std::optional<NamedTensors> Referee::RunModel(const NamedTensors& inputs, const Watcher& watch,
+                                              NamedTensors& shared) const {
+  budget_->Spend(model_work_);
+  try {
+    return EvaluateWith(*model_, inputs, Precision::kDeclared,
+                        [&](const Node& node, const Tensors& operands) {
+                          if (watch) watch(node, operands, /*is_candidate=*/false);
+                          Tensors results = EvaluateOp(node.op(), operands);
+                          for (const Value value : node.outputs()) {
+                            if (shared_.contains(value.name()))
+                              shared.emplace(value.name(), results[value.index()]);
+                          }
+                          return results;
+                        });
+  } catch (const Error&) {
+    return std::nullopt;  // An index past a table, say.
+  }
+}
+
+std::optional<Difference> Referee::Try(const NamedTensors& inputs, const Watcher& watch) const {
+  NamedTensors shared = inputs;
+  const std::optional<NamedTensors> expected = RunModel(inputs, watch, shared);
+  if (!expected) return std::nullopt;
+  budget_->Spend(run_ ? model_work_ / 2 : WorkOf(*candidate_part_));
+  NamedTensors got;
+  try {
+    got = run_ ? run_(inputs)
+               : EvaluateWith(*candidate_part_, shared, Precision::kDeclared,
+                              [&](const Node& node, const Tensors& operands) {
+                                if (watch) watch(node, operands, /*is_candidate=*/true);
+                                return EvaluateOp(node.op(), operands);
+                              });
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kUnsupported) throw;
+    return Difference{"", {INFINITY}, fmt::format("only the candidate fails: {}", error.what())};
+  }
+  if (std::optional<Difference> misfit = FindMisfit(model_part_, got)) return misfit;
+  try {
+    return Judge(inputs, shared, *expected, got);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kUnsupported) throw;
+    return std::nullopt;  // Rounding alone can carry an index past its table.
+  }
+}
+
+std::optional<Difference> Referee::Judge(const NamedTensors& inputs, const NamedTensors& shared,
+                                         const NamedTensors& expected,
+                                         const NamedTensors& got) const {
+  Suspects suspects;
+  for (const auto& [name, value] : model_part_.outputs())
+    AddSuspects(name, got.at(name), expected.at(name), rules_, suspects);
+  if (suspects.empty()) return std::nullopt;
+  KeepWorst(suspects);
+  if (candidate_part_) {
+    const Suspects wrong =
+        DifferInMeaning(suspects, model_part_, *candidate_part_, shared, *budget_);
+    if (!wrong.empty()) return ToDifference(wrong, expected, "");
+  }
+  const Suspects lost = LoseAccuracy(suspects, *model_, inputs, run_ != nullptr, *budget_);
+  if (lost.empty()) return std::nullopt;
+  return ToDifference(
+      lost, expected,
+      run_ ? ""
+           : "the two agree in float64, but in float32 the candidate overflows or loses digits");
+}
+
+}  // namespace netparity::search

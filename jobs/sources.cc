@@ -1,0 +1,62 @@
+#include "jobs/sources.h"
+
+#include <algorithm>
+
+#include "graph/error.h"
+#include "models/models.h"
+
+namespace netparity::jobs {
+namespace {
+
+bool ChoosesSizes(const Request& request) {
+  const ExternalRuntime* runtime = request.other_runtime();
+  // A command that is not given the model has one of its own, which may be built for one size.
+  return request.search_effort > 0 && (runtime == nullptr || !runtime->MissingPlaceholder());
+}
+
+}  // namespace
+
+std::optional<std::filesystem::path> AssumptionsFileOf(const Request& request) {
+  if (request.assumptions_file) return request.assumptions_file;
+  const std::vector<std::filesystem::path> files = FilesOf(request.model);
+  std::error_code error;
+  if (files.empty() || !std::filesystem::exists(search::AssumptionsBeside(files[0]), error))
+    return std::nullopt;
+  return search::AssumptionsBeside(files[0]);
+}
+
+Sources::Sources(const Request& request)
+    : given(WithInputsRead(request.load)),
+      model(LoadSource(request.model, request.load.init, Weights::kHeld)),
+      assumptions(request.assumptions),
+      chooses_sizes(ChoosesSizes(request)) {
+  if (const OtherModel* other = request.other_model()) candidate.emplace(other->name, request.load);
+  const std::optional<std::filesystem::path> file = AssumptionsFileOf(request);
+  if (file && (request.search_effort > 0 || request.assumptions_file)) {
+    assumptions.AddFile(*file);
+    notes.push_back(
+        fmt::format("assumptions and accepted findings are read from {}", file->string()));
+  }
+  dimensions = WithContext(request.model,
+                           [&] { return search::Dimensions(model.interface, given, assumptions); });
+  if (!chooses_sizes) return;
+  // A built-in model takes any batch, and is known by its speed at a batch of 1.
+  const bool needs_fitting =
+      !dimensions.open().empty() && FindBuiltInModel(request.model) == nullptr;
+  fit = needs_fitting ? search::FitSizes(model.blueprint, dimensions)
+                      : search::Fit{dimensions.AllAt(1)};
+}
+
+std::vector<Sizes> Sources::FirstSizes() const {
+  if (!fit) return {Sizes()};
+  std::vector<Sizes> sizes = {fit->sizes};
+  if (!candidate) return sizes;
+  // Where the candidate has frozen a size, the rest of it can still be checked at that size.
+  for (const Sizes& other : {dimensions.FixedBy(candidate->interface()), dimensions.AllAt(1)}) {
+    if (dimensions.Allow(other) && std::ranges::count(sizes, fit->Related(other)) == 0)
+      sizes.push_back(fit->Related(other));
+  }
+  return sizes;
+}
+
+}  // namespace netparity::jobs

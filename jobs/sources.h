@@ -1,0 +1,39 @@
+// A request's files, read once for all the sizes at which it is checked.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "check/search/sizes/fitting.h"
+#include "jobs/request.h"
+#include "models/candidate.h"
+
+namespace netparity::jobs {
+
+struct Sources {
+  explicit Sources(const Request& request);
+
+  // The sizes at which to ask the four questions, in order of preference.
+  std::vector<Sizes> FirstSizes() const;
+
+  // The request's, with the values that were read.
+  ImportOptions given;
+  ModelSource model;
+  std::optional<CandidateSource> candidate;
+  // The request's, with those of its file.
+  search::Assumptions assumptions;
+  std::vector<std::string> notes;
+  // Whether the search sets them. Otherwise each is 1.
+  bool chooses_sizes;
+  search::Dimensions dimensions;
+  // None if the model accepts none of the sizes that were tried, or if none are chosen.
+  std::optional<search::Fit> fit;
+  // All sizes share what is folded from large weights.
+  mutable WeightStore store;
+};
+
+// The file of assumptions that the request reads, if there is one.
+std::optional<std::filesystem::path> AssumptionsFileOf(const Request& request);
+
+}  // namespace netparity::jobs

@@ -1,5 +1,7 @@
 #include "kernels/onednn/primitive.h"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 namespace netparity::onednn {
@@ -70,12 +72,26 @@ Speed SpeedOf(std::string_view implementation) {
   return implementation.starts_with("brg") ? Speed::kAnyStrides : Speed::kVectorised;
 }
 
-Tensor Pack(const Operand& constant, const Desc& from, const Desc& to) {
-  std::string format = "onednn";
-  for (Desc desc : {from, to}) {
+namespace {
+
+// Equal descriptors may differ in bytes that neither uses, so their blobs would not do.
+std::string LayoutText(Desc desc) {
+  if (desc.get_format_kind() != dnnl::memory::format_kind::blocked) {
     const std::vector<uint8_t> bytes = desc.get_blob();
-    format.append(bytes.begin(), bytes.end());
+    return {bytes.begin(), bytes.end()};
   }
+  std::string text = fmt::format("{} {} {}", static_cast<int>(desc.get_data_type()),
+                                 desc.get_size(), desc.get_submemory_offset());
+  for (const Ints& numbers : {desc.get_dims(), desc.get_padded_dims(), desc.get_strides(),
+                              desc.get_inner_blks(), desc.get_inner_idxs()})
+    text += ToString(numbers);
+  return text;
+}
+
+}  // namespace
+
+Tensor Pack(const Operand& constant, const Desc& from, const Desc& to) {
+  const std::string format = fmt::format("onednn {} {}", LayoutText(from), LayoutText(to));
   return constant.Packed(format, [&](const Tensor& values) {
     Tensor packed = AllocateBytes(to.get_size());
     dnnl::memory source = Wrap(from, values.data());

@@ -85,6 +85,11 @@ std::vector<Subject> Subjects() {
       {"sum", Of("[300,300,3]", "y = Reduce(x) {axes=[0,1]}")},
       {"running_sum", Of("[2,100003]", "y = CumSum(x) {axis=1}")},
       {"product", Of("[33,30001]", "w = Input f32[30001,35] y = MatMul(x, w)"), false},
+      {"fused_convolution",
+       Of("[2,1600,5,4]",
+          "w = Input f32[19,1600,3,3] b = Input f32[19] y = Conv(x, w, b) {has_bias=true, "
+          "pads_begin=[1,1], pads_end=[1,1], post_ops=[Unary{kind=relu}]}"),
+       false},
       {"convolution", Of("[1,2048,9,9]", "w = Input f32[32,2048,3,3] y = Conv(x, w)"), false},
       {"attention", Of("[1,20001,32]",
                        "q = Input f32[1,33,4] k = Input f32[1,4,20001] s = Input f32[] "
@@ -122,6 +127,24 @@ TEST_P(HardDataTest, KeepsItsDigits) {
   if (distribution.is_near_zero || !TestingTheReference()) {
     EXPECT_LT(result.outputs[0].errors.relative_error(), 1e-6);
   }
+}
+
+class LargeDataTest : public BackendTest {};
+
+TEST_F(LargeDataTest, LrnDoesNotOverflowBeforeItsResult) {
+  const Graph graph =
+      ParseGraph("x = Input f32[2,24,3,5] y = Lrn(x) {size=3, alpha=0.1, beta=0.75} return y");
+  const CheckResult result = Check(graph, Compile(graph, PlacedOnly()),
+                                   {.inputs = {.ranges = {{"x", {1e7, 1e8}}}}, .most_runs = 1});
+  EXPECT_FALSE(result.blame) << fmt::format("{}", fmt::join(result.reasons, "; "));
+}
+
+TEST_F(LargeDataTest, SoftplusOfLargeNegativeValuesIsNearlyZero) {
+  const Graph graph = ParseGraph("x = Input f32[9,300] y = Unary(x) {kind=softplus} return y");
+  const CheckResult result = Check(graph, Compile(graph, PlacedOnly()),
+                                   {.inputs = {.ranges = {{"x", {-80, 0}}}}, .most_runs = 1});
+  EXPECT_FALSE(result.blame) << fmt::format("{}", fmt::join(result.reasons, "; "));
+  EXPECT_LT(result.outputs.at(0).errors.largest_error(), 1e-6);
 }
 
 INSTANTIATE_TEST_SUITE_P(, HardDataTest,

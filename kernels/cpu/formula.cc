@@ -142,6 +142,11 @@ Kernel Prepare(const Formula& op, const Node& node, Operands operands) {
   return kernel;
 }
 
+std::optional<Kernel> Prepare(const Unary& op, const Node& node, Operands operands) {
+  if (simd::StepLoopFor(op, SimdWidth()) == nullptr) return std::nullopt;
+  return Prepare(Formula{{{op}}, {0}, {1}}, node, operands);
+}
+
 std::optional<Kernel> Prepare(const Binary& op, const Node& node, Operands operands) {
   if (!Formula::Accepts(op)) return std::nullopt;
   return Prepare(Formula{{{op}}, {0, 1}, {2}}, node, operands);

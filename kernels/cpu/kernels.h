@@ -13,6 +13,7 @@ std::optional<Kernel> Prepare(const Attention& op, const Node& node, Operands op
 
 // formula.cc
 Kernel Prepare(const Formula& op, const Node& node, Operands operands);
+std::optional<Kernel> Prepare(const Unary& op, const Node& node, Operands operands);
 std::optional<Kernel> Prepare(const Binary& op, const Node& node, Operands operands);
 
 // batch_norm.cc

@@ -28,8 +28,7 @@ std::optional<Eltwise> ToEltwise(const Unary& op) {
       return Eltwise{algorithm::eltwise_hardswish, 1.0F / 6, 0.5F};
     case UnaryKind::kSilu:
       return Eltwise{algorithm::eltwise_swish, 1};
-    case UnaryKind::kSoftplus:
-      return Eltwise{algorithm::eltwise_soft_relu, 1};
+
     case UnaryKind::kAbs:
       return Eltwise{algorithm::eltwise_abs};
     case UnaryKind::kNeg:
@@ -38,7 +37,8 @@ std::optional<Eltwise> ToEltwise(const Unary& op) {
       return Eltwise{algorithm::eltwise_sqrt};
     case UnaryKind::kExp:
       return Eltwise{algorithm::eltwise_exp};
-    default:  // oneDNN's logarithm gives -88 for every denormal.
+    // oneDNN's logarithm gives -88 for every denormal, and its softplus of -60 is off by 1e-5.
+    default:
       return std::nullopt;
   }
 }

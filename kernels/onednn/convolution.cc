@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "kernels/memory.h"
 #include "kernels/onednn/layer.h"
 #include "kernels/onednn/padding_repair.h"
 #include "kernels/plain/kernels.h"
@@ -42,6 +43,61 @@ Shape SplitIntoGroups(Shape weights, int64_t groups) {
   return weights;
 }
 
+// oneDNN keeps one running sum in float32 for each result. Gives the number of parts into which to
+// split the input channels, so that a very long sum keeps its digits.
+int64_t PartsOfSum(const Conv& op, const Shape& weights) {
+  constexpr int64_t kLongestWhole = 12288;
+  constexpr int64_t kLongestPart = 4608;
+  const int64_t terms = ElementCount(weights, 1, std::ssize(weights));
+  if (terms <= kLongestWhole || op.groups > 1) return 1;
+  int64_t parts = (terms + kLongestPart - 1) / kLongestPart;
+  while (weights[1] % parts != 0) --parts;
+  return parts;
+}
+
+// Computes the parts as the groups of one convolution, and adds them up. It leaves the post-ops.
+Loop SumInParts(const Conv& op, const Node& node, int64_t parts,
+                const std::optional<Tensor>& constant) {
+  const Layout layout = Layout::ChannelsLast(node.output().rank());
+  const int64_t channels = node.output().shape()[1];
+  TensorType partial = node.output().type();
+  partial.shape[1] *= parts;
+  Shape grouped = node.input(1).shape();
+  grouped[1] /= parts;
+  grouped.insert(grouped.begin(), parts);
+  Ints order = Iota(std::ssize(grouped));
+  std::swap(order[0], order[1]);
+  const Window& w = op.window;
+  const Kernel kernel =
+      Primitive(dnnl::convolution_forward::primitive_desc(
+                    Engine(), dnnl::prop_kind::forward_inference,
+                    dnnl::algorithm::convolution_direct, Describe(node.input(0).shape(), layout),
+                    DescribeAny(grouped), Desc(), Describe(partial.shape, layout), w.strides,
+                    DilationGaps(w, SpatialExtents(node.input(1).shape())), w.pads_begin,
+                    w.pads_end, Attributes()))
+          .Input(DNNL_ARG_SRC, 0)
+          .ReorderedInput(DNNL_ARG_WEIGHTS, 1, Describe(grouped, {order}))
+          .Output(DNNL_ARG_DST, 0)
+          .ToKernel({layout, Layout::RowMajor(node.output().rank())}, {layout});
+  return [=, has_bias = op.has_bias](const Buffers& buffers) {
+    Tensor sums(partial);
+    Tensor scratch = AllocateBytes(kernel.scratch_bytes);
+    Buffers own = buffers;
+    if (constant) own.inputs[1] = constant->data();
+    own.outputs[0] = sums.mutable_data();
+    own.scratch = scratch.mutable_data();
+    kernel.bind(own)(Data::kFinite);
+    const std::span values = sums.values<float>();
+    for (int64_t i = 0; i < sums.size() / parts; ++i) {
+      const int64_t c = i % channels;
+      double sum = has_bias ? FloatInput(buffers, 2)[c] : 0;
+      for (int64_t part = 0; part < parts; ++part)
+        sum += values[((i - c) * parts) + (part * channels) + c];
+      FloatOutput(buffers)[i] = static_cast<float>(sum);
+    }
+  };
+}
+
 }  // namespace
 
 Kernel Prepare(const Conv& op, const Node& node, Operands operands, Arithmetic arithmetic) {
@@ -51,7 +107,18 @@ Kernel Prepare(const Conv& op, const Node& node, Operands operands, Arithmetic a
   const std::optional<Tensor>& constant = operands[1].constant;
   if (!constant || !operands[1].IsFinite()) layer.repair = RepairPadding(node, constant);
   layer.arithmetic = arithmetic;
-  return PrepareLayer(std::move(layer), node, operands);
+  const int64_t parts = arithmetic == Arithmetic::kF32 ? PartsOfSum(op, node.input(1).shape()) : 1;
+  if (parts == 1) return PrepareLayer(std::move(layer), node, operands);
+  layer.careful = [sum = SumInParts(op, node, parts, constant),
+                   repair = layer.repair](const Buffers& buffers) {
+    sum(buffers);
+    if (repair) repair(buffers);
+  };
+  Kernel kernel = PrepareLayer(std::move(layer), node, operands);
+  kernel.bind = [bind = std::move(kernel.bind)](const Buffers& buffers) -> BoundKernel {
+    return [run = bind(buffers)](Data /*data*/) { run(Data::kMayHoldNanOrInfinity); };
+  };
+  return kernel;
 }
 
 std::optional<Kernel> Prepare(const ConvTranspose& op, const Node& node, Operands operands) {

@@ -45,6 +45,24 @@ dnnl::pooling_forward::primitive_desc DescribePool(const Pool& op, const Node& n
           /*allow_empty=*/true};
 }
 
+// Runs the loop instead of the kernel if any of the `count` values of input 0 is larger.
+Kernel WithLoopBeyond(float largest, int64_t count, Kernel kernel, const Loop& loop) {
+  kernel.bind = [=, bind = std::move(kernel.bind)](const Buffers& buffers) -> BoundKernel {
+    return [=, run = bind(buffers)](Data data) {
+      const float* x = FloatInput(buffers, 0);
+      // With no early exit, the compiler makes vectors of it.
+      int32_t beyond = 0;
+      for (int64_t i = 0; i < count; ++i) beyond |= static_cast<int32_t>(std::abs(x[i]) > largest);
+      if (beyond == 0) {
+        run(data);
+      } else {
+        loop(buffers);
+      }
+    };
+  };
+  return kernel;
+}
+
 }  // namespace
 
 std::optional<Kernel> Prepare(const Pool& op, const Node& node, Operands operands) {
@@ -63,7 +81,7 @@ std::optional<Kernel> Prepare(const Pool& op, const Node& node, Operands operand
   return WithCarefulPath(std::move(kernel), AsLoop(plain::Prepare(op, node, operands)));
 }
 
-std::optional<Kernel> Prepare(const Lrn& op, const Node& node, Operands /*operands*/) {
+std::optional<Kernel> Prepare(const Lrn& op, const Node& node, Operands operands) {
   // oneDNN's window is always odd.
   if (op.size % 2 == 0 || op.size > kMostTermsInFloat32) return std::nullopt;
   const TensorType& type = node.output().type();
@@ -80,7 +98,10 @@ std::optional<Kernel> Prepare(const Lrn& op, const Node& node, Operands /*operan
                       .Output(DNNL_ARG_DST, 0)
                       .ToKernel({layout}, {layout});
   kernel.keeps_finite = op.bias > 0 && op.alpha >= 0;
-  return kernel;
+  // For a power of 0.75, oneDNN cubes the base, which overflows long before the result would.
+  constexpr float kLargestBase = 1e12F;
+  return WithLoopBeyond(std::sqrt(kLargestBase / std::abs(op.alpha)), type.element_count(),
+                        std::move(kernel), AsLoop(plain::Prepare(op, node, operands)));
 }
 
 }  // namespace netparity::onednn

@@ -31,6 +31,18 @@ HWY_INLINE Vector HardSwish(Vector x) {
   return hn::Mul(x, hn::Clamp(hn::MulAdd(x, Splat(1.0 / 6), Splat(0.5)), Splat(0), Splat(1)));
 }
 
+// max(x, 0) + log(1 + t), with t = exp(-|x|). That logarithm is 2 atanh(t / (2 + t)), whose series
+// falls by a factor of 9 or more with each term.
+HWY_INLINE Vector Softplus(Vector x) {
+  const Vector t = ExpOfNegative(hn::Neg(hn::Abs(x)));
+  const Vector z = hn::Div(t, hn::Add(t, Splat(2)));
+  const Vector square = hn::Mul(z, z);
+  Vector series = Splat(2.0 / 15);
+  for (const double divisor : {13, 11, 9, 7, 5, 3, 1})
+    series = hn::MulAdd(series, square, Splat(2 / divisor));
+  return hn::MulAdd(series, z, hn::IfThenZeroElse(hn::Lt(x, Splat(0)), x));
+}
+
 template <UnaryKind kKind>
 HWY_INLINE Vector Apply(Vector x, Vector /*unused*/) {
   if constexpr (kKind == UnaryKind::kRelu) return hn::IfThenZeroElse(hn::Lt(x, Splat(0)), x);
@@ -39,6 +51,7 @@ HWY_INLINE Vector Apply(Vector x, Vector /*unused*/) {
   if constexpr (kKind == UnaryKind::kSilu) return hn::Mul(x, Sigmoid(x));
   if constexpr (kKind == UnaryKind::kGelu) return Gelu(x);
   if constexpr (kKind == UnaryKind::kHardSwish) return HardSwish(x);
+  if constexpr (kKind == UnaryKind::kSoftplus) return Softplus(x);
   if constexpr (kKind == UnaryKind::kNeg) return hn::Neg(x);
   return hn::Sqrt(x);
 }
@@ -73,7 +86,8 @@ StepLoop Among(Kind kind) {
   using enum UnaryKind;
   using enum BinaryKind;
   if (const auto* unary = std::get_if<Unary>(&step))
-    return Among<kRelu, kSigmoid, kTanh, kSilu, kGelu, kHardSwish, kNeg, kSqrt>(unary->kind);
+    return Among<kRelu, kSigmoid, kTanh, kSilu, kGelu, kHardSwish, kSoftplus, kNeg, kSqrt>(
+        unary->kind);
   return Among<kAdd, kSub, kMul, kDiv, kGate>(std::get<Binary>(step).kind);
 }
 

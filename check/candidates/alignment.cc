@@ -25,10 +25,8 @@ Tensors InDeclaredTypes(const Node& node, Tensors results) {
 }
 
 Tensors OnRoundedOperands(const Node& node, Tensors operands, Random& random) {
-  if (!IsDiscontinuous(node) && !IsDataMovement(node.op())) {
-    for (Tensor& operand : operands)
-      operand = Jittered(operand, UnitRoundoff(DType::kF32) / 2, 0, random);
-  }
+  if (!IsDiscontinuous(node) && !IsDataMovement(node.op()))
+    operands = JitteredOperands(node, std::move(operands), UnitRoundoff(DType::kF32) / 2, random);
   return InDeclaredTypes(node, EvaluateOp(node.op(), operands, Precision::kFloat64));
 }
 

@@ -94,8 +94,18 @@ Tensor Jittered(const Tensor& tensor, double relative, double absolute, Random& 
   return jittered;
 }
 
+Tensors JitteredOperands(const Node& node, Tensors operands, double relative, Random& random) {
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const size_t first = std::ranges::find(node.inputs(), node.input(i)) - node.inputs().begin();
+    operands[i] = first < i ? operands[first] : Jittered(operands[i], relative, 0, random);
+  }
+  return operands;
+}
+
 bool IsDiscontinuous(const Node& node) {
   const Op& op = node.op();
+  // No error in a number makes it differ from itself.
+  if (node.Is<Compare>() && node.input(0) == node.input(1)) return false;
   if (node.Is<Cast>()) return !IsFloat(node.As<Cast>().to);
   if (node.Is<Unary>())
     return node.As<Unary>().kind == UnaryKind::kFloor || node.As<Unary>().kind == UnaryKind::kCeil;
@@ -105,9 +115,8 @@ bool IsDiscontinuous(const Node& node) {
 
 Tensors PlausibleResults(const Node& node, const Tensors& operands, Random& random) {
   const double unit = UnitRoundoff(node.output().dtype());
-  Tensors jittered;
-  for (const Tensor& operand : operands) jittered.push_back(Jittered(operand, unit, 0, random));
-  Tensors results = EvaluateOp(node.op(), jittered, Precision::kFloat64);
+  Tensors results =
+      EvaluateOp(node.op(), JitteredOperands(node, operands, unit, random), Precision::kFloat64);
   for (Tensor& result : results)
     result = Jittered(result, 0, unit * ErrorScale(node, result), random);
   return results;

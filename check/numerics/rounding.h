@@ -14,6 +14,9 @@ namespace netparity {
 // of other types stay as they are.
 Tensor Jittered(const Tensor& tensor, double relative, double absolute, Random& random);
 
+// A value that the node reads twice is moved once. Otherwise x != x would hold everywhere.
+Tensors JitteredOperands(const Node& node, Tensors operands, double relative, Random& random);
+
 // Whether the result jumps somewhere, so that the least error in an operand may change it wholly.
 bool IsDiscontinuous(const Node& node);
 

@@ -75,10 +75,12 @@ class Trial {
     // Where large values cancel, the error is a share of those and not of what is left.
     Random random(kDefaultSeed);
     const Tensor disturbed =
-        EvaluateWith(before_, operands, Precision::kFloat64, [&](const Node& node, Tensors values) {
-          for (Tensor& value : values) value = Jittered(value, bound_, 0, random);
-          return EvaluateOp(node.op(), values, Precision::kFloat64);
-        }).at("");
+        EvaluateWith(before_, operands, Precision::kFloat64,
+                     [&](const Node& node, const Tensors& values) {
+                       return EvaluateOp(node.op(), JitteredOperands(node, values, bound_, random),
+                                         Precision::kFloat64);
+                     })
+            .at("");
     return CompareWithin(got, expected,
                          std::max(first.bound, 2 * LargestDifference(disturbed, expected)));
   }

@@ -134,7 +134,7 @@ CheckResult Check(const Graph& model, const std::shared_ptr<const Plan>& candida
   const Coverage coverage = MeasureCoverage(*candidate);
   // Whoever asks for the reference itself wants float32 compared with float64.
   if (candidate->backend != kReferenceBackend &&
-      (coverage.nodes_on_backend == 0 || coverage.flop_share() == 0)) {
+      ((coverage.nodes > 0 && coverage.nodes_on_backend == 0) || coverage.flop_share() == 0)) {
     result.doubts.push_back(fmt::format(
         "nothing was computed on {}, so the reference was compared with itself; `inspect` says why",
         candidate->backend));

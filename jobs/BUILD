@@ -87,7 +87,7 @@ np_library(
         "//check/search",
         "//check/search:budget",
         "//check/search:declarations",
-        "//check/search/inputs:draws",
+        "//check/search/inputs:ordinary",
     ],
     deps = [
         ":job",

@@ -4,32 +4,39 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <memory>
-#include <ranges>
 
 #include "check/candidates/candidates.h"
 #include "check/reduce/reduce.h"
 #include "formats/file_names.h"
+#include "formats/onnx/import.h"
 #include "graph/error.h"
 #include "jobs/onnx_copy.h"
 
 namespace netparity::jobs {
 namespace {
 
-bool HoldsNan(const Tensor& tensor) {
-  for (int64_t i = 0; i < tensor.size(); ++i) {
-    if (std::isnan(tensor.At(i))) return true;
+NamedTensors WithoutNan(NamedTensors tensors) {
+  for (auto& [name, tensor] : tensors) {
+    if (!IsFloat(tensor.dtype())) continue;
+    Tensor wide = tensor.ConvertedTo(DType::kF64).Clone();
+    std::ranges::replace_if(
+        wide.mutable_values<double>(), [](double x) { return std::isnan(x); }, 0.5);
+    tensor = wide.ConvertedTo(tensor.dtype());
   }
-  return false;
+  return tensors;
 }
 
-// ONNX does not say what these make of NaN, and runtimes document ways of their own.
-bool IsWayWithNan(const Reduction& reduction) {
+// ONNX does not say what these operators make of NaN, and runtimes document ways of their own.
+bool IsWayWithNan(const Reduction& reduction, const std::filesystem::path& file,
+                  const FileCheck& check) {
   constexpr auto kChoosers =
       std::to_array<std::string_view>({"ArgMax", "Clip", "GlobalMaxPool", "Max", "MaxPool", "Min",
                                        "ReduceMax", "ReduceMin", "Relu"});
-  return std::ranges::any_of(std::views::values(reduction.inputs), HoldsNan) &&
-         std::ranges::includes(kChoosers, reduction.operators);
+  const NamedTensors finite = WithoutNan(reduction.inputs);
+  return finite != reduction.inputs && std::ranges::includes(kChoosers, reduction.operators) &&
+         !FailureOf([&] { return check(onnx::ImportModel(file, {.input_values = finite}), file); });
 }
 
 class Command {
@@ -47,45 +54,48 @@ class Command {
 
   CheckResult Check(const CheckOptions& options) const {
     CheckResult result = {.verdict = Verdict::kInconclusive};
-    int runs = 0;
-    for (const NamedTensors& inputs : copy_.InputSets(options.inputs)) {
+    std::vector<NamedTensors> sets = copy_.InputSets(options.inputs);
+    std::vector<std::string> notes;
+    for (size_t run = 0; run < sets.size() && !result.blame; ++run) {
       CheckOptions on_these = options;
-      on_these.inputs.given = inputs;
+      const NamedTensors& inputs = on_these.inputs.given = sets[run];
       CheckResult latest = CheckRunner(
           job_->model.graph, [&](const NamedTensors& /*same*/) { return Run(inputs); }, on_these);
+      if (latest.blame && Narrow(inputs, options, *latest.blame)) {
+        notes = {fmt::format("at {}, the runtime has its own way with NaN, which ONNX leaves open",
+                             fmt::join(latest.blame->site.nodes, ", "))};
+        // That may have hidden a real fault, which these inputs would show.
+        if (WithoutNan(inputs) != inputs) sets.push_back(WithoutNan(inputs));
+        latest.blame.reset();
+        latest.doubts.push_back(notes[0]);
+      }
+      latest.Conclude();
       if (latest.blame || result.verdict == Verdict::kInconclusive) result = std::move(latest);
-      result.runs = ++runs;
-      if (!result.blame) continue;
-      Narrow(inputs, options, result);
-      result.Conclude();
-      break;
+      result.runs = static_cast<int>(run + 1);
     }
+    result.search.notes = notes;
     return result;
   }
 
  private:
   // Another runtime shows no inner value, so the fault is found by taking nodes away.
-  void Narrow(const NamedTensors& inputs, const CheckOptions& options, CheckResult& result) const {
-    Blame& blame = result.blame.value();
+  // Gives whether it is only the runtime's way with NaN.
+  bool Narrow(const NamedTensors& inputs, const CheckOptions& options, Blame& blame) const {
     if (const std::optional<std::string_view> missing = runtime_->MissingPlaceholder()) {
       blame.detail += fmt::format(
           "{}the fault may lie in any node up to this output: a command without {} cannot be given "
           "parts of the model, so it cannot narrow a fault down or reduce it",
           blame.detail.empty() ? "" : "; ", *missing);
-      return;
+      return false;
     }
     const TemporaryFolder scratch;
     const std::optional<Reduction> reduction =
         ReduceFile(copy_.path(), WithShortNames(inputs), CheckWith(*runtime_, options),
                    scratch.path() / "model.onnx", options.progress);
-    if (!reduction) return;
+    if (!reduction) return false;
     const std::vector<std::string> nodes = copy_.ModelNodes(reduction->nodes);
     if (!nodes.empty()) blame.site.nodes = nodes;
-    if (job_->request.search_effort == 0 || !IsWayWithNan(*reduction)) return;
-    result.search.notes.push_back(
-        fmt::format("at {}, the runtime has its own way with NaN, which ONNX leaves open",
-                    fmt::join(nodes, ", ")));
-    result.blame.reset();
+    return IsWayWithNan(*reduction, scratch.path() / "model.onnx", CheckWith(*runtime_, options));
   }
 
   const Job* job_;

@@ -52,10 +52,13 @@ std::optional<Failure> Try(Job& job, FuzzTally& tally) {
       const absl::Cleanup restore = [&] {
         job.inputs.given.insert(examples.begin(), examples.end());
       };
-      CheckResult result = Judge(job, /*most_runs=*/1, examples);
+      CheckResult result = Judge(job, {.most_runs = 1, .examples = examples});
       if (result.blame) job.inputs.given = result.findings.at(0).witness;
       if (!result.blame)
         ++(result.verdict == Verdict::kEquivalent ? tally.equivalent : tally.inconclusive);
+      constexpr size_t kMostDoubts = 100;
+      if (result.verdict == Verdict::kInconclusive && tally.doubts.size() < kMostDoubts)
+        tally.doubts[job.name] = result.reasons;
       for (size_t i = 0; job.plan && i < job.plan->decisions.size(); ++i) {
         const Decision& decision = job.plan->decisions[i];
         ++(decision.fired() ? tally.passes[decision.pass].fired

@@ -37,6 +37,8 @@ struct FuzzTally {
   int equivalent = 0;
   int inconclusive = 0;
   int unsupported = 0;
+  // By graph, why it was inconclusive. Only the first are kept.
+  std::map<std::string, std::vector<std::string>> doubts;
   std::vector<Finding> failures;
   std::map<std::string, Counts> passes;
   // The first graph that was left out because so many had failed.

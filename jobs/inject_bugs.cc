@@ -16,7 +16,7 @@ namespace {
 
 // The model with every free dimension doubled. None if it has none, or refuses that.
 std::optional<Job> Larger(const Job& job) {
-  if (job.sizes.empty()) return std::nullopt;
+  if (job.sizes.empty() || !job.sources->fit) return std::nullopt;
   Sizes sizes = job.sizes;
   for (auto& [name, size] : sizes) size *= 2;
   sizes = job.sources->fit.value().Related(sizes);
@@ -63,7 +63,7 @@ Injection Try(const Job& clean, const ConditionalBug& bug) {
   job.request.tuning_file.reset();
   job.compile = (bug.culprit == Culprit::kPass ? WithWrongPass : WithWrongKernel)(
       clean.compile, bug.node->name(), bug.bug);
-  const CheckResult result = Judge(job);
+  const CheckResult result = Judge(job, {.words_conditions = false});
   const NamedTensors inputs = MakeInputs(job.model.graph, job.inputs);
   Injection injection = {.culprit = bug.culprit,
                          .kind = bug.bug.kind,

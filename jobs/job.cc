@@ -31,10 +31,12 @@ CompileOptions Tuned(const Job& job, const Graph& graph, const NamedTensors& inp
   return options;
 }
 
-void ImportCandidate(Job& job, Task task) {
+// A file that was read at other sizes is not damaged, so then any fault is a refusal.
+void ImportCandidate(Job& job, Task task, bool was_read = false) {
   const CandidateSource& source = job.sources->candidate.value();
   const std::string name = job.request.candidate_name().value();
-  const bool is_searched = job.request.search_effort > 0 && !source.interface().outputs.empty();
+  const bool is_searched =
+      job.request.search_effort > 0 && (was_read || !source.interface().outputs.empty());
   if (const auto misfit = is_searched ? source.Misfit(job.model) : std::nullopt) {
     job.refusal = BlameRefusal({}, {}, *misfit);
     return;
@@ -43,7 +45,7 @@ void ImportCandidate(Job& job, Task task) {
     job.candidate = source.For(job.model, &job.candidate_trace);
   } catch (const Error& error) {
     if (!is_searched || error.kind() != ErrorKind::kBadInput ||
-        !search::IsRefusal(source.interface(), job.candidate_trace))
+        !(was_read || search::IsRefusal(source.interface(), job.candidate_trace)))
       throw;
     job.refusal = BlameRefusal(job.model_trace, job.candidate_trace, error.what());
     return;
@@ -82,12 +84,12 @@ void ImportModel(Job& job, Task task, const ByName<Shape>& overrides = {}) {
 }
 
 // A node that fails at sizes that nobody asked for may only need others.
-[[noreturn]] void RethrowWithSizes(const Error& error, const Job& job) {
+void FailIfSizesAreToBlame(const Error& error, const Job& job) {
   const std::vector<search::Dimension>& open = job.sources->dimensions.open();
   const std::string_view message = error.what();
   if (error.kind() != ErrorKind::kBadInput || open.empty() || !job.sizes.empty() ||
       message.find(": node ") == std::string_view::npos)
-    throw error;
+    return;
   Fail("{}; that is with {} at 1{}, so give the sizes that the model takes with {}", message,
        fmt::join(std::views::transform(open, &search::Dimension::name), ", "),
        job.sources->chooses_sizes ? ", and no other size that was tried fits" : "",
@@ -133,7 +135,8 @@ Job LoadJob(const Request& request, Task task) {
   try {
     ImportModel(job, task);
   } catch (const Error& error) {
-    RethrowWithSizes(error, job);
+    FailIfSizesAreToBlame(error, job);
+    throw;
   }
   RequireKnownNames(job);
   if (!sources->candidate) return job;
@@ -156,7 +159,7 @@ Job Resized(const Job& job, const Sizes& sizes, const ByName<Shape>& overrides) 
               .sizes = sizes};
   ImportModel(resized, Task::kCheck, overrides);
   search::RequireValidIndices(resized.model.graph);
-  if (job.sources->candidate) ImportCandidate(resized, Task::kCheck);
+  if (job.sources->candidate) ImportCandidate(resized, Task::kCheck, job.candidate.has_value());
   return resized;
 }
 

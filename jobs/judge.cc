@@ -10,6 +10,7 @@
 #include "check/search/budget.h"
 #include "check/search/declarations.h"
 #include "check/search/inputs/draws.h"
+#include "check/search/inputs/ordinary.h"
 #include "check/search/search.h"
 #include "graph/error.h"
 #include "jobs/command_contest.h"
@@ -135,9 +136,10 @@ search::Rematches RematchesOf(const Job& job, const CheckOptions& options) {
 }  // namespace
 
 InputOptions OrdinaryInputsOf(const Job& job) {
-  return search::Drawing(job.inputs,
-                         search::InferDomains(job.model.graph, job.inputs, AssumptionsOf(job)),
-                         search::kOrdinaryKind);
+  const Graph& model = job.model.graph;
+  const search::Domains domains = search::InferDomains(model, job.inputs, AssumptionsOf(job));
+  return search::Drawing(job.inputs, domains,
+                         search::ChooseOrdinaryKind(model, job.inputs, domains));
 }
 
 CheckOptions CheckOptionsOf(const Job& job) {
@@ -154,18 +156,18 @@ CheckOptions CheckOptionsOf(const Job& job) {
   return options;
 }
 
-CheckResult Judge(Job& job, int most_runs, const NamedTensors& examples) {
+CheckResult Judge(Job& job, const JudgeOptions& how) {
   CheckOptions options = CheckOptionsOf(job);
-  options.most_runs = most_runs;
+  options.most_runs = how.most_runs;
   const Opponent opponent = OpponentOf(job.request);
   if (!job.plan && !job.refusal && opponent != Opponent::kCommand) CompileJob(job);
   const auto search = [&] {
     Contest first = ContestOf({std::shared_ptr<void>(), &job}, options);
-    first.examples = examples;
-    return search::Search(
-        std::move(first), opponent,
-        {job.request.search_effort, AssumptionsOf(job), options.tolerance, options.progress},
-        RematchesOf(job, options));
+    first.examples = how.examples;
+    return search::Search(std::move(first), opponent,
+                          {job.request.search_effort, AssumptionsOf(job), options.tolerance,
+                           options.progress, how.words_conditions},
+                          RematchesOf(job, options));
   };
   return opponent == Opponent::kCommand ? search() : WithContext(job.name, search);
 }

@@ -16,10 +16,16 @@ CheckOptions CheckOptionsOf(const Job& job);
 // The job's options for inputs, with plain draws that stay inside each input's domain.
 InputOptions OrdinaryInputsOf(const Job& job);
 
+struct JudgeOptions {
+  int most_runs = CheckOptions().most_runs;
+  // These take the place of ordinary inputs.
+  NamedTensors examples;
+  bool words_conditions = true;
+};
+
 // Asks the four questions, and searches for other inputs as far as the request says. Compiles the
-// job if that is needed. `examples` take the place of ordinary inputs.
-CheckResult Judge(Job& job, int most_runs = CheckOptions().most_runs,
-                  const NamedTensors& examples = {});
+// job if that is needed.
+CheckResult Judge(Job& job, const JudgeOptions& how = {});
 
 // A check at one size.
 struct CheckedJob {

@@ -10,6 +10,8 @@ namespace {
 
 bool ChoosesSizes(const Request& request) {
   const ExternalRuntime* runtime = request.other_runtime();
+  // A built-in model declares no batch, so a file that was saved from it has frozen none.
+  if (request.other_model() != nullptr && FindBuiltInModel(request.model) != nullptr) return false;
   // A command that is not given the model has one of its own, which may be built for one size.
   return request.search_effort > 0 && (runtime == nullptr || !runtime->MissingPlaceholder());
 }
@@ -48,7 +50,12 @@ Sources::Sources(const Request& request)
 }
 
 std::vector<Sizes> Sources::FirstSizes() const {
-  if (!fit) return {Sizes()};
+  if (!fit) {
+    // With no sizes, each is 1 and gets a note.
+    const bool excludes_1 = std::ranges::any_of(
+        dimensions.open(), [](const search::Dimension& open) { return open.least > 1; });
+    return {excludes_1 ? dimensions.AllAt(1) : Sizes()};
+  }
   std::vector<Sizes> sizes = {fit->sizes};
   if (!candidate) return sizes;
   // Where the candidate has frozen a size, the rest of it can still be checked at that size.

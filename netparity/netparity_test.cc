@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include <cmath>
+#include <fstream>
 #include <string>
 #include <thread>
 #include <utility>
@@ -98,6 +99,26 @@ TEST(ApiTest, TenThousandRunsLeaveNothingOnTheHeap) {
     // The least leak would be 32 bytes a run.
     EXPECT_LT(heap_after(10000), before + 100000) << backend;
   }
+}
+
+TEST(SearchTest, FindsAFaultThatOrdinaryInputsHide) {
+  const Graph model =
+      ParseGraph("x = Input f32[4,8] y = Unary(x) {kind=clip, alpha=0, beta=6} return y");
+  const Graph relu = ParseGraph("x = Input f32[4,8] y = Unary(x) {kind=relu} return y");
+  const CheckReport report = CheckEquivalence(model, relu);
+  ASSERT_EQ(report.findings.size(), 1);
+  EXPECT_EQ(report.findings[0].condition, "x holds values outside [-2, 2]");
+  EXPECT_EQ(
+      CheckEquivalence(model, relu, {.inputs = report.findings[0].witness, .search = 0}).verdict,
+      Verdict::kMismatch);
+  EXPECT_THAT(relu, IsEquivalentTo(model, {.search = 0}));
+  EXPECT_THAT(relu, IsEquivalentTo(model, {.assume = {"x:[-6,6]"}}));
+  EXPECT_THAT(relu, IsEquivalentTo(model, {.accept = {"y"}}));
+
+  const std::string folder = testing::TempDir();
+  std::ofstream(folder + "/model.txt") << PrintGraph(model);
+  std::ofstream(folder + "/relu.txt") << PrintGraph(relu);
+  EXPECT_EQ(CheckFiles(folder + "/model.txt", folder + "/relu.txt").nodes, report.nodes);
 }
 
 }  // namespace

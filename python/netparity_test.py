@@ -33,6 +33,18 @@ def test_a_path_is_never_taken_for_a_built_in_name_or_a_flag(tmp_path, monkeypat
     assert (tmp_path / "r.html").exists()
 
 
+def test_the_search_takes_assumptions_and_gives_findings(tmp_path):
+    pair = {"model": activation("Abs"), "candidate": activation("Relu"), "dims": {"batch": 1}}
+    assert netparity.check(**pair, assume=["a/b%:[0,2]"])
+    [finding] = netparity.check(**pair, witness=tmp_path / "found").findings
+    assert (finding.nodes, finding.rule_out) == (["first"], ["--accept", "first"])
+    assert not netparity.check(**pair, inputs=finding.witness, search=0)
+    assert netparity.check(**pair, accept="first").findings[0].accepted
+    team = tmp_path / "team.json"
+    team.write_text('{"format": "netparity assumptions", "version": 1, "assume": ["a/b%:[0,2]"]}')
+    assert netparity.check(**pair, assumptions=team)
+
+
 def test_a_mismatch_names_the_node():
     report = netparity.check(activation("Tanh"), candidate=activation("Relu"))
     assert not report

@@ -13,8 +13,8 @@ namespace {
 using Order = std::vector<size_t>;
 
 // For each operand of ours, the position of theirs. None unless the two do the same.
-std::optional<Order> PairOperands(const Node& ours, const Node& theirs,
-                                  const Structure& structure) {
+std::optional<Order> PairOperands(const Node& ours, const Node& theirs, const Structure& structure,
+                                  bool minds_types = true) {
   if (!ours.is_computed() || !theirs.is_computed() || ours.op() != theirs.op() ||
       ours.inputs().size() != theirs.inputs().size())
     return std::nullopt;
@@ -25,7 +25,9 @@ std::optional<Order> PairOperands(const Node& ours, const Node& theirs,
       const Value a = ours.input(i);
       const Value b = theirs.input(order[i]);
       const bool is_same = structure.AreSame(a, b);
-      if (a.type() != b.type() || (!is_same && (a.is_constant() || b.is_constant()))) return -1;
+      if ((minds_types && a.type() != b.type()) ||
+          (!is_same && (a.is_constant() || b.is_constant())))
+        return -1;
       score += (is_same ? 2 : 0) + (a.producer().op().index() == b.producer().op().index() ? 1 : 0);
     }
     return score;
@@ -46,7 +48,7 @@ const Node& Maker(Value value) {
 }  // namespace
 
 bool DoTheSame(const Node& ours, const Node& theirs, const Structure& structure) {
-  return PairOperands(ours, theirs, structure).has_value();
+  return PairOperands(ours, theirs, structure, /*minds_types=*/false).has_value();
 }
 
 std::vector<Anchor> FindAnchors(const Graph& model, const Graph& candidate,

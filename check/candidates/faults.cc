@@ -72,7 +72,8 @@ class Parting {
     Anchor first = *std::ranges::min_element(anchors, {},
                                              [](const Anchor& anchor) { return anchor.ours.id(); });
     if (SourcesOf(OurNodes(first.ours)).size() > kMostBlamed) first = ByName(first);
-    Fault fault = {.blame = BlameAt(first), .patch = {.value = first.ours.name()}};
+    Fault fault = {.patch = {.value = first.ours.name()}};
+    fault.blame = BlameAt(first, fault.mended);
     // A value that the model has too may be right for its other readers.
     const auto mend = [&](const Node& reader, size_t operand) {
       fault.patch.operands.emplace(reader.name(), operand);
@@ -144,14 +145,16 @@ class Parting {
     Nodes nodes = OurNodes(ours);
     if (nodes.empty() || SourcesOf(nodes).size() > kMostBlamed) nodes = {&ours.producer()};
     return {.blame = {.culprit = Culprit::kCandidate, .site = {SourcesOf(nodes)}},
-            .patch = {.value = ours.name(), .outputs = {output_}}};
+            .patch = {.value = ours.name(), .outputs = {output_}},
+            .mended = SourcesOf(OurNodes(ours))};
   }
 
-  Blame BlameAt(const Anchor& anchor) const {
+  Blame BlameAt(const Anchor& anchor, std::vector<std::string>& mended) const {
     Nodes ours = OurNodes(anchor.ours);
     Nodes theirs = TheirNodes(anchor.theirs);
     // What both have between the fault and the anchor is not at fault, unless that is all there is.
-    Nodes changed = ours;
+    constexpr size_t kMostCompared = 256;
+    Nodes changed = ours.size() > kMostCompared ? Nodes() : ours;
     Nodes added = theirs;
     std::erase_if(changed, [&](const Node* node) {
       const auto same = std::ranges::find_if(
@@ -161,7 +164,8 @@ class Parting {
       return true;
     });
     if (!changed.empty()) std::tie(ours, theirs) = std::pair(changed, added);
-    if (SourcesOf(ours).size() > kMostBlamed) {
+    mended = SourcesOf(ours);
+    if (mended.size() > kMostBlamed) {
       if (first_nodes_.empty()) {
         ours.resize(kMostBlamed);
       } else {

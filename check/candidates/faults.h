@@ -17,6 +17,9 @@ struct Fault {
   // The candidate's nodes that read the wrong value.
   std::vector<std::string> readers;
   Patch patch;
+  // The model's nodes that the patch puts back and the candidate had changed. The blame may name
+  // only the first of them.
+  std::vector<std::string> mended;
   // The candidate with the other faults mended.
   Graph alone;
 };

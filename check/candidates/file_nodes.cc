@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <set>
 
 #include "graph/error.h"
@@ -37,27 +38,48 @@ Names DataOf(const TracedNode& node, const std::map<std::string, std::string>& t
   return names;
 }
 
-// The model's node with the same operator, and the same data or else the same name.
-const TracedNode* Counterpart(const Trace& model, const TracedNode& theirs, const Names& data) {
-  const TracedNode* found = nullptr;
-  for (const TracedNode& ours : model) {
-    if (ours.is_folded() || ours.type != theirs.type) continue;
-    const bool reads_the_same = DataOf(ours) == data;
-    if (reads_the_same && ours.name == theirs.name) return &ours;
-    const bool is_namesake = ours.name == theirs.name && !ours.outputs.empty();
-    if (found == nullptr && (reads_the_same || is_namesake)) found = &ours;
+// Walks through the candidate, and finds the model's node for each of its own.
+class Pairing {
+ public:
+  explicit Pairing(const Trace& model) {
+    for (const TracedNode& node : model) {
+      if (node.is_folded() || node.outputs.empty()) continue;
+      by_name_.emplace(node.name, &node);
+      for (const std::string& name : DataOf(node)) readers_[name].push_back(&node);
+    }
   }
-  return found;
-}
 
-Names ReadersOf(const Trace& model, const Names& data) {
-  Names readers;
-  for (const TracedNode& node : model) {
-    if (!node.is_folded() && std::ranges::find_first_of(data, DataOf(node)) != data.end())
-      readers.push_back(node.name);
+  // The model's nodes that read what this one reads.
+  std::vector<const TracedNode*> Rivals(const TracedNode& theirs) const {
+    for (const std::string& name : DataOf(theirs, twins_)) {
+      if (readers_.contains(name)) return readers_.at(name);
+    }
+    return {};
   }
-  return readers;
-}
+
+  // One with the same operator, and the same data or else the same name. Null if there is none.
+  const TracedNode* Next(const TracedNode& theirs) {
+    const TracedNode* ours = nullptr;
+    for (const TracedNode* rival : Rivals(theirs)) {
+      const bool fits = rival->type == theirs.type && DataOf(*rival) == DataOf(theirs, twins_) &&
+                        !taken_.contains(rival);
+      if (fits && (ours == nullptr || rival->name == theirs.name)) ours = rival;
+    }
+    const auto namesake = by_name_.find(theirs.name);
+    if (ours == nullptr && namesake != by_name_.end() && namesake->second->type == theirs.type)
+      ours = namesake->second;
+    if (ours != nullptr && !theirs.outputs.empty())
+      twins_.emplace(theirs.outputs[0].name, ours->outputs[0].name);
+    taken_.insert(ours);
+    return ours;
+  }
+
+ private:
+  std::map<std::string, const TracedNode*> by_name_;
+  std::map<std::string, std::vector<const TracedNode*>> readers_;
+  std::map<std::string, std::string> twins_;
+  std::set<const TracedNode*> taken_;
+};
 
 }  // namespace
 
@@ -84,28 +106,40 @@ Names WithFoldedCauses(Names nodes, const Trace& model, const Trace& candidate) 
   return nodes;
 }
 
+std::vector<NodePair> ShapePartings(const Trace& model, const Trace& candidate) {
+  std::vector<NodePair> partings;
+  Pairing pairing(model);
+  for (const TracedNode& theirs : candidate) {
+    const TracedNode* ours = theirs.is_folded() ? nullptr : pairing.Next(theirs);
+    if (ours != nullptr &&
+        (theirs.outputs.empty() || ours->outputs[0].type != theirs.outputs[0].type))
+      partings.emplace_back(ours->name, theirs.name);
+  }
+  return partings;
+}
+
 Blame BlameRefusal(const Trace& model, const Trace& candidate, const std::string& error) {
   Blame blame = {.culprit = Culprit::kCandidate,
                  .site = {.value = "inputs", .comparison = {INFINITY}},
                  .detail = "only the candidate refuses these inputs: " + error};
   if (candidate.empty() || !candidate.back().outputs.empty()) return blame;
-  std::map<std::string, std::string> twins;
-  Names last_shared;
-  for (const TracedNode& theirs : candidate) {
-    if (theirs.is_folded()) continue;
-    const Names data = DataOf(theirs, twins);
-    const TracedNode* ours = Counterpart(model, theirs, data);
-    const bool has_failed = theirs.outputs.empty();
-    if (const Names readers = ReadersOf(model, data); !readers.empty()) last_shared = readers;
-    if (ours == nullptr && !has_failed) continue;
-    if (has_failed || ours->outputs[0].type != theirs.outputs[0].type) {
-      blame.site.nodes = ours != nullptr ? Names{ours->name} : last_shared;
-      blame.replacement = Names{theirs.name};
-      break;
+  Names nodes;
+  if (const std::vector<NodePair> partings = ShapePartings(model, candidate); !partings.empty()) {
+    nodes = {partings[0].first};
+    blame.replacement = Names{partings[0].second};
+  } else {
+    // The node that failed stands where the model last read what the candidate reads.
+    Pairing pairing(model);
+    for (const TracedNode& theirs : candidate) {
+      if (theirs.is_folded()) continue;
+      const std::vector<const TracedNode*> rivals = pairing.Rivals(theirs);
+      if (!rivals.empty()) nodes.clear();
+      for (const TracedNode* rival : rivals | std::views::take(4)) nodes.push_back(rival->name);
+      pairing.Next(theirs);
     }
-    twins.emplace(theirs.outputs[0].name, ours->outputs[0].name);
+    blame.replacement = Names{candidate.back().name};
   }
-  blame.site.nodes = WithFoldedCauses(blame.site.nodes, model, candidate);
+  blame.site.nodes = WithFoldedCauses(nodes, model, candidate);
   return blame;
 }
 

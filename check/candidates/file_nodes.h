@@ -15,6 +15,11 @@ namespace netparity {
 std::vector<std::string> WithFoldedCauses(std::vector<std::string> nodes, const Trace& model,
                                           const Trace& candidate);
 
+// A node of the model, and the one that stands for it in the candidate.
+using NodePair = std::pair<std::string, std::string>;
+// Those whose results have other shapes, in the candidate's order.
+std::vector<NodePair> ShapePartings(const Trace& model, const Trace& candidate);
+
 // For a candidate whose import failed: the first node at which its shapes part from the model's. It
 // names no node if the candidate refused the inputs themselves.
 Blame BlameRefusal(const Trace& model, const Trace& candidate, const std::string& error);

@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "np_library")
+load("//tools/build:cc.bzl", "np_library", "np_test")
 
 package(default_visibility = ["//:above_check"])
 
@@ -6,7 +6,10 @@ np_library(
     name = "budget",
     srcs = ["budget.cc"],
     hdrs = ["budget.h"],
-    deps = ["//graph"],
+    deps = [
+        "//formats:model",
+        "//graph",
+    ],
 )
 
 np_library(
@@ -56,8 +59,23 @@ np_library(
         "//check/numerics:rounding",
         "//check/search/aim",
         "//check/search/inputs:bounds",
-        "//check/search/inputs:draws",
+        "//check/search/inputs:ordinary",
         "//check/search/judge:referee",
     ],
     deps = [":contest"],
+)
+
+np_test(
+    name = "search_test",
+    size = "medium",
+    srcs = ["search_test.cc"],
+    runs_kernels = True,
+    deps = [
+        "//check/generator",
+        "//check/search/inputs:bounds",
+        "//check/search/inputs:draws",
+        "//check/search/judge:referee",
+        "//graph:text",
+        "//graph/testing:property",
+    ],
 )

@@ -22,6 +22,7 @@ struct Ground {
   Budget budget;
   // Of plain draws. Some models give NaN unless those are positive.
   int ordinary_kind = kOrdinaryKind;
+  bool words_conditions = true;
 };
 
 // How to draw inputs, at whatever size.

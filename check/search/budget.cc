@@ -4,8 +4,21 @@
 
 namespace netparity::search {
 
+constexpr double kPerElement = 60;
+
+double WorkOf(const Trace& trace) {
+  double work = WorkOfNodes(trace.size());
+  for (const TracedNode& node : trace) {
+    // A weight is only moved, and only once.
+    if (!node.is_folded() || node.inputs.empty() || node.type == "Transpose" ||
+        node.type == "Identity")
+      continue;
+    work += kPerElement * static_cast<double>(node.outputs[0].type.element_count());
+  }
+  return work;
+}
+
 double WorkOf(const Graph& graph) {
-  constexpr double kPerElement = 60;
   constexpr double kPerWeight = 15;
   const auto size = [](Value value) { return static_cast<double>(value.type().element_count()); };
   double work = WorkOfNodes(4);

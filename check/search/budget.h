@@ -1,6 +1,7 @@
 // The search counts work and never time, so that it does the same on every machine.
 #pragma once
 
+#include "formats/trace.h"
 #include "graph/graph.h"
 
 namespace netparity::search {
@@ -9,7 +10,10 @@ namespace netparity::search {
 // matrix product; passing over memory and calling a kernel are counted in the same unit.
 double WorkOf(const Graph& graph);
 
-// Of importing or lining up so many nodes.
+// Of importing a file, with what is folded from its sizes.
+double WorkOf(const Trace& trace);
+
+// Of lining up so many nodes.
 inline double WorkOfNodes(size_t count) { return 5e5 * static_cast<double>(count); }
 
 class Budget {

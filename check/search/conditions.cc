@@ -53,7 +53,7 @@ std::vector<Narrowing> WholeNarrowings(const std::string& name, const Domain& do
   const auto [low, high] = domain.range;
   if (low < 0 && high >= 0)
     narrowings.push_back(
-        Within(name, domain, {0, high < 0x1p40 ? high : kLargestReal}, "negative values"));
+        Within(name, domain, {0, high < INT32_MAX ? high : kLargestReal}, "negative values"));
   const bool is_one_row = domain.role == Role::kIndex && values.size() <= kMostValues;
   if (is_one_row) std::ranges::for_each(values, add_never);
   for (const double most : {0x1p31, 0x1p24, 0x1p15, 0x1p8, 0x1p4}) {
@@ -71,8 +71,10 @@ std::vector<Narrowing> NarrowingsOf(const std::string& name, const Domain& domai
   using enum Trait;
   std::vector<Narrowing> narrowings;
   if (domain.role == Role::kMask) {
-    for (const Trait trait : {kEmptyRows, kHoles, kLeftPadding, kRightPadding})
-      narrowings.push_back(Without(name, domain, trait));
+    for (const Trait trait : {kEmptyRows, kHoles, kLeftPadding, kRightPadding}) {
+      if (domain.is_padding || trait == kEmptyRows)
+        narrowings.push_back(Without(name, domain, trait));
+    }
     return narrowings;
   }
   if (domain.role != Role::kReal) return WholeNarrowings(name, domain, witness);
@@ -84,6 +86,20 @@ std::vector<Narrowing> NarrowingsOf(const std::string& name, const Domain& domai
   return narrowings;
 }
 
+// For a witness that needs values far beyond the ordinary ones, how far.
+std::string HowLarge(const std::string& name, Domain domain, const NamedTensors& witness,
+                     const std::function<bool(const NamedTensors&)>& fails) {
+  std::string text;
+  for (const double most : {1e2, 1e3, 1e4, 1e6}) {
+    domain.range = {-most, most};
+    NamedTensors smaller = witness;
+    smaller.at(name) = Conformed(domain, witness.at(name), kDefaultSeed);
+    if (fails(smaller)) break;
+    text = fmt::format(" (the witness needs some beyond {:.0f})", most);
+  }
+  return text;
+}
+
 Clause ClauseOf(const std::string& name, const Domain& domain, NamedTensors& witness,
                 const std::function<bool(const NamedTensors&)>& fails) {
   if (domain.role == Role::kOverride) return Without(name, domain, Trait::kOverride).clause;
@@ -91,11 +107,25 @@ Clause ClauseOf(const std::string& name, const Domain& domain, NamedTensors& wit
     NamedTensors simpler = witness;
     simpler.at(name) = Conformed(narrower, witness.at(name), kDefaultSeed);
     if (simpler.at(name) == witness.at(name)) continue;
-    if (!fails(simpler)) return clause;
+    if (!fails(simpler)) {
+      const bool is_range = domain.role == Role::kReal && narrower.range.high < domain.range.high;
+      return {clause.text + (is_range ? HowLarge(name, domain, witness, fails) : ""),
+              clause.assumption};
+    }
     // Random digits would make a witness no easier to read.
     if (narrower.Allows(Trait::kTies) || !domain.Allows(Trait::kTies)) witness = simpler;
   }
   return {fmt::format("{} has values like the witness's", name)};
+}
+
+bool NeedOnlyBeEqual(const std::string& a, const std::string& b, const NamedTensors& ordinary,
+                     NamedTensors& witness, const std::function<bool(const NamedTensors&)>& fails) {
+  if (witness.at(a).type() != witness.at(b).type()) return false;
+  NamedTensors equal = witness;
+  equal.at(a) = equal.at(b) = ordinary.at(a);
+  if (!fails(equal)) return false;
+  witness = equal;
+  return true;
 }
 
 // The two sizes of one dimension, between `good` and `bad`, at which the fault sets in.
@@ -137,6 +167,13 @@ std::vector<Clause> ValueClauses(const Domains& domains, const NamedTensors& ord
       needed.push_back(name);
     }
   }
+  // Inputs that are special only together, by being equal, have no trait of their own.
+  if (needed.size() == 2 && domains.at(needed[0]).role != Role::kMask &&
+      NeedOnlyBeEqual(needed[0], needed[1], ordinary, witness, fails))
+    return {{fmt::format("{} and {} hold equal values", needed[0], needed[1])}};
+  // A mask with padding is the usual case, and so the last thing to rule out.
+  std::ranges::stable_partition(
+      needed, [&](const std::string& name) { return domains.at(name).role != Role::kMask; });
   std::vector<Clause> clauses;
   clauses.reserve(needed.size());
   for (const std::string& name : needed)

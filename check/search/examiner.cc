@@ -34,6 +34,19 @@ Blame BlameOutput(const Graph& model, const Difference& difference, Culprit culp
           .detail = difference.detail};
 }
 
+// Behind a node whose shape parts from the model's at these sizes only, no values can be lined up,
+// so that node is the one to blame.
+void BlameShapes(const Contest& here, const Contest& first, Blame& blame) {
+  if (here.sizes == first.sizes) return;
+  const std::vector<NodePair> usual = ShapePartings(first.model_trace, first.candidate_trace);
+  for (const NodePair& pair : ShapePartings(here.model_trace, here.candidate_trace)) {
+    if (std::ranges::count(usual, pair) > 0) continue;
+    blame.site.nodes = {pair.first};
+    if (!blame.replacement || blame.replacement->empty()) blame.replacement = Names{pair.second};
+    return;
+  }
+}
+
 void SetCondition(const std::vector<Clause>& clauses, const std::string& aim, Finding& finding) {
   Names texts;
   for (const Clause& clause : clauses) {
@@ -47,16 +60,24 @@ void SetCondition(const std::vector<Clause>& clauses, const std::string& aim, Fi
 
 }  // namespace
 
+bool Examiner::AreAccepted(const Names& names) const {
+  return std::ranges::all_of(
+      names, [&](const std::string& name) { return ground_->assumptions.accepted.contains(name); });
+}
+
 void Examiner::Add(Finding finding) {
+  const Names names = NamesOf(finding.blame);
+  const auto is_it = [&](const Finding& other) { return NamesOf(other.blame) == names; };
+  if (!AreAccepted(names) || std::ranges::none_of(findings_, is_it)) Add(std::move(finding), names);
+}
+
+void Examiner::Add(Finding finding, const Names& names) {
+  // An accepted finding must not swallow another.
   const auto is_known = [&](const Finding& other) {
-    // An accepted finding must not swallow one that reaches further.
-    return other.accepted ? NamesOf(other.blame) == NamesOf(finding.blame)
-                          : Overlap(other.blame, finding.blame);
+    return !other.accepted && Overlap(other.blame, finding.blame);
   };
   if (std::ranges::any_of(findings_, is_known)) return;
-  const Names names = NamesOf(finding.blame);
-  finding.accepted = std::ranges::all_of(
-      names, [&](const std::string& name) { return ground_->assumptions.accepted.contains(name); });
+  finding.accepted = AreAccepted(names);
   if (finding.rule_out.empty()) {
     for (const std::string& name : names)
       finding.rule_out.insert(finding.rule_out.end(), {"--accept", name});
@@ -69,7 +90,7 @@ std::vector<Clause> Examiner::ExplainSizes(const Sizes& sizes,
   const Rematches& rematches = ground_->rematches;
   if (!rematches.at) return {};
   return SizeClauses(rematches, sizes,
-                     sizes == first_sizes_ ? rematches.dimensions.AllAt(1) : first_sizes_,
+                     sizes == first_->sizes ? rematches.dimensions.AllAt(1) : first_->sizes,
                      [&](const Sizes& others) -> std::optional<bool> {
                        std::optional<Contest> contest = rematches.at(others);
                        if (!contest) return std::nullopt;
@@ -80,8 +101,8 @@ std::vector<Clause> Examiner::ExplainSizes(const Sizes& sizes,
 void Examiner::TakeObjections(const Arena& arena) {
   for (const Finding& objection : arena.contest().objections) {
     const auto is_it = [&](const Finding& other) { return Overlap(other.blame, objection.blame); };
-    if (std::ranges::any_of(findings_, is_it)) continue;
-    Finding finding = objection;
+    if (std::ranges::any_of(objections_, is_it)) continue;
+    Finding finding = objections_.emplace_back(objection);
     finding.sizes = arena.contest().sizes;
     finding.witness = arena.Ordinary();
     finding.witness.insert(arena.contest().fixed_inputs.begin(),
@@ -89,8 +110,11 @@ void Examiner::TakeObjections(const Arena& arena) {
     const auto fails = [&](const Arena& other) {
       return !other.can_run() || std::ranges::any_of(other.contest().objections, is_it);
     };
-    if (finding.condition.empty()) SetCondition(ExplainSizes(finding.sizes, fails), "", finding);
-    Add(std::move(finding));
+    // A lost override has its condition already, and goes by its own name.
+    const bool is_override = !finding.condition.empty();
+    if (!is_override) SetCondition(ExplainSizes(finding.sizes, fails), "", finding);
+    Add(std::move(finding),
+        is_override ? Names{objection.blame.site.value} : NamesOf(objection.blame));
   }
 }
 
@@ -98,6 +122,8 @@ Finding Examiner::Describe(const Arena& arena, Trial trial, Blame blame, const G
   const Contest& contest = arena.contest();
   blame.site.nodes =
       WithFoldedCauses(blame.site.nodes, contest.model_trace, contest.candidate_trace);
+  if (!arena.can_run() || !ground_->words_conditions)
+    return {.blame = std::move(blame), .sizes = contest.sizes, .witness = trial.inputs};
   const std::optional<Referee> own =
       alone != nullptr ? std::optional(arena.RefereeOf(*alone)) : std::nullopt;
   const Referee& referee = own ? *own : arena.referee();
@@ -114,7 +140,8 @@ Finding Examiner::Describe(const Arena& arena, Trial trial, Blame blame, const G
     clauses = ValueClauses(arena.domains(), ordinary, trial.inputs, fails);
     finding.ordinary_inputs_agree = !clauses.empty();
   }
-  if (trial.recipe && (ordinary_fails || contest.sizes != first_sizes_)) {
+  // Special values may be missing from another draw by chance, which says nothing of its sizes.
+  if (trial.recipe && clauses.empty() && (ordinary_fails || contest.sizes != first_->sizes)) {
     const auto fails_there = [&](const Arena& other) {
       return !other.can_run() || other.referee().Try(other.Drawn(*trial.recipe)).has_value();
     };
@@ -139,8 +166,9 @@ bool Examiner::ExamineGraph(Arena& arena, const Trial& trial, bool is_subtle) {
       return BlameOutput(model, *difference, Culprit::kCandidate);
     return is_subtle ? FindParting(model, candidate, trial.inputs) : std::nullopt;
   };
-  const Diagnosis diagnosis =
-      Diagnose(model, *arena.candidate(), trial.inputs, arena.Ordinary(), test);
+  Diagnosis diagnosis = Diagnose(model, *arena.candidate(), trial.inputs, arena.Ordinary(), test);
+  if (diagnosis.faults.empty()) return false;
+  BlameShapes(arena.contest(), *first_, diagnosis.faults[0].blame);
   for (const Fault& fault : diagnosis.faults) {
     Finding finding = Describe(arena, trial, fault.blame, &fault.alone);
     // A patch that does harm must not be taken for a fault of the file.
@@ -152,11 +180,16 @@ bool Examiner::ExamineGraph(Arena& arena, const Trial& trial, bool is_subtle) {
       return true;
     }
     finding.readers = fault.readers;
+    if (AreAccepted(NamesOf(finding.blame)) && !AreAccepted(fault.mended)) {
+      doubts_.push_back(
+          fmt::format("the accepted finding cannot be told apart from other faults in the {} nodes "
+                      "from {} to {}; rule its condition out with --assume, or accept them all",
+                      fault.mended.size(), fault.mended.front(), fault.mended.back()));
+    }
     if (findings_.size() < kMostPlotted)
       finding.errors = ErrorsAlong(model, fault.alone, finding.witness);
     Add(std::move(finding));
   }
-  if (diagnosis.faults.empty()) return false;
   constexpr size_t kMostPatches = 32;
   is_stuck_ = !diagnosis.is_mended || ground_->patches.size() > kMostPatches;
   for (const Fault& fault : diagnosis.faults) ground_->patches.push_back(fault.patch);

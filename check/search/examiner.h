@@ -20,9 +20,8 @@ struct Trial {
 
 class Examiner {
  public:
-  // The ground outlives it.
-  Examiner(Ground& ground, Sizes first_sizes)
-      : ground_(&ground), first_sizes_(std::move(first_sizes)) {}
+  // Both outlive it.
+  Examiner(Ground& ground, const Contest& first) : ground_(&ground), first_(&first) {}
 
   void TakeObjections(const Arena& arena);
   // For a mismatch of the four questions, on ordinary inputs.
@@ -31,6 +30,8 @@ class Examiner {
 
   // Whether a fault could not be mended, so that every later trial might only show it again.
   bool is_stuck() const { return is_stuck_; }
+  // Why an accepted finding may hide another.
+  const std::vector<std::string>& doubts() const { return doubts_; }
   std::vector<Finding>& findings() { return findings_; }
   std::vector<std::string>& notes() { return notes_; }
 
@@ -42,12 +43,18 @@ class Examiner {
   Finding Describe(const Arena& arena, Trial trial, Blame blame, const Graph* alone);
   std::vector<Clause> ExplainSizes(const Sizes& sizes,
                                    const std::function<bool(const Arena&)>& fails);
+  bool AreAccepted(const std::vector<std::string>& names) const;
+  // `names` are what --accept takes for it.
+  void Add(Finding finding, const std::vector<std::string>& names);
   void Add(Finding finding);
 
   Ground* ground_;
-  Sizes first_sizes_;
+  const Contest* first_;
   std::vector<Finding> findings_;
+  // Those that were met, whether or not they repeat a finding.
+  std::vector<Finding> objections_;
   std::vector<std::string> notes_;
+  std::vector<std::string> doubts_;
   bool is_stuck_ = false;
 };
 

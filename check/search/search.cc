@@ -6,10 +6,10 @@
 #include <set>
 
 #include "check/search/examiner.h"
+#include "check/search/inputs/ordinary.h"
 #include "check/search/sizes/size_list.h"
 #include "check/search/targets.h"
 #include "graph/error.h"
-#include "kernels/libtorch/evaluate.h"
 
 namespace netparity::search {
 namespace {
@@ -26,24 +26,12 @@ double WholeBudget(Opponent opponent, double run) {
 // Whatever a trial costs, a command is started for about so many.
 constexpr double kStartsOfCommand = 12;
 
-double Volume(const Sizes& sizes) {
+// What the work may grow with. That of attention grows with the square of a length.
+double Volume(const Dimensions& dimensions, const Sizes& sizes) {
   double volume = 1;
-  for (const auto& [name, size] : sizes) volume *= static_cast<double>(std::max<int64_t>(size, 1));
+  for (const Dimension& dimension : dimensions.open())
+    volume *= std::pow(std::max<int64_t>(sizes.at(dimension.name), 1), dimension.is_batch ? 1 : 2);
   return volume;
-}
-
-// None if the model refuses the inputs.
-std::optional<NamedTensors> OutputsOn(const Graph& model, const NamedTensors& inputs) {
-  try {
-    return Evaluate(model, inputs);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
-bool AreFinite(const std::optional<NamedTensors>& outputs) {
-  return outputs && std::ranges::all_of(std::views::values(*outputs),
-                                        [](const Tensor& output) { return AllFinite(output); });
 }
 
 class Searcher {
@@ -52,29 +40,40 @@ class Searcher {
       : options_(&options),
         ground_{opponent, std::move(rematches), options.assumptions, {{}, options.tolerance}},
         first_(std::move(first), ground_),
-        examiner_(ground_, first_.contest().sizes),
+        examiner_(ground_, first_.contest()),
         run_work_(WorkOf(first_.model())),
         whole_(options.effort * WholeBudget(opponent, run_work_)) {}
 
   CheckResult Run() && {
+    ground_.words_conditions = options_->words_conditions;
     ChooseOrdinary();
     if (first_.contest().check) result_ = first_.contest().check(first_.OrdinaryOptions());
     result_.search.sizes = {first_.contest().sizes};
     examiner_.TakeObjections(first_);
     if (result_.blame) examiner_.Examine(first_, result_);
-    if (options_->effort > 0) {
-      TryKinds(0.25);
-      TrySizes(0.35);
-      TryOverrides();
-      TryAims(0.3);
-      TryAtRandom(0.1);
-      if (examiner_.findings().empty()) CureDoubts();
-      Survey();
+    try {
+      if (options_->effort > 0) TryAll();
+    } catch (const Error& error) {
+      // Memory has run short, or a command was too slow. What was found so far still holds.
+      if (error.kind() != ErrorKind::kUnsupported) throw;
+      const std::string_view cause = error.what();
+      result_.search.notes.push_back(
+          fmt::format("the search ended early: {}", cause.substr(0, cause.find('\n'))));
     }
     return Conclude();
   }
 
  private:
+  void TryAll() {
+    TryKinds(0.25);
+    TrySizes(0.35);
+    TryOverrides();
+    TryAims(0.3);
+    TryAtRandom(0.1);
+    if (examiner_.findings().empty()) CureDoubts();
+    Survey();
+  }
+
   Budget& budget() { return ground_.budget; }
   bool goes_on() { return budget().has_any() && !examiner_.is_stuck(); }
   static bool IsWorthTrying(const Arena& arena) {
@@ -89,17 +88,12 @@ class Searcher {
   }
 
   void ChooseOrdinary() {
-    std::optional<NamedTensors> outputs = OutputsOn(first_.model(), first_.Ordinary());
-    if (!AreFinite(outputs) && !first_.domains().empty()) {
-      ground_.ordinary_kind = kPositiveKind;
-      std::optional<NamedTensors> on_positive = OutputsOn(first_.model(), first_.Ordinary());
-      if (AreFinite(on_positive) || (on_positive && !outputs)) {
-        outputs = on_positive;
-      } else {
-        ground_.ordinary_kind = kOrdinaryKind;
-      }
-    }
+    ground_.ordinary_kind =
+        ChooseOrdinaryKind(first_.model(), first_.contest().inputs, first_.domains());
+    if (options_->effort == 0) return;
+    const std::optional<NamedTensors> outputs = OutputsOn(first_.model(), first_.Ordinary());
     ground_.rules.scales = MeasureScales(outputs.value_or(NamedTensors()));
+    ground_.rules.wraps_integers = outputs && WrapsIntegers(first_.model(), first_.Ordinary());
     first_.Refresh();
   }
 
@@ -143,9 +137,9 @@ class Searcher {
   // Gives what it was estimated to take for one run, or none if the model refuses the sizes.
   std::optional<double> TrySize(const Sizes& sizes, size_t sizes_left) {
     std::optional<Contest> contest = ground_.rematches.at(sizes);
-    budget().Spend(WorkOfNodes(2 * first_.contest().model_trace.size()));
+    budget().Spend(2 * WorkOf(contest ? contest->model_trace : first_.contest().model_trace));
     if (!contest) return std::nullopt;
-    const double work = WorkOf(contest->model);
+    const double work = WorkOf(contest->model) + WorkOf(contest->model_trace);
     budget().Spend(contest->setup_work);
     Arena arena(*std::move(contest), ground_);
     // A size may be refused only once the model runs, as when it outgrows a table of positions.
@@ -184,17 +178,18 @@ class Searcher {
     list.insert(list.begin(), rematches.fit.sizes);
     std::set<Sizes> seen = {first.sizes};
     // The largest so far, from which the work of a larger one is guessed before it is imported.
-    double volume = Volume(first.sizes);
+    double volume = Volume(rematches.dimensions, first.sizes);
     double work = run_work_;
     for (size_t i = 0; i < list.size() && goes_on(); ++i) {
       for (const Sizes& sizes : {list[i], InUnits(list[i])}) {
-        const double growth = Volume(sizes) / volume;
-        const double guess = run_work_ + (std::max(work - run_work_, 0.01 * work) * growth);
+        const double growth = Volume(rematches.dimensions, sizes) / volume;
+        const double guess = run_work_ + (std::max(work - run_work_, 0.001 * work) * growth);
         if (!rematches.dimensions.Allow(sizes) || (seen.size() > 1 && guess > budget().left()) ||
             !seen.insert(sizes).second)
           break;
         const std::optional<double> taken = TrySize(sizes, list.size() - i);
-        if (taken && growth > 1) std::tie(volume, work) = std::pair(Volume(sizes), *taken);
+        if (taken && growth > 1)
+          std::tie(volume, work) = std::pair(Volume(rematches.dimensions, sizes), *taken);
         if (taken) break;
       }
     }
@@ -216,7 +211,7 @@ class Searcher {
     first_.Refresh();
   }
 
-  void AimAt(std::span<const Target> targets, const Recipe& start, std::string aim) {
+  void AimAt(std::span<const Target> targets, const Recipe& start, const std::string& aim) {
     Budget own;
     own.Allow(budget().left() / 2);
     const std::vector<NamedTensors> aimed = Aim(targets, first_.Drawn(start), first_.domains(),
@@ -246,9 +241,10 @@ class Searcher {
     const auto aim_at_each = [&](bool notable, const Recipe& start, bool again) {
       for (const Goal& goal : targets.goals()) {
         if (goal.is_notable != notable || !goes_on() || !IsWorthTrying(first_) ||
-            (targets.IsReached(goal) && !again) || !CanAim(goal.target, first_.domains()) ||
-            !targets.MayReach(goal))
+            (targets.IsReached(goal) && !again))
           continue;
+        budget().Spend(WorkOfNodes(first_.model().nodes().size()) / 100);
+        if (!CanAim(goal.target, first_.domains()) || !targets.MayReach(goal)) continue;
         AimAt({&goal.target, 1}, start, goal.target.decision.Describe(goal.target.side));
       }
     };
@@ -273,10 +269,10 @@ class Searcher {
 
   // Outputs that are dead or chaotic on ordinary inputs may be sound on others.
   void CureDoubts() {
-    constexpr int kMostChecks = 6;
+    constexpr int kMostChecks = 12;
     int checks = 0;
     Budget own;
-    own.Allow(whole_);
+    own.Allow(std::max(whole_, kMostChecks * WorkOfNodes(1000)));
     for (int kind = 1; kind < KindsOf(first_) && !result_.doubts.empty(); ++kind) {
       if (checks == kMostChecks || !own.has_any()) return;
       own.Spend(2 * run_work_);
@@ -289,6 +285,11 @@ class Searcher {
       ++checks;
       own.Spend(20 * run_work_);
       CheckResult other = first_.contest().check(inputs);
+      // Unless a trial bears that out, the doubt stands.
+      if (other.blame) {
+        Try(first_, {MakeInputs(first_.model(), inputs)});
+        return;
+      }
       if (other.verdict != Verdict::kEquivalent) continue;
       other.search = std::move(result_.search);
       other.search.notes.emplace_back(
@@ -331,6 +332,7 @@ class Searcher {
     result_.findings = std::move(examiner_.findings());
     std::ranges::stable_partition(result_.findings, std::not_fn(&Finding::accepted));
     result_.blame.reset();
+    std::ranges::copy(examiner_.doubts(), std::back_inserter(result_.doubts));
     if (!result_.findings.empty() && !result_.findings[0].accepted) {
       result_.blame = result_.findings[0].blame;
     } else if (examiner_.is_stuck() || (!result_.findings.empty() && !first_.can_run())) {

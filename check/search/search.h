@@ -15,6 +15,8 @@ struct SearchOptions {
   // As the contest's own check has it.
   std::optional<Tolerance> tolerance;
   Progress progress = CheckOptions().progress;
+  // Working out a finding's condition can take longer than finding it.
+  bool words_conditions = true;
 };
 
 // The four questions' result for `first`, with all that the search adds to it.

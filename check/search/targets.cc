@@ -206,7 +206,7 @@ std::optional<std::string> Targets::TryAlone(const Goal& goal, const Rules& rule
   NamedTensors moved = inputs;
   Random random(kDefaultSeed);
   moved[name] =
-      Conformed(domain, Jittered(inputs[name], 0.05, 0, random), 0).ConvertedTo(ours.dtype());
+      Conformed(domain, Jittered(inputs[name], 0.05, 0.05, random), 0).ConvertedTo(ours.dtype());
   if (referee.Try(moved)) return std::nullopt;
 
   Target target = goal.target;

@@ -40,6 +40,7 @@ np_library(
         ":seeds",
         "//check",
         "//check:memory_need",
+        "//check/search/inputs:assumptions",
         "//formats/caffe2",
         "//formats/npy",
         "//formats/onnx",

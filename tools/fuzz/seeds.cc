@@ -155,4 +155,10 @@ std::vector<std::string> FlagSeeds() {
           "b1.5GiB"};
 }
 
+std::vector<std::string> AssumptionSeeds() {
+  return {
+      R"({"format": "netparity assumptions", "version": 1, "assume": ["x:[0,1e3]", "a:0:no-holes", "n:never=-1"]})",
+      R"({"format": "netparity assumptions", "version": 1, "accept": [{"nodes": ["a", "b"], "reason": "c"}]})"};
+}
+
 }  // namespace netparity::fuzz

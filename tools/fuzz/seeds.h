@@ -16,5 +16,6 @@ std::vector<std::string> NpySeeds();
 std::vector<std::string> NpzSeeds();
 // A letter for the flag, and then a line for each of its words.
 std::vector<std::string> FlagSeeds();
+std::vector<std::string> AssumptionSeeds();
 
 }  // namespace netparity::fuzz

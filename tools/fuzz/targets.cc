@@ -9,6 +9,7 @@
 
 #include "check/check.h"
 #include "check/memory_need.h"
+#include "check/search/inputs/assumptions.h"
 #include "formats/caffe2/import.h"
 #include "formats/npy/collections.h"
 #include "formats/npy/npy.h"
@@ -61,6 +62,8 @@ constexpr auto kTargets = std::to_array<Target>({
     {"npy", NpySeeds, [](std::string_view bytes) { ParseNpy(bytes); }},
     {"npz", NpzSeeds, [](std::string_view bytes) { ReadNpz(AsFile(bytes)); }},
     {"flags", FlagSeeds, ReadFlags},
+    {"assumptions", AssumptionSeeds,
+     [](std::string_view bytes) { search::Assumptions().AddJson(bytes); }},
 });
 
 }  // namespace

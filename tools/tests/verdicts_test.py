@@ -32,7 +32,7 @@ def save_net(shell, name, result, first_bias):
 
 
 @pytest.mark.parametrize("result", ENDINGS)
-@pytest.mark.parametrize("flags", ["", "--inputs x.npy"])
+@pytest.mark.parametrize("flags", ["--val-range x:[-2,2]", "--inputs x.npy"])
 def test_an_output_that_never_varies_is_no_evidence(shell, result, flags):
     np.save("x.npy", floats(40, 8))
     for name, bias in [("a.onnx", -100), ("b.onnx", -100), ("live.onnx", 0)]:
@@ -40,6 +40,14 @@ def test_an_output_that_never_varies_is_no_evidence(shell, result, flags):
     for subject in ["a.onnx b.onnx", "a.onnx", f"a.onnx {shell.runner()}"]:
         shell.expect(3, f"check {subject} {flags}", "y does not vary with the inputs")
     shell.expect(0, f"check live.onnx live.onnx {flags}")
+
+
+@pytest.mark.parametrize("result", ENDINGS)
+def test_a_net_that_is_dead_on_ordinary_inputs_is_judged_on_others(shell, result):
+    for name in ["a.onnx", "b.onnx"]:
+        save_net(shell, name, result, -100)
+    shell.expect(1, "check a.onnx b.onnx", "ordinary inputs agree")
+    shell.expect(0, "check a.onnx", "ordinary inputs proved too little")
 
 
 def test_given_inputs_on_which_the_net_is_dead_are_no_evidence(shell):
@@ -81,10 +89,11 @@ def test_a_spare_output_does_not_stand_in_for_a_wrong_one(shell):
 
 def test_the_advice_can_be_followed(shell):
     save_net(shell, "a.onnx", "float[40,30]", -100)
-    assert "--weights live" not in shell.expect(3, "check a.onnx a.onnx", "--output")
-    shell.expect(0, "check a.onnx a.onnx --output a")
-    shell.expect(3, "check a.onnx", "try --weights live")
-    shell.expect(0, "check a.onnx --weights live")
+    dead = "--val-range x:[-2,2]"
+    assert "--weights live" not in shell.expect(3, f"check a.onnx a.onnx {dead}", "--output")
+    shell.expect(0, f"check a.onnx a.onnx {dead} --output a")
+    shell.expect(3, f"check a.onnx {dead}", "try --weights live")
+    shell.expect(0, f"check a.onnx {dead} --weights live")
 
 
 def test_a_command_that_is_tied_to_one_file_cannot_narrow_a_fault(shell):
@@ -104,7 +113,7 @@ def test_a_wrongly_declared_output_gets_a_note(shell, declared):
     shell.save("wrong.onnx", f"(float[40,30] x) => (float[{declared}] y)", "y = Tanh(x)")
     note = f"the output y is declared [{declared}], but is [40,30]"
     assert shell.report(0, "check wrong.onnx")["notes"] == [note]
-    assert shell.report(0, "check right.onnx wrong.onnx")["notes"] == [f"wrong.onnx: {note}"]
+    assert shell.report(1, "check right.onnx wrong.onnx")["notes"] == [f"wrong.onnx: {note}"]
     assert shell.report(0, "check right.onnx")["notes"] == []
 
 

@@ -50,3 +50,11 @@ np_library(
     hdrs = ["draws.h"],
     deps = [":domains"],
 )
+
+np_library(
+    name = "ordinary",
+    srcs = ["ordinary.cc"],
+    hdrs = ["ordinary.h"],
+    implementation_deps = ["//kernels/libtorch:evaluate"],
+    deps = [":draws"],
+)

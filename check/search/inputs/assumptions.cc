@@ -17,7 +17,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::string_view kVersionKey = "netparity_assumptions";
+constexpr const char* kFormat = "netparity assumptions";
 constexpr int kVersion = 1;
 constexpr size_t kMostFileBytes = 1 << 20;
 
@@ -97,13 +97,15 @@ void Assumptions::Assume(std::string_view text) {
 
 void Assumptions::AddJson(std::string_view text) {
   const Json json = Parse(text);
-  Require(json.is_object() && json.contains(kVersionKey),
-          "it is no file of assumptions, which starts with {{{:?}: {}", kVersionKey, kVersion);
-  if (json.at(kVersionKey) != kVersion) {
+  Require(json.is_object() && json.value("format", Json()) == kFormat &&
+              json.value("version", Json()).is_number_integer(),
+          R"(it is no file of assumptions, which starts with {{"format": "{}", "version": {})",
+          kFormat, kVersion);
+  if (json.at("version") != kVersion) {
     FailUnsupported("its version is {}, and this netparity reads {}; upgrade netparity",
-                    json.at(kVersionKey).dump(), kVersion);
+                    json.at("version").dump(), kVersion);
   }
-  RequireOnly(json, {kVersionKey, "assume", "accept"});
+  RequireOnly(json, {"format", "version", "assume", "accept"});
   for (const std::string& assumption : Texts(json, "assume")) Assume(assumption);
   const Json findings = json.value("accept", Json::array());
   Require(findings.is_array() && std::ranges::all_of(findings, &Json::is_object),

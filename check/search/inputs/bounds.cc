@@ -185,7 +185,9 @@ std::optional<ValueRange> OfLayer(const Node& node, ValueRange x) {
 
 ValueRange OfResult(Value value, const Ranges& in) {
   const Node& node = value.producer();
-  if (node.Is<Lstm>() && value.index() == 0) return {-1, 1};
+  // A state is a gated tanh, or a mixture of one with the state before. An LSTM's cell is neither.
+  if (node.Is<Lstm>() && value.index() < 2) return Union({-1, 1}, in[4]);
+  if (node.Is<Gru>()) return Union({-1, 1}, in[4]);
   if (node.output_count() > 1 || (IsFused(node.op()) && !node.Is<Unary>())) return kAny;
   if (IsDataMovement(node.op())) return OfMovement(node, in);
   if (node.Is<Unary>()) return OfUnary(node.As<Unary>(), in[0]);

@@ -17,8 +17,8 @@ namespace {
 
 using Uses = std::vector<Use>;
 
-// Large enough for a time in milliseconds, and for 32 bits small enough to be squared.
-double LargestInteger(DType dtype) { return dtype == DType::kI32 ? 40'000 : 0x1p41; }
+// Large enough for a time in milliseconds.
+double LargestInteger(DType dtype) { return dtype == DType::kI32 ? INT32_MAX : 0x1p41; }
 
 // Whether a word of the name ends in one of these, or in its plural.
 bool IsNamed(Value input, std::initializer_list<std::string_view> endings) {
@@ -68,7 +68,8 @@ Domain MaskDomain(Value input, const Uses& uses) {
   };
   if (IsFloat(input.dtype()) && !uses.empty() && std::ranges::all_of(uses, is_added))
     domain.range = {-1e4, 0};
-  if (input.name().ends_with("attention_mask") && input.rank() == 2)
+  if ((input.name().ends_with("attention_mask") || input.name() == "input_mask") &&
+      input.rank() == 2)
     domain.without = {Trait::kHoles, Trait::kEmptyRows};
   domain.ordinary = domain.range;
   return domain;
@@ -137,6 +138,9 @@ Domain WholeDomain(Value input, const Uses& uses, double longest) {
     domain.role = Role::kPositions;
     domain.range = {indexing ? domain.ordinary.low : 0, std::min(domain.range.high, kLongContext)};
     domain.ordinary = domain.range;
+  } else if (!indexing && (input.name().ends_with("input_ids") || IsNamed(input, {"token"}))) {
+    constexpr double kLargeVocabulary = 0x1p20;
+    domain = IndexDomain(input, uses, {{0, kLargeVocabulary}, /*picks_data=*/false});
   } else if (IsNamed(input, {"length", "len"})) {
     const double positions = PositionsMet(uses);
     const double low = indexing ? domain.ordinary.low : 0;
@@ -148,7 +152,9 @@ Domain WholeDomain(Value input, const Uses& uses, double longest) {
 
 Domain InferDomain(Value input, double longest) {
   const Uses uses = UsesOf(input);
-  if (input.dtype() == DType::kBool || IsNamed(input, {"mask"}) || BecomesBias(input))
+  const bool is_flag =
+      !IsFloat(input.dtype()) && IsNamed(input, {"valid", "keep", "padding", "flag"});
+  if (input.dtype() == DType::kBool || is_flag || IsNamed(input, {"mask"}) || BecomesBias(input))
     return MaskDomain(input, uses);
   if (!IsFloat(input.dtype())) return WholeDomain(input, uses, longest);
   Domain domain;
@@ -179,6 +185,18 @@ void Narrow(Domain& domain, ValueRange range) {
   std::erase_if(domain.exceptions,
                 [&](double value) { return value < range.low || value > range.high; });
   domain.without.insert(Trait::kNan);
+}
+
+void Assume(Domain& domain, const Assumption& assumption) {
+  if (assumption.range) Narrow(domain, *assumption.range);
+  domain.without.insert(assumption.without.begin(), assumption.without.end());
+  domain.never = assumption.never;
+  if (domain.role != Role::kMask) return;
+  const auto is_barred = [&](double value) {
+    return domain.never.contains(value) || (value == 0 && !domain.Allows(Trait::kZeros));
+  };
+  if (is_barred(domain.range.low)) domain.range.low = domain.range.high;
+  if (is_barred(domain.range.high)) domain.range.high = domain.range.low;
 }
 
 // --val-range says what the values are, whatever was inferred.
@@ -253,13 +271,12 @@ Domains InferDomains(const Graph& model, const InputOptions& inputs, const Assum
             ? Domain{.role = Role::kOverride, .default_value = hints.default_values.at(name)}
             : InferDomain(input, longest);
     domain.landmarks.assign(landmarks.begin(), landmarks.end());
-    if (const auto assumed = assumptions.of.find(name); assumed != assumptions.of.end()) {
-      if (assumed->second.range) Narrow(domain, *assumed->second.range);
-      domain.without.insert(assumed->second.without.begin(), assumed->second.without.end());
-      domain.never = assumed->second.never;
+    if (assumptions.of.contains(name)) Assume(domain, assumptions.of.at(name));
+    if (inputs.ranges.contains(name)) {
+      Restrict(domain, inputs.ranges.at(name));
+      if (IsFloat(input.dtype())) domain.role = Role::kReal;
     }
-    if (inputs.ranges.contains(name)) Restrict(domain, inputs.ranges.at(name));
-    if (domain.role == Role::kInteger && IsFloat(input.dtype())) domain.role = Role::kReal;
+
     domains.emplace(name, std::move(domain));
   }
   return domains;

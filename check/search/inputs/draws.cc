@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <span>
 
 #include "check/search/inputs/real_kinds.h"
@@ -131,7 +132,7 @@ void ConformMaskRow(const Domain& domain, Numbers row) {
     first = row.begin();
     *first = keep;
   }
-  const auto end = std::find(row.rbegin(), row.rend(), keep).base();
+  const auto end = std::ranges::find(std::views::reverse(row), keep).base();
   if (!domain.Allows(Trait::kHoles)) std::fill(first, end, keep);
   if (!domain.Allows(Trait::kLeftPadding)) std::fill(row.begin(), first, keep);
   if (!domain.Allows(Trait::kRightPadding)) std::fill(end, row.end(), keep);
@@ -205,6 +206,9 @@ Tensor Draw(const Domain& domain, const TensorType& type, int kind, DrawSeeds se
     wide = RandomTensor(type, plain, seeds.own).ConvertedTo(DType::kF64);
   } else if (domain.role == Role::kReal) {
     FillReals(domain, type.shape, kind, seeds, values);
+    // An input is float64 for the sake of what float32 cannot hold, such as a time in seconds.
+    for (double& value : values)
+      value *= type.dtype == DType::kF64 && std::abs(value) > 5e5 ? 1e4 : 1;
   } else {
     FillWhole(domain, type.shape, kind, random, values);
   }

@@ -49,8 +49,8 @@ constexpr auto kKinds = std::to_array<Kind>({
     {kNormal, 50},    {kPositive, 1e-4},   {kPositive, 1e-9},
     {kNormal, 1e-12}, {kPositive, 1e5},    {kNegative, 3e4},
     {kOffset, -50},   {kMultiples, 0.125}, {kOutliers, 100},
-    {kEqual, 1e3},    {kOffset, 100},      {kOutliers, 1e8},
-    {kNormal, 1e10},  {kPositive, 2},
+    {kEqual, 1e3},    {kOffset, 100},      {kOutliers, 1e7},
+    {kPositive, 2},
 });
 
 double Normal(Random& random) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <ranges>
+#include <unordered_set>
 
 #include "check/numerics/compare.h"
 #include "check/numerics/rounding.h"
@@ -13,7 +15,7 @@
 namespace netparity::search {
 namespace {
 
-constexpr double kAmplitude = 8 * 0x1p-23;
+constexpr double kRoundings = 8;
 // Near enough to the ends of float32 for another order of operations to pass them.
 constexpr double kNearOverflow = 1e30;
 
@@ -58,6 +60,22 @@ Tensors Exactly(const Node& node, const Tensors& operands) {
   return EvaluateOp(node.op(), operands, picks ? Precision::kDeclared : Precision::kFloat64);
 }
 
+// Whether it has a finite value near the end of float32 or past it.
+bool IsHuge(const Tensor& tensor) {
+  return DispatchDType(tensor.dtype(), [&]<typename T> {
+    return std::ranges::any_of(tensor.values<T>(), [](double value) {
+      return std::isfinite(value) && !IsOrdinary(value);
+    });
+  });
+}
+
+// An exponential or a quotient may overflow by design, and a mask is huge from the start. What is
+// multiplied by a huge constant is a mask too.
+bool Overflows(const Node& node, const Tensors& operands, const Tensor& result) {
+  return !IsUnary(node, UnaryKind::kExp) && !IsBinary(node, BinaryKind::kDiv) && IsHuge(result) &&
+         std::ranges::none_of(operands, IsHuge);
+}
+
 // Constants and inputs come as they are stored, and are widened where they are used.
 NamedTensors Widely(const Graph& graph, const NamedTensors& inputs, const NodeFunction& compute) {
   return EvaluateWith(graph, inputs, Precision::kDeclared, compute);
@@ -71,19 +89,33 @@ class NoisyRun {
         sign_(noise.sample % 2 == 0 ? 1 : -1),
         random_(noise.sample / 2) {}
 
+  bool IsSpoilt(Value value) const { return spoilt_.contains(&value.producer()); }
+
   Tensors operator()(const Node& node, Tensors operands) {
+    const DType result_type = node.output().dtype();
+    const DType dtype = IsFloat(result_type) ? result_type : node.input(0).dtype();
+    amplitude_ = kRoundings * UnitRoundoff(dtype);
+    // There is nothing wider in which to see whether float64 has rounded.
+    is_exact_ = dtype == DType::kF32 ? IsExact : IsRound;
+    const auto is_spoilt = [&](Value input) { return IsSpoilt(input); };
+    if (std::ranges::any_of(node.inputs(), is_spoilt) ||
+        (!noise_.wraps_integers && OverflowsIntegers(node, operands)))
+      spoilt_.insert(&node);
     if (node.Is<Compare>()) return {Compared(node, operands)};
     if (IsDiscontinuous(node)) {
-      operands[0] = Moved(operands[0], IsExact, 0, /*fully=*/!node.Is<ArgMax>());
+      operands[0] = Moved(operands[0], is_exact_, 0, /*fully=*/!node.Is<ArgMax>());
       return Exactly(node, operands);
     }
     if (OnlyChooses(node)) return Exactly(node, operands);
     DisturbOperands(node, operands);
+    if (node.Is<Softmax>() && noise_.sample % 4 == 2)
+      operands[0] = WithTies(node.As<Softmax>(), operands[0]);
     Tensors results = Exactly(node, operands);
     for (Tensor& result : results) {
       const bool is_tiled = noise_.in_tiles && IsOneOf<Conv, ConvTranspose>(node.op());
       const double reach = is_tiled ? LargestValue(result) / 4 : ErrorScale(node, result);
-      result = Moved(result, RoundsCorrectly(node) ? IsExact : Never, reach);
+      if (Overflows(node, operands, result)) spoilt_.insert(&node);
+      result = Moved(result, RoundsCorrectly(node) ? is_exact_ : Never, reach);
       if (IsUnary(node, UnaryKind::kExp) || (node.Is<Softmax>() && !node.As<Softmax>().log))
         PassEnds(result);
     }
@@ -95,11 +127,20 @@ class NoisyRun {
   Tensor Moved(const Tensor& tensor, bool (*stays)(double), double reach, bool fully = false) {
     if (!IsFloat(tensor.dtype())) return tensor;
     Tensor moved = tensor.dtype() == DType::kF64 ? tensor.Clone() : tensor.ConvertedTo(DType::kF64);
-    for (double& value : moved.mutable_values<double>()) {
-      // Drawn in any case, so that opposite samples stay in step.
-      const double share = random_.Uniform(-1, 1);
-      if (!stays(value))
-        value += sign_ * (fully ? 2 : share) * kAmplitude * (std::abs(value) + reach);
+    const uint64_t seed = random_.Word();
+    const std::span values = moved.mutable_values<double>();
+    const double step = sign_ * amplitude_;
+    const auto move_unless = [&](const auto& is_kept) {
+      for (size_t i = 0; i < values.size(); ++i) {
+        const double share = fully ? 2 : static_cast<int32_t>(RandomWord(seed, i) >> 32U) * 0x1p-31;
+        values[i] += is_kept(values[i]) ? 0 : step * share * (std::abs(values[i]) + reach);
+      }
+    };
+    // Most values of a large net take this way, which needs no call for each.
+    if (stays == Never) {
+      move_unless([](double value) { return Never(value); });
+    } else {
+      move_unless(stays);
     }
     return moved;
   }
@@ -119,6 +160,19 @@ class NoisyRun {
     }
   }
 
+  // Among huge scores, rounding makes ties of those that are near the largest.
+  Tensor WithTies(const Softmax& op, const Tensor& scores) const {
+    const auto apply = [](const Op& step, const Tensors& operands) {
+      return EvaluateOp(step, operands, Precision::kFloat64)[0];
+    };
+    const Tensor top = apply(Reduce{ReduceKind::kMax, {op.axis}}, {scores});
+    const Tensor reach = apply(Binary{BinaryKind::kMul}, {apply(Unary{UnaryKind::kAbs}, {top}),
+                                                          Tensor::Of({}, {2 * amplitude_})});
+    const Tensor is_near = apply(Compare{CompareKind::kLessOrEqual},
+                                 {apply(Binary{BinaryKind::kSub}, {top, scores}), reach});
+    return apply(Select{}, {is_near, top, scores});
+  }
+
   void PassEnds(Tensor& result) {
     for (double& value : result.mutable_values<double>()) {
       const double tiny = random_.Uniform(0, 1) / kNearOverflow;
@@ -128,14 +182,14 @@ class NoisyRun {
   }
 
   Tensor Compared(const Node& node, const Tensors& operands) {
-    const Tensor plain = Exactly(node, operands)[0];
+    Tensor plain = Exactly(node, operands)[0];
     if (!IsFloat(operands[0].dtype()) || node.input(0) == node.input(1)) return plain;
     const auto compare = [](CompareKind kind, const Tensor& a, const Tensor& b) {
       return EvaluateOp(Compare{kind}, {a, b}, Precision::kFloat64)[0];
     };
-    const Tensor left = Moved(operands[0], IsExact, 0, /*fully=*/true);
+    const Tensor left = Moved(operands[0], is_exact_, 0, /*fully=*/true);
     sign_ = -sign_;
-    const Tensor right = Moved(operands[1], IsExact, 0, /*fully=*/true);
+    const Tensor right = Moved(operands[1], is_exact_, 0, /*fully=*/true);
     sign_ = -sign_;
     Tensor pushed = Exactly(node, {left, right})[0].Clone();
     const Tensor at_most = compare(CompareKind::kLessOrEqual, operands[0], operands[1]);
@@ -151,12 +205,27 @@ class NoisyRun {
   }
 
   Noise noise_;
+  // At an overflow, or behind one.
+  std::unordered_set<const Node*> spoilt_;
+  // These two are of the node at hand.
+  double amplitude_ = 0;
+  bool (*is_exact_)(double) = IsExact;
   bool has_nan_;
   double sign_;
   Random random_;
 };
 
 }  // namespace
+
+bool OverflowsIntegers(const Node& node, Tensors operands) {
+  using enum BinaryKind;
+  const DType dtype = node.output().dtype();
+  if (!IsInteger(dtype) ||
+      !(IsBinary(node, kAdd, kSub, kMul, kPow) || IsOneOf<Reduce, CumSum, MatMul>(node.op())))
+    return false;
+  for (Tensor& operand : operands) operand = operand.ConvertedTo(DType::kF64);
+  return LargestValue(EvaluateOp(node.op(), operands)[0]) > TraitsOf(dtype).highest;
+}
 
 NamedTensors ExactOutputs(const Graph& graph, const NamedTensors& inputs) {
   return Widely(graph, inputs, Exactly);
@@ -165,7 +234,12 @@ NamedTensors ExactOutputs(const Graph& graph, const NamedTensors& inputs) {
 NamedTensors NoisyOutputs(const Graph& graph, const NamedTensors& inputs, const Noise& noise) {
   const bool has_nan = !std::ranges::all_of(std::views::values(inputs),
                                             [](const Tensor& input) { return AllFinite(input); });
-  return Widely(graph, inputs, NoisyRun(noise, has_nan));
+  NoisyRun run(noise, has_nan);
+  NamedTensors outputs = Widely(graph, inputs, std::ref(run));
+  for (const auto& [name, value] : graph.outputs()) {
+    if (run.IsSpoilt(value)) outputs.erase(name);
+  }
+  return outputs;
 }
 
 }  // namespace netparity::search

@@ -11,6 +11,8 @@ namespace netparity::search {
 // It leaves a table as narrow as it is stored.
 NamedTensors ExactOutputs(const Graph& graph, const NamedTensors& inputs);
 
+bool OverflowsIntegers(const Node& node, Tensors operands);
+
 struct Noise {
   // Samples 2n and 2n + 1 have opposite errors, so a value at a threshold falls on both sides.
   int sample = 0;
@@ -19,10 +21,12 @@ struct Noise {
   // Whether a convolution may spread the error of its large results over its small ones, as
   // Winograd's does.
   bool in_tiles = false;
+  // Whether integers may overflow without spoiling what follows.
+  bool wraps_integers = false;
 };
 
 // Each error is up to 8 roundings. What float32 computes exactly stays exact, so that a tie or a
-// threshold is still decided.
+// threshold is still decided. An output is left out if a sum or a product on its way overflows.
 NamedTensors NoisyOutputs(const Graph& graph, const NamedTensors& inputs, const Noise& noise);
 
 }  // namespace netparity::search

@@ -5,8 +5,10 @@
 #include <vector>
 
 #include "check/candidates/structure.h"
+#include "check/numerics/rounding.h"
 #include "check/search/judge/noise.h"
 #include "check/search/judge/scales.h"
+#include "graph/analysis/extract.h"
 #include "graph/error.h"
 #include "kernels/libtorch/evaluate.h"
 
@@ -91,16 +93,33 @@ void KeepWorst(Suspects& suspects) {
 
 // Widens each bound to what the noise does, and drops the suspects that are then within theirs. A
 // value that is not finite is excused only by another.
-void Excuse(Suspects& suspects, const NamedTensors& noisy,
-            const std::function<double(const Suspect&)>& clean, double factor) {
+void Excuse(Suspects& suspects, const NamedTensors& noisy, double factor) {
+  std::erase_if(suspects, [&](const Suspect& suspect) { return !noisy.contains(*suspect.output); });
   for (Suspect& suspect : suspects)
-    suspect.bound = std::max(suspect.bound, factor * Distance(At(noisy, suspect), clean(suspect)));
+    suspect.bound = std::max(suspect.bound, factor * Distance(At(noisy, suspect), suspect.exact));
   std::erase_if(suspects, [](const Suspect& suspect) { return suspect.error <= suspect.bound; });
+}
+
+// The noise of each run. The first two are as unlike as can be.
+int SampleOf(int run) { return run == 1 || run == 2 ? 3 - run : run; }
+
+// Where nothing jumps, two runs with noise tell how large it is. If many of the suspects are far
+// beyond it, further runs of a large model would only take time.
+bool IsPlain(const Suspects& suspects, size_t first_count, int runs, const Graph& graph) {
+  constexpr double kLargeWork = 1e9;
+  constexpr double kFar = 8;
+  const auto is_far = [](const Suspect& suspect) { return suspect.error > kFar * suspect.bound; };
+  const auto jumps = [](const Node& node) {
+    return IsDiscontinuous(node) && IsFloat(node.input(0).dtype());
+  };
+  const auto far = static_cast<size_t>(std::ranges::count_if(suspects, is_far));
+  return runs >= 2 && far >= std::max<size_t>(16, first_count / 4) && WorkOf(graph) > kLargeWork &&
+         std::ranges::none_of(graph.nodes(), jumps);
 }
 
 // Those on which the two graphs differ even in float64, by more than the rounding of either.
 Suspects DifferInMeaning(Suspects suspects, const Graph& model, const Graph& candidate,
-                         const NamedTensors& shared, Budget& budget) {
+                         const NamedTensors& shared, const Rules& rules, Budget& budget) {
   const double work = kWideWork * WorkOf(model);
   budget.Spend(2 * work);
   const NamedTensors ours = ExactOutputs(model, shared);
@@ -113,25 +132,30 @@ Suspects DifferInMeaning(Suspects suspects, const Graph& model, const Graph& can
                              kNoiseFactor * Distance(suspect.expected, suspect.exact));
   }
   std::erase_if(suspects, [](const Suspect& suspect) { return suspect.error <= suspect.bound; });
-  for (int sample = 0; sample < kMostSamples && !suspects.empty(); ++sample) {
+  const size_t count = suspects.size();
+  for (int run = 0;
+       run < kMostSamples && !suspects.empty() && !IsPlain(suspects, count, run, model); ++run) {
     budget.Spend(2 * work);
-    const Noise noise = {.sample = sample, .in_constants = true};
-    Excuse(suspects, NoisyOutputs(model, shared, noise), &Suspect::exact, kNoiseFactor);
+    const Noise noise = {
+        .sample = SampleOf(run), .in_constants = true, .wraps_integers = rules.wraps_integers};
+    Excuse(suspects, NoisyOutputs(model, shared, noise), kNoiseFactor);
     if (suspects.empty()) break;
+
     const NamedTensors noisy = NoisyOutputs(candidate, shared, noise);
     // A candidate that gives NaN either way has not been moved by the noise.
-    const auto clean = [&](const Suspect& suspect) { return At(theirs, suspect); };
-    std::erase_if(suspects, [&](const Suspect& suspect) {
-      return std::isfinite(clean(suspect)) &&
-             suspect.error <= kNoiseFactor * Distance(At(noisy, suspect), clean(suspect));
-    });
+    for (Suspect& suspect : suspects) {
+      const double clean = At(theirs, suspect);
+      if (noisy.contains(*suspect.output) && std::isfinite(clean))
+        suspect.bound = std::max(suspect.bound, kNoiseFactor * Distance(At(noisy, suspect), clean));
+    }
+    std::erase_if(suspects, [](const Suspect& suspect) { return suspect.error <= suspect.bound; });
   }
   return suspects;
 }
 
 // Those on which the candidate is far less accurate than the model.
 Suspects LoseAccuracy(Suspects suspects, const Graph& model, const NamedTensors& inputs,
-                      bool has_kernels, Budget& budget) {
+                      bool has_kernels, const Rules& rules, Budget& budget) {
   const double loss = has_kernels ? kLossOfKernels : kLossOfFile;
   std::erase_if(suspects, [&](const Suspect& suspect) {
     return Distance(suspect.got, suspect.expected) <= loss * suspect.scale;
@@ -146,10 +170,20 @@ Suspects LoseAccuracy(Suspects suspects, const Graph& model, const NamedTensors&
     suspect.bound = std::max(loss * suspect.scale, 32 * Distance(suspect.expected, suspect.exact));
   }
   std::erase_if(suspects, [](const Suspect& suspect) { return suspect.error <= suspect.bound; });
-  for (int sample = 0; sample < kMostSamples && !suspects.empty(); ++sample) {
+  const size_t count = suspects.size();
+  for (int run = 0;
+       run < kMostSamples && !suspects.empty() && !IsPlain(suspects, count, run, model); ++run) {
     budget.Spend(work);
-    Excuse(suspects, NoisyOutputs(model, inputs, {.sample = sample, .in_tiles = has_kernels}),
-           &Suspect::exact, 2 * kNoiseFactor);
+    Excuse(suspects,
+           NoisyOutputs(model, inputs,
+                        {.sample = SampleOf(run),
+                         .in_tiles = has_kernels,
+                         .wraps_integers = rules.wraps_integers}),
+           2 * kNoiseFactor);
+    // Where rounding decides the whole value, it may as well give NaN.
+    std::erase_if(suspects, [](const Suspect& suspect) {
+      return std::isinf(suspect.error) && suspect.bound > kNoiseFactor * suspect.scale;
+    });
   }
   return suspects;
 }
@@ -183,6 +217,21 @@ std::optional<Difference> FindMisfit(const Graph& model, const NamedTensors& got
 }
 
 }  // namespace
+
+bool WrapsIntegers(const Graph& model, const NamedTensors& ordinary_inputs) {
+  Values products;
+  for (const Node* node : ComputedNodes(model)) {
+    if (node->Is<Binary>() && IsInteger(node->output().dtype())) products.push_back(node->output());
+  }
+  bool wraps = false;
+  EvaluateWith(Extract(NodesBehind(products, [](Value /*value*/) { return false; })),
+               ordinary_inputs, Precision::kDeclared,
+               [&](const Node& node, const Tensors& operands) {
+                 wraps |= OverflowsIntegers(node, operands);
+                 return EvaluateOp(node.op(), operands);
+               });
+  return wraps;
+}
 
 OutputScales MeasureScales(const NamedTensors& ordinary_outputs) {
   OutputScales scales;
@@ -265,10 +314,10 @@ std::optional<Difference> Referee::Judge(const NamedTensors& inputs, const Named
   KeepWorst(suspects);
   if (candidate_part_) {
     const Suspects wrong =
-        DifferInMeaning(suspects, model_part_, *candidate_part_, shared, *budget_);
+        DifferInMeaning(suspects, model_part_, *candidate_part_, shared, rules_, *budget_);
     if (!wrong.empty()) return ToDifference(wrong, expected, "");
   }
-  const Suspects lost = LoseAccuracy(suspects, *model_, inputs, run_ != nullptr, *budget_);
+  const Suspects lost = LoseAccuracy(suspects, *model_, inputs, run_ != nullptr, rules_, *budget_);
   if (lost.empty()) return std::nullopt;
   return ToDifference(
       lost, expected,

@@ -36,7 +36,10 @@ struct Rules {
   OutputScales scales;
   // A difference within it is none.
   std::optional<Tolerance> tolerance;
+  // A model whose integers overflow on ordinary inputs, as a hash's do, means them to.
+  bool wraps_integers = false;
 };
+bool WrapsIntegers(const Graph& model, const NamedTensors& ordinary_inputs);
 
 // Shown the operands of each node as it is computed.
 using Watcher = std::function<void(const Node& node, const Tensors& operands, bool is_candidate)>;

@@ -41,7 +41,7 @@ Dimensions::Dimensions(const Interface& interface, const ImportOptions& given,
     : inputs_(interface.inputs), given_(given), set_(given.dims) {
   ImportOptions named = given;
   std::vector<std::string> names;
-  for (const Declaration& input : inputs_) names.push_back(input.name);
+  std::ranges::transform(inputs_, std::back_inserter(names), &Declaration::name);
   std::vector<std::string> unread_notes;
   NameGivenValues(names, named.input_values, unread_notes);
   bool names_a_batch = false;

@@ -15,6 +15,9 @@
 namespace netparity::search {
 namespace {
 
+constexpr size_t kMostRelated = 8;
+constexpr auto kUsualSides = std::to_array<int64_t>({224, 256, 384, 512, 640});
+
 struct Attempt {
   bool is_accepted = false;
   // The nodes that were imported.
@@ -54,7 +57,10 @@ std::vector<Relation> RelationsFor(const Dimension& dimension, const std::vector
   for (const Dimension& other : all) {
     if (other.name != dimension.name) others.push_back(other.name);
   }
+  relations.reserve(others.size());
   for (const std::string& other : others) relations.push_back({dimension.name, {other}});
+  // Among many, such as the columns of a table, nothing but equality is likely.
+  if (all.size() > kMostRelated) return relations;
   for (const bool multiplies : {false, true}) {
     for (size_t a = 0; a < others.size(); ++a) {
       for (size_t b = a; b < others.size(); ++b)
@@ -85,6 +91,7 @@ class Fitter {
     for (size_t round = 0; round < 4 + fit.sizes.size() && !Try(fit.sizes).is_accepted; ++round) {
       if (!Improve(fit)) break;
     }
+    if (!Try(fit.sizes).is_accepted) fit = {dimensions_->AllAt(1)};
     if (!Try(fit.sizes).is_accepted) return std::nullopt;
     FindRelations(fit);
     Grow(fit);
@@ -100,8 +107,9 @@ class Fitter {
     const bool has_empty = std::ranges::any_of(dimensions_->open(), [&](const Dimension& open) {
       return sizes.at(open.name) < 1 && open.most > 0;
     });
-    if (!is_new || has_empty || !dimensions_->Allow(sizes) || nodes_ > kMostNodes ||
-        attempts_.size() > kMostAttempts)
+    if (!is_new || has_empty || !dimensions_->Allow(sizes) ||
+        ((nodes_ > kMostNodes || attempts_.size() > kMostAttempts) &&
+         sizes != dimensions_->AllAt(1)))
       return attempt;
     Trace trace;
     ImportOptions options = dimensions_->At(sizes);
@@ -136,11 +144,25 @@ class Fitter {
     const auto set = [&](const std::string& name, int64_t size) {
       moves.emplace_back(fit).sizes[name] = size;
     };
+    const auto set_all = [&](int64_t batch, int64_t other) {
+      Fit& move = moves.emplace_back(fit);
+      for (const Dimension& dimension : dimensions_->open())
+        move.sizes[dimension.name] = dimension.is_batch ? batch : other;
+    };
     for (const int64_t factor : {2, 3, 4}) moves.push_back(Scaled(fit, factor));
-    for (const Dimension& dimension : dimensions_->open()) {
-      for (const Relation& relation : RelationsFor(dimension, dimensions_->open()))
-        set(dimension.name, relation.From(fit.sizes));
+    if (fit.sizes.size() > 2 * kMostRelated) {
+      set_all(2, 5);
+      set_all(2, 2);
+      return moves;
     }
+    for (const Dimension& dimension : dimensions_->open()) {
+      for (const Relation& relation : RelationsFor(dimension, dimensions_->open())) {
+        // A size of 1 fits almost anything, by broadcasting.
+        if (relation.From(fit.sizes) > 1) set(dimension.name, relation.From(fit.sizes));
+      }
+    }
+    set_all(2, 5);
+    set_all(2, 2);
     for (const int64_t factor : {7, 8, 14, 16, 32, 64, 128, 224, 512, 2048, 8192})
       moves.push_back(Scaled(fit, factor));
     for (const Dimension& dimension : dimensions_->open()) {
@@ -150,11 +172,7 @@ class Fitter {
       set(dimension.name, 1);
     }
     // A model may have one size only, although it declares any.
-    for (const int64_t size : {224, 256, 384, 512, 640}) {
-      Fit& square = moves.emplace_back(fit);
-      for (const Dimension& dimension : dimensions_->open())
-        square.sizes[dimension.name] = dimension.is_batch ? fit.sizes.at(dimension.name) : size;
-    }
+    for (const int64_t size : kUsualSides) set_all(2, size);
     std::erase_if(moves, [](const Fit& move) {
       double volume = 1;
       for (const auto& [name, size] : move.sizes) volume *= static_cast<double>(size);
@@ -198,22 +216,49 @@ class Fitter {
 
   // A dimension that cannot change alone may follow from others.
   void FindRelations(Fit& fit) {
-    for (const Dimension& dimension : std::views::reverse(dimensions_->open())) {
-      for (const Relation& relation : RelationsFor(dimension, dimensions_->open())) {
-        if (fit.IsFree(dimension.name) && Follows(fit, relation))
-          fit.relations.insert(fit.relations.begin(), relation);
+    // Sizes may be equal by chance, so a relation that still holds at other sizes goes first. Among
+    // three that must be equal, no two can change together.
+    for (const bool must_hold_elsewhere : {true, false}) {
+      for (const Dimension& dimension : std::views::reverse(dimensions_->open())) {
+        for (const Relation& relation : RelationsFor(dimension, dimensions_->open())) {
+          if (fit.IsFree(dimension.name) && Follows(fit, relation))
+            Adopt(fit, relation, must_hold_elsewhere);
+        }
       }
     }
   }
 
+  void Adopt(Fit& fit, const Relation& relation, bool must_hold_elsewhere) {
+    Fit related = fit;
+    related.relations.insert(related.relations.begin(), relation);
+    const std::string& source = relation.sources[0];
+    if (must_hold_elsewhere && (fit.sizes.size() > 2 * kMostRelated ||
+                                !Accepts(related, source, 2 * fit.sizes.at(source))))
+      return;
+    fit = related;
+  }
+
   void Grow(Fit& fit) {
     const Fit start = fit;
-    for (int64_t factor = 2; factor <= 32 && Try(fit.sizes).cramped > 0; factor *= 2) {
-      const Fit larger = Scaled(start, factor);
+    bool takes_larger = false;
+    const auto take_if_roomier = [&](const Fit& larger) {
       const Attempt& attempt = Try(larger.sizes);
+      takes_larger |= attempt.is_accepted;
       if (attempt.is_accepted && attempt.cramped < Try(fit.sizes).cramped) fit = larger;
-    }
+    };
+    for (int64_t factor = 2; factor <= 32 && Try(fit.sizes).cramped > 0; factor *= 2)
+      take_if_roomier(Scaled(start, factor));
     fit.unit = start.unit;
+    // A model that is made for one size may take a single patch too, but only by broadcasting.
+    for (size_t i = 0; i < kUsualSides.size() && !takes_larger && Try(fit.sizes).cramped > 0; ++i) {
+      Fit rigid = {start.sizes};
+      for (const Dimension& dimension : dimensions_->open()) {
+        if (!dimension.is_batch)
+          rigid.relations.push_back({.dimension = dimension.name, .offset = kUsualSides.at(i)});
+      }
+      rigid.sizes = rigid.Related(rigid.sizes);
+      take_if_roomier(rigid);
+    }
   }
 
   const Blueprint* model_;
@@ -235,6 +280,7 @@ int64_t Relation::From(const Sizes& sizes) const {
 }
 
 std::string format_as(const Relation& relation) {
+  if (relation.sources.empty()) return fmt::format("{} = {}", relation.dimension, relation.offset);
   return fmt::format("{} = {}{}", relation.dimension,
                      fmt::join(relation.sources, relation.multiplies ? " * " : " + "),
                      relation.offset == 0 ? ""

@@ -12,6 +12,9 @@ namespace {
 
 using Numbers = std::set<int64_t>;
 
+// A larger constant is more likely the fill of a mask than a length.
+constexpr double kLongest = 8192;
+
 void AddLiteral(const Tensor& constant, bool meets_size, Numbers& numbers) {
   constexpr int64_t kMostElements = 6;
   if (constant.size() > kMostElements) {
@@ -21,7 +24,8 @@ void AddLiteral(const Tensor& constant, bool meets_size, Numbers& numbers) {
   }
   for (int64_t i = 0; i < constant.size() && (meets_size || !IsFloat(constant.dtype())); ++i) {
     const double value = std::abs(constant.At(i));
-    if (value == std::floor(value) && value < 0x1p20) numbers.insert(static_cast<int64_t>(value));
+    if (value == std::floor(value) && value <= kLongest)
+      numbers.insert(static_cast<int64_t>(value));
   }
 }
 
@@ -138,6 +142,10 @@ std::vector<Sizes> SizesToTry(const Dimensions& dimensions, const Fit& fit, cons
   list.AddAround(telling, /*batches_too=*/true);
   list.AddAll([](const Dimension& dimension, int64_t first) {
     return dimension.is_batch ? first : (2 * first) + 23;
+  });
+  // The first size may be the least of those that the model takes multiples of.
+  list.AddAll([](const Dimension& dimension, int64_t first) {
+    return dimension.is_batch ? first : 2 * first;
   });
   for (const int64_t step : {fit.unit, int64_t{2}, int64_t{3}}) add_beyond(step);
   list.AddAll([](const Dimension& dimension, int64_t first) {

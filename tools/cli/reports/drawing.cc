@@ -118,12 +118,15 @@ std::string Figure(std::string_view caption, const Boxes& boxes, const Names& ce
     for (const size_t read : box.reads) {
       if (!places.contains(read)) continue;
       const Place from = places.at(read);
-      // An edge that skips a row goes round the boxes on its way.
-      const int bend = place.row - from.row > 1 && place.column == from.column ? kWidth * 3 / 4 : 0;
-      edges += fmt::format(R"(<path class="edge" d="M{} {} C{} {} {} {} {} {}"/>)", middle(from),
-                           top(from) + kHeight, middle(from) + bend, top(from) + kRow,
-                           middle(place) + bend, top(place) - (kRow - kHeight), middle(place),
-                           top(place));
+      if (place.row - from.row > 1 && place.column == from.column) {
+        // It goes round the boxes on its way.
+        const int side = middle(from) + (kWidth / 2);
+        edges += fmt::format(R"(<path class="edge" d="M{0} {2} C{1} {2} {1} {3} {0} {3}"/>)", side,
+                             side + 22, top(from) + (kHeight / 2), top(place) + (kHeight / 2));
+      } else {
+        edges += fmt::format(R"(<path class="edge" d="M{} {} L{} {}"/>)", middle(from),
+                             top(from) + kHeight, middle(place), top(place));
+      }
     }
     const std::string name = SourceNames(box.nodes);
     shapes += fmt::format(

@@ -47,7 +47,9 @@ std::string Frame(size_t node_count) {
 
 using Series = std::map<std::string_view, std::vector<SiteResult>>;
 
-std::string Chart(const Graph& model, const Series& series) {
+// The `blamed` nodes get a band each.
+std::string Chart(const Graph& model, const Series& series,
+                  const std::vector<std::string>& blamed = {}) {
   std::unordered_map<std::string, size_t> depths;
   for (const std::string& source : SourcesOf(ComputedNodes(model)))
     depths.emplace(source, depths.size());
@@ -55,6 +57,15 @@ std::string Chart(const Graph& model, const Series& series) {
   std::string svg =
       R"(<svg viewBox="0 0 960 306" role="img" aria-label="Error against bound along the net">)" +
       Frame(depths.size());
+  const double spacing =
+      (kRight - kLeft) / static_cast<double>(std::max<size_t>(depths.size(), 2) - 1);
+  for (const std::string& node : blamed) {
+    if (!depths.contains(node)) continue;
+    svg += fmt::format(
+        R"(<rect class="band" x="{:.1f}" y="{}" width="16" height="{}"><title>blamed: {}</title></rect>)",
+        kLeft + (spacing * static_cast<double>(depths.at(node))) - 8, kTop, kBottom - kTop,
+        Xml(node));
+  }
   double legend = kLeft;
   for (const auto& [kind, sites] : series) {
     svg += fmt::format(
@@ -65,8 +76,7 @@ std::string Chart(const Graph& model, const Series& series) {
       size_t depth = 0;
       for (const std::string& node : site.nodes)
         depth = std::max(depth, depths.contains(node) ? depths.at(node) : 0);
-      const double x = kLeft + ((kRight - kLeft) * static_cast<double>(depth) /
-                                static_cast<double>(std::max<size_t>(depths.size(), 2) - 1));
+      const double x = kLeft + (spacing * static_cast<double>(depth));
       svg += fmt::format(
           R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="{}"><title>{}: {}</title></circle>)",
           kind, x, HeightOf(site.comparison.usage), site.comparison.agrees() ? 3.5 : 7,
@@ -95,8 +105,9 @@ std::string ErrorChart(const CheckedJob& check) {
 std::string WitnessChart(const jobs::Job& job, const Finding& finding) {
   if (finding.errors.empty()) return "";
   return fmt::format(
-      "<figure><figcaption>The error along the net, on the witness</figcaption>\n{}</figure>\n",
-      Chart(job.model.graph, {{"value", finding.errors}}));
+      "<figure><figcaption>The error along the net, on the witness; the blamed nodes are "
+      "shaded</figcaption>\n{}</figure>\n",
+      Chart(job.model.graph, {{"value", finding.errors}}, finding.blame.site.nodes));
 }
 
 }  // namespace netparity::cli

@@ -79,7 +79,7 @@ std::string SizesText(const std::vector<Sizes>& tried) {
 void AddSearchFields(const SearchSummary& search, Fields& fields) {
   if (search.effort == 0) return;
   for (const auto& [input, domain] : search.domains)
-    fields.emplace_back("domain", input + ": " + domain);
+    fields.emplace_back("domain", fmt::format("{}: {}", input, domain));
   std::string text = Counted(search.trials, "trial");
   if (!search.sizes.at(0).empty())
     text +=

@@ -41,7 +41,7 @@ svg text { font-size: 12px; fill: currentColor; }
 figure { margin: 0; max-width: 100%; } figcaption { font-weight: 600; margin: .5em 0; }
 figure svg { max-width: 100%; height: auto; }
 .box { fill: #8881; stroke: #888; } .box.marked { fill: #cf222e33; stroke: #cf222e; stroke-width: 2; }
-.edge { fill: none; stroke: #888; } .operator { font-weight: 600; }
+.band { fill: #cf222e22; } .edge { fill: none; stroke: #888; } .operator { font-weight: 600; }
 th { white-space: nowrap; }
 .rewrite, .value { fill: #2f81f7; } .kernel { fill: #e08a00; } .output { fill: #a371f7; }
 )";

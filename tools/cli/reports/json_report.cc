@@ -240,6 +240,7 @@ std::string FuzzJson(uint64_t seed, const FuzzTally& tally) {
                {"equivalent", tally.equivalent},
                {"inconclusive", tally.inconclusive},
                {"unsupported", tally.unsupported},
+               {"doubts", tally.doubts},
                {"failures", Json::array()},
                {"passes", Json::object()}};
   for (const auto& [name, version] : Versions()) json["versions"][name] = version;

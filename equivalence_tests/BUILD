@@ -96,6 +96,8 @@ backend_test(
         "//check/data:inputs",
         "//check/data:live_weights",
         "//formats/onnx",
+        "//formats/onnx:test_cases",
+        "//runtime/session:plan_cache",
     ],
 )
 

@@ -1,6 +1,7 @@
 // The onnx package's own tests. Each must give the right values, or be refused with a reason.
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <iostream>
 #include <map>
@@ -9,8 +10,10 @@
 #include "check/data/live_weights.h"
 #include "equivalence_tests/harness.h"
 #include "formats/onnx/import.h"
+#include "formats/onnx/test_cases.h"
 #include "graph/error.h"
 #include "runtime/context.h"
+#include "runtime/session/plan_cache.h"
 
 namespace netparity::test {
 namespace {
@@ -26,73 +29,83 @@ std::vector<fs::path> Sorted(const fs::path& folder) {
   return paths;
 }
 
-// The files' own names for their tensors are not always the model's.
-std::optional<std::string> Difference(const Model& model, const NamedTensors& got,
-                                      const Tensors& expected, Tolerance tolerance) {
-  if (expected.size() != model.graph.outputs().size()) return "the outputs differ in number";
-  NamedTensors named;
-  for (size_t i = 0; i < expected.size(); ++i) {
-    const std::string& name = model.graph.outputs()[i].name;
-    if (got.at(name).dtype() != expected[i].dtype()) return name + " has the wrong type";
-    named.emplace(name, expected[i]);
-  }
-  return FindDifference(got, named, tolerance);
+// The expected values of a test in 16 bits were rounded at other steps than ours, so they get the
+// tolerance that ONNX's own runner gives them. Narrower types are only cast to, and must be equal.
+Tolerance ToleranceFor(DType dtype) {
+  if (!IsNarrow(dtype)) return kSuiteTolerance;
+  if (TraitsOf(dtype).bits != 16) return {0, 0};
+  return {.atol = 1e-7, .rtol = dtype == DType::kF16 ? 1e-3 : 0x1p-6};
 }
 
-// Gives whether all its work ran on the backend.
-bool RunNodeTest(const fs::path& folder) {
+std::optional<std::string> Difference(const NamedTensors& got, const NamedTensors& expected) {
+  if (got.size() != expected.size()) return "the outputs differ in number";
+  for (const auto& [name, wanted] : expected) {
+    if (!got.contains(name) || got.at(name).type() != wanted.type())
+      return name + " is missing or has the wrong type";
+    const DType wide = WideType(wanted.dtype());
+    if (auto difference =
+            FindDifference({{name, got.at(name).ConvertedTo(wide)}},
+                           {{name, wanted.ConvertedTo(wide)}}, ToleranceFor(wanted.dtype())))
+      return difference;
+  }
+  return std::nullopt;
+}
+
+struct Tally {
+  int passed = 0;
+  int random = 0;
+  // By the kind of refusal.
+  std::map<std::string, int> refused;
+};
+
+// Runs it as a session would, with no fallback.
+void RunTest(const fs::path& folder, Tally& tally) {
+  CompileOptions options = FullyOptimized();
+  options.allow_fallback = false;
   // A model is refused for its operators or types before its data is read.
-  try {
-    onnx::ImportModel(folder / "model.onnx");
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kBadInput) throw;
+  PlanCache plans(onnx::ReadSource(folder / "model.onnx", Weights::kHeld).blueprint, options, 1);
+  const onnx::TestCase test = onnx::ReadTestCase(folder);
+  const NamedTensors got = plans.Run(test.inputs);
+  // These hold one draw of another generator, with no seed to say which.
+  if (folder.filename().string().starts_with("test_bernoulli")) {
+    EXPECT_EQ(got.begin()->second.type(), test.outputs.begin()->second.type()) << folder.filename();
+    ++tally.random;
+    return;
   }
-  const fs::path data = folder / "test_data_set_0";
-  const Model model =
-      onnx::ImportModel(folder / "model.onnx", {.input_values = onnx::ReadTestData(data)});
-  const auto plan = Compile(model.graph, FullyOptimized());
-  Tensors expected;
-  for (size_t i = 0; fs::exists(data / fmt::format("output_{}.pb", i)); ++i) {
-    expected.push_back(onnx::ReadTensor(data / fmt::format("output_{}.pb", i)).second);
-  }
-  EXPECT_EQ(Difference(model, Context(plan).Run(model.inputs), expected, kSuiteTolerance),
-            std::nullopt)
-      << folder.filename();
-  return plan->fallbacks.empty();
+  const std::optional<std::string> difference = Difference(got, test.outputs);
+  EXPECT_EQ(difference, std::nullopt) << folder.filename();
+  tally.passed += difference ? 0 : 1;
 }
 
-// The kind of refusal, without the names in it.
-std::string Reason(std::string_view message) {
-  if (message.find("unsupported operators") != std::string_view::npos) return "another operator";
-  if (message.find("the element type") != std::string_view::npos) return "another element type";
-  if (message.find("only dense tensors") != std::string_view::npos)
-    return "a sequence or an optional";
-  if (message.find(": opset ") != std::string_view::npos) return "an opset before 7";
-  return std::string(message.substr(message.find("model.onnx: ") + 12));
+Tally RunTests(const char* kind) {
+  Tally tally;
+  for (const fs::path& folder : Sorted(kData / kind)) {
+    try {
+      RunTest(folder, tally);
+    } catch (const Error& error) {
+      EXPECT_EQ(error.kind(), ErrorKind::kUnsupported) << folder.filename() << ": " << error.what();
+      const std::string_view message = error.what();
+      ++tally.refused[std::string(message.substr(message.find("model.onnx: ") + 12))];
+    }
+  }
+  std::cout << tally.passed << " passed, and " << tally.random << " are random. Refused:\n";
+  for (const auto& [reason, count] : tally.refused)
+    std::cout << "  " << count << ": " << reason << "\n";
+  return tally;
 }
 
 using ConformanceTest = BackendTest;
 
-TEST_F(ConformanceTest, NodeTestsPassOrAreRefused) {
-  int passed = 0;
-  int wholly_on_backend = 0;
-  std::map<std::string, int> refusals;
-  for (const fs::path& folder : Sorted(kData / "node")) {
-    try {
-      wholly_on_backend += RunNodeTest(folder) ? 1 : 0;
-      ++passed;
-    } catch (const Error& error) {
-      EXPECT_EQ(error.kind(), ErrorKind::kUnsupported) << folder.filename() << ": " << error.what();
-      ++refusals[Reason(error.what())];
-    }
-  }
-  std::cout << passed << " passed, " << wholly_on_backend
-            << " of them with no fallback. Refused:\n";
-  for (const auto& [reason, count] : refusals) std::cout << "  " << count << ": " << reason << "\n";
-  // docs/formats.md gives this count.
-  EXPECT_EQ(passed, 742);
-  EXPECT_EQ(wholly_on_backend, passed);
+// docs/formats.md gives this count.
+TEST_F(ConformanceTest, NodeTestsPassOrAreRefused) { EXPECT_EQ(RunTests("node").passed, 1677); }
+
+// These are mostly of opset 6.
+TEST_F(ConformanceTest, OldExportsPass) {
+  EXPECT_EQ(RunTests("pytorch-converted").passed, 82);
+  EXPECT_EQ(RunTests("pytorch-operator").passed, 35);
 }
+
+TEST_F(ConformanceTest, SmallModelsPassOrAreRefused) { EXPECT_EQ(RunTests("simple").passed, 15); }
 
 class LightModelTest : public BackendTest, public testing::WithParamInterface<std::string> {};
 
@@ -109,9 +122,9 @@ TEST_P(LightModelTest, GivesItsPublishedOutput) {
   const auto plan = Compile(model.graph, FullyOptimized());
   EXPECT_EQ(FindWorkElsewhere(*plan), std::nullopt);
   const Tensor expected = onnx::ReadTensor(stem + "_output_0.pb").second;
-  EXPECT_EQ(
-      Difference(model, Context(plan).Run({{input.name(), ramp}}), {expected}, kSuiteTolerance),
-      std::nullopt);
+  EXPECT_EQ(Difference(Context(plan).Run({{input.name(), ramp}}),
+                       {{model.graph.outputs().at(0).name, expected}}),
+            std::nullopt);
 }
 
 // Their own weights are all alike, which makes nearly every published output 0.001 throughout.

@@ -77,10 +77,13 @@ Shape PickSmallShape(int64_t least_rank = 1) { return PickInts(Pick(least_rank, 
 TEST_F(GradientTest, Unary) {
   ForAllOperands(
       [](GraphPicker& p) {
-        const auto kind = static_cast<UnaryKind>(Pick(0, std::ssize(EnumNames(UnaryKind{})) - 1));
-        const bool needs_positive = kind == UnaryKind::kSqrt || kind == UnaryKind::kLog;
-        return p.b().EmitAll(Unary{kind, PickOf({0.2F, -0.5F}), 0.5F},
-                             {p.Activation(PickSmallShape(), needs_positive ? 0.1 : -4, 4)});
+        const auto kind = static_cast<UnaryKind>(Pick(0, static_cast<int64_t>(UnaryKind::kAtanh)));
+        const Unary op = {kind, PickOf({0.2F, -0.5F}), 0.5F};
+        // Short of poles, and of the ends of its domain.
+        const double reach = kind == UnaryKind::kTan ? 1.4 : 4;
+        return p.b().EmitAll(
+            op, {p.Activation(PickSmallShape(), std::max(-reach, op.traits().least + 0.1),
+                              std::min(reach, op.traits().most - 0.1))});
       },
       200);
 }

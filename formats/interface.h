@@ -21,7 +21,7 @@ struct Declaration {
   std::string name;
   // None if not even the rank is declared.
   std::optional<std::vector<DeclaredExtent>> shape;
-  // None if it is not declared, or is none that a graph has.
+  // It may be narrow. None if it is not declared, or is no number.
   std::optional<DType> dtype;
 
   // In its rank and fixed extents, as far as those are declared.

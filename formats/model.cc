@@ -14,6 +14,8 @@ namespace {
 
 // Holds every value of every type exactly.
 long double Exact(const Tensor& tensor, int64_t index) {
+  if (tensor.dtype() == DType::kU64) return static_cast<const uint64_t*>(tensor.data())[index];
+  if (IsNarrow(tensor.dtype())) return tensor.At(index);
   return DispatchDType(tensor.dtype(), [&]<typename T> {
     return static_cast<long double>(tensor.values<T>()[index]);
   });
@@ -35,7 +37,7 @@ Tensor Converted(const Tensor& given, DType dtype) {
   for (int64_t i = 0; i < given.size(); ++i) {
     const long double before = Exact(given, i);
     const long double after = Exact(converted, i);
-    if (may_round ? std::isinf(after) && !std::isinf(before) : after != before) refuse(i);
+    if (may_round ? !std::isfinite(after) && std::isfinite(before) : after != before) refuse(i);
   }
   return converted;
 }
@@ -105,12 +107,14 @@ void AcceptInputs(const ImportOptions& options, Model& model) {
     const auto given = options.input_values.find(name);
     if (given == options.input_values.end()) continue;
     Tensor value = given->second;
-    if (value.dtype() != input->dtype()) {
-      model.notes.push_back(fmt::format("the input {} was converted from {} to {}", name,
-                                        value.dtype(), input->dtype()));
-      value = WithContext("the input " + name, [&] { return Converted(value, input->dtype()); });
-    }
-    model.inputs.emplace(name, value);
+    const DType outer = OuterType(model.graph, name, input->dtype());
+    if (WideType(value.dtype()) != input->dtype())
+      model.notes.push_back(
+          fmt::format("the input {} was converted from {} to {}", name, value.dtype(), outer));
+    // An i64 may hold the bits of any u64.
+    if (value.dtype() != outer && (outer != DType::kU64 || value.dtype() != DType::kI64))
+      value = WithContext("the input " + name, [&] { return Converted(value, outer); });
+    model.inputs.emplace(name, value.ConvertedTo(input->dtype()));
   }
 }
 

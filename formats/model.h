@@ -18,6 +18,32 @@ namespace netparity {
 template <typename T>
 using ByName = std::map<std::string, T, std::less<>>;
 
+// A value that the import cannot go on without, and that only running the model gives.
+struct Question {
+  enum class Kind : std::uint8_t {
+    kSize,    // It decides a shape, or how often a body runs.
+    kCount,   // How many things are selected.
+    kBranch,  // The condition of an If.
+  };
+
+  Value value;
+  Kind kind;
+  // The node of the file that asks.
+  std::string node;
+  // Whether the nodes that are still to come may read a value.
+  std::function<bool(Value)> is_live;
+  // As far as it is built, and the values that were given for its inputs.
+  const Graph* graph;
+  const NamedTensors* given;
+};
+
+// A random operator of a model. Two that have one stream draw the same numbers.
+struct DrawSite {
+  std::string node;
+  std::string output;
+  RandomDraw draw;
+};
+
 // Shapes are concrete, so a model is specialised for what is known of its inputs.
 struct ImportOptions {
   NamedTensors input_values;
@@ -32,6 +58,18 @@ struct ImportOptions {
   // If given, the ONNX importer fills it, also when it fails.
   Trace* trace = nullptr;
 
+  // If given, it answers the questions in turn, and the graph holds for the inputs that would give
+  // those answers. It then keeps its unused nodes, which the questions may have been about.
+  // Otherwise the inputs behind a question become constants.
+  std::function<Tensor(const Question&)> answer;
+
+  // If so, an optional input that is not named is absent, and a sequence is empty.
+  bool names_all_inputs = false;
+  // Those of the model that this one is compared with, whose streams it takes over.
+  std::vector<DrawSite> rival_draws;
+  // If given, the draws are constants, and there is no input for their seed.
+  std::optional<int64_t> fixed_seed;
+
   // From either of the first two. Throws if they disagree.
   std::optional<Shape> ShapeOf(const std::string& input) const;
   // The names in either.
@@ -44,6 +82,7 @@ struct Model {
   NamedTensors inputs;
   // Inputs of the file that became constants, because their values decide shapes.
   NamedTensors fixed_inputs;
+  std::vector<DrawSite> draws;
   // What the user should know about how it was read.
   std::vector<std::string> notes;
   // By node, the operator as the file spells it. All shapes of a model share it.

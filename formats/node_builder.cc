@@ -21,7 +21,8 @@ Tensors NodeBuilder::Fold(const Op& op, const Tensors& operands, const Types& ty
   if (store_ == nullptr || IsOneOf<Identity, Reshape>(op)) return plain::Evaluate(op, operands);
   const Types results = InferTypes(op, types);
   // The store puts the work off, and an index past a table must be refused now.
-  const bool may_fail = IsOneOf<Gather, GatherElements, GatherNd>(op) || !IsFloat(results[0].dtype);
+  const bool may_fail =
+      IsOneOf<Gather, GatherElements, GatherNd, Scatter, Blend>(op) || !IsFloat(results[0].dtype);
   if (may_fail || results.size() > 1 || results[0].byte_size() <= kMostBytesByContents)
     return plain::Evaluate(op, operands);
   return {store_->Derived(results[0], PrintOp(op), operands,

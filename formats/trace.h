@@ -15,6 +15,8 @@ struct TracedValue {
   std::string name;
   TensorType type;
   std::optional<Tensor> constant;
+  // As the file has it, which may be narrow.
+  DType element_type = DType::kF32;
 };
 
 struct TracedNode {
@@ -24,6 +26,8 @@ struct TracedNode {
   std::vector<TracedValue> inputs;
   // Empty for the node at which the import failed.
   std::vector<TracedValue> outputs;
+  // For a node in a body, the node of the main graph that it runs within.
+  std::string owner;
 
   bool is_folded() const { return !outputs.empty() && outputs[0].constant.has_value(); }
 };

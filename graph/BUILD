@@ -17,10 +17,12 @@ np_library(
 np_library(
     name = "tensor",
     srcs = [
+        "narrow_types.cc",
         "tensor.cc",
         "tensor_type.cc",
     ],
     hdrs = [
+        "narrow_types.h",
         "tensor.h",
         "tensor_type.h",
     ],
@@ -75,6 +77,13 @@ np_library(
         ":random",
         ":tensor",
     ],
+)
+
+np_library(
+    name = "cutter",
+    srcs = ["analysis/cutter.cc"],
+    hdrs = ["analysis/cutter.h"],
+    deps = [":graph"],
 )
 
 np_library(

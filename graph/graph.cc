@@ -61,6 +61,18 @@ Tensors BindInputs(const Graph& graph, const NamedTensors& given) {
   return tensors;
 }
 
+DType OuterType(const Graph& graph, std::string_view name, DType wide) {
+  const auto narrow = graph.narrow_types().find(name);
+  return narrow == graph.narrow_types().end() ? wide : narrow->second;
+}
+
+NamedTensors InOuterTypes(const NarrowTypes& types, NamedTensors tensors) {
+  for (const auto& [name, narrow] : types) {
+    if (tensors.contains(name)) tensors.at(name) = tensors.at(name).ConvertedTo(narrow);
+  }
+  return tensors;
+}
+
 Graph::Graph() = default;
 Graph::Graph(Graph&&) noexcept = default;
 Graph& Graph::operator=(Graph&&) noexcept = default;
@@ -69,6 +81,7 @@ Graph::~Graph() = default;
 Graph Graph::Clone() const {
   Graph clone;
   clone.names_ = names_;
+  clone.narrow_types_ = narrow_types_;
   clone.next_value_id_ = next_value_id_;
   std::vector<const Node*> producers(next_value_id_);
   const auto twin = [&](Value value) { return Value(*producers[value.id()], value.index()); };

@@ -120,6 +120,8 @@ struct GraphOutput {
   Value value;
 };
 
+using NarrowTypes = std::map<std::string, DType, std::less<>>;
+
 class Graph {
  public:
   Graph();
@@ -133,6 +135,9 @@ class Graph {
   const std::list<Node>& nodes() const { return nodes_; }
   const Values& inputs() const { return inputs_; }
   const std::vector<GraphOutput>& outputs() const { return outputs_; }
+  // By name, the inputs and outputs that callers give and get in a narrow type.
+  const NarrowTypes& narrow_types() const { return narrow_types_; }
+  void SetNarrowTypes(NarrowTypes types) { narrow_types_ = std::move(types); }
   size_t value_id_limit() const { return next_value_id_; }
   // Grows with every edit.
   size_t revision() const { return revision_; }
@@ -172,6 +177,7 @@ class Graph {
   std::list<Node> nodes_;
   Values inputs_;
   std::vector<GraphOutput> outputs_;
+  NarrowTypes narrow_types_;
   UniqueNames names_;
   size_t next_value_id_ = 0;
   size_t revision_ = 0;
@@ -183,6 +189,10 @@ std::string Describe(const Node& node);
 // The tensors for the graph's inputs, in their order. Throws if one is missing or of a wrong type.
 Tensor BindInput(Value input, const NamedTensors& given);
 Tensors BindInputs(const Graph& graph, const NamedTensors& given);
+
+// The type in which callers see an input or an output, and tensors for those in such types.
+DType OuterType(const Graph& graph, std::string_view name, DType wide);
+NamedTensors InOuterTypes(const NarrowTypes& types, NamedTensors tensors);
 
 inline size_t Value::id() const { return producer_->results_[index_].id; }
 inline const std::string& Value::name() const { return producer_->results_[index_].name; }

@@ -53,6 +53,7 @@ Types InferTypes(const Op& op, TypeSpan operands) {
       if (result.rank() > kMostRank)
         FailUnsupported("its result has {} dimensions, and the limit is {}", result.rank(),
                         kMostRank);
+      if (IsNarrow(result.dtype)) RefuseNarrowType(result.dtype);
       ElementCount(result.shape);  // Rejects absurd shapes.
     }
     return results;

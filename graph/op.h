@@ -16,8 +16,10 @@
 #include "graph/ops/linear.h"
 #include "graph/ops/movement.h"
 #include "graph/ops/normalization.h"
+#include "graph/ops/random.h"
 #include "graph/ops/recurrent.h"
 #include "graph/ops/reduction.h"
+#include "graph/ops/selection.h"
 #include "graph/ops/spatial.h"
 
 namespace netparity {
@@ -25,12 +27,12 @@ namespace netparity {
 // clang-format off
 using Op = std::variant<
     Input, Constant,
-    Unary, Binary, Compare, Select, Cast, Dropout, Formula,
+    Unary, Binary, Compare, Select, Cast, Confine, Dropout, RandomDraw, Formula,
     Conv, ConvTranspose, Pool, Linear, MatMul, Attention, Lstm, Gru,
     BatchNorm, BatchNormTraining, GroupNorm, LayerNorm, Lrn, Softmax,
-    Reduce, ArgMax, CumSum,
+    Reduce, ArgMax, CumSum, TopK, Suppress,
     Identity, Copy, Reshape, Transpose, Concat, Slice, Expand, Pad,
-    Gather, GatherElements, GatherNd,
+    Gather, GatherElements, GatherNd, Scatter, Blend,
     ConvWeightGradient, PoolGradient, BatchNormGradient>;
 // clang-format on
 

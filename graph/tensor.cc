@@ -7,6 +7,7 @@
 #include <new>
 
 #include "graph/error.h"
+#include "graph/narrow_types.h"
 #include "graph/support/aligned.h"
 #include "graph/support/limits.h"
 
@@ -95,14 +96,20 @@ void Tensor::Release() const {
 }
 
 Tensor Tensor::Filled(TensorType type, double value) {
+  const DType dtype = std::exchange(type.dtype, WideType(type.dtype));
   Tensor tensor(std::move(type));
   DispatchDType(tensor.dtype(), [&]<typename T> {
     std::ranges::fill(tensor.mutable_values<T>(), static_cast<T>(value));
   });
-  return tensor;
+  return tensor.ConvertedTo(dtype);
 }
 
 double Tensor::At(int64_t index) const {
+  if (IsNarrow(dtype())) {
+    const auto* element = static_cast<const std::byte*>(data()) + (index * ByteSize(dtype()));
+    const Tensor wide = Decoded(Borrowing({dtype(), {}}, const_cast<std::byte*>(element)));
+    return wide.ConvertedTo(DType::kF64).values<double>()[0];
+  }
   return DispatchDType(dtype(),
                        [&]<typename T> { return static_cast<double>(values<T>()[index]); });
 }
@@ -128,9 +135,11 @@ Tensor Tensor::Reshaped(Shape shape) const {
 
 Tensor Tensor::ConvertedTo(DType dtype) const {
   if (dtype == type_.dtype) return *this;
-  const Tensor loaded = Loaded();
+  const Tensor loaded = IsNarrow(type_.dtype) ? Decoded(*this) : Loaded();
+  if (IsNarrow(dtype)) return Encoded(loaded, dtype);
+  if (dtype == loaded.dtype()) return loaded;
   Tensor result(TensorType{dtype, shape()});
-  DispatchDType(type_.dtype, [&]<typename From> {
+  DispatchDType(loaded.dtype(), [&]<typename From> {
     DispatchDType(dtype, [&]<typename To> {
       std::ranges::transform(loaded.values<From>(), result.mutable_values<To>().begin(),
                              [](From value) { return static_cast<To>(value); });

@@ -87,7 +87,8 @@ class Tensor {
   Tensor Clone() const;
   // Shares the memory.
   Tensor Reshaped(Shape shape) const;
-  // Converts as C++ does; shares the memory if there is nothing to convert.
+  // Converts as C++ does, and to a narrow type by rounding or wrapping. Shares the memory if there
+  // is nothing to convert.
   Tensor ConvertedTo(DType dtype) const;
 
   // Same type and same bits, so a NaN equals itself.

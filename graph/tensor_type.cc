@@ -10,6 +10,10 @@
 
 namespace netparity {
 
+void RefuseNarrowType(DType dtype) {
+  Fail("a graph has no values of {}; it carries them in {}", dtype, WideType(dtype));
+}
+
 int64_t ElementCount(std::span<const int64_t> shape) {
   // Leaves room to multiply a count by an element size, or add a few, without overflow.
   constexpr int64_t kMaxElements = int64_t{1} << 48;

@@ -20,6 +20,7 @@ np_library(
     name = "sources",
     srcs = ["sources.cc"],
     hdrs = ["sources.h"],
+    implementation_deps = ["//check/search/inputs:early"],
     deps = [
         ":request",
         "//check/search/sizes",
@@ -28,18 +29,25 @@ np_library(
 
 np_library(
     name = "job",
-    srcs = ["job.cc"],
+    srcs = [
+        "job.cc",
+        "paths.cc",
+        "paths.h",
+    ],
     hdrs = ["job.h"],
     implementation_deps = [
         "//check/candidates",
         "//check/candidates:faults",
         "//check/data:live_weights",
+        "//check/paths:follow",
         "//check/search:declarations",
+        "//check/search/inputs:early",
         "//runtime/tuning",
     ],
     deps = [
         ":sources",
         "//check:memory_need",
+        "//check/paths:path",
     ],
 )
 
@@ -65,6 +73,7 @@ np_library(
         "//check/candidates",
         "//formats/onnx",
         "//formats/onnx:export",
+        "//formats/onnx:text_forms",
     ],
     deps = [
         ":job",
@@ -83,6 +92,7 @@ np_library(
     implementation_deps = [
         ":onnx_copy",
         "//check/candidates",
+        "//check/paths:choices",
         "//check/reduce",
         "//check/search",
         "//check/search:budget",
@@ -148,6 +158,7 @@ np_library(
     implementation_deps = [
         ":destinations",
         "//formats/npy",
+        "//runtime/session:plan_cache",
     ],
     deps = [":job"],
 )

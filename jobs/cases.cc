@@ -101,7 +101,7 @@ bool MoveToWitness(Job& job) {
     if (finding.witness.contains(input.name))
       overrides.emplace(input.name, finding.witness.at(input.name).shape());
   }
-  job = Resized(job, finding.sizes, overrides);
+  job = Resized(job, finding.sizes, overrides, {finding.witness});
   if (job.refusal || finding.blame.site.nodes.empty())
     FailUnsupported("{}: the fault shows before anything runs, so there is no smaller case; {}",
                     job.name, finding.blame.detail);

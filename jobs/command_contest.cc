@@ -45,7 +45,10 @@ class Command {
       : job_(&job), runtime_(job.request.other_runtime()), copy_(job) {}
 
   NamedTensors Run(const NamedTensors& inputs) const {
-    NamedTensors outputs = runtime_->Run(copy_.path(), WithShortNames(copy_.Completed(inputs)));
+    NamedTensors outputs = runtime_->Run(
+        copy_.path(),
+        WithShortNames(InOuterTypes(job_->model.graph.narrow_types(), copy_.Completed(inputs))));
+    for (auto& [name, output] : outputs) output = output.ConvertedTo(WideType(output.dtype()));
     for (const auto& [name, value] : job_->model.graph.outputs()) {
       if (auto output = outputs.extract(ShortName(name))) outputs.emplace(name, output.mapped());
     }

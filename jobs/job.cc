@@ -11,6 +11,7 @@
 #include "check/data/live_weights.h"
 #include "check/search/declarations.h"
 #include "graph/error.h"
+#include "jobs/paths.h"
 #include "models/load.h"
 #include "runtime/tuning/tuning_file.h"
 
@@ -32,7 +33,7 @@ CompileOptions Tuned(const Job& job, const Graph& graph, const NamedTensors& inp
 }
 
 // A file that was read at other sizes is not damaged, so then any fault is a refusal.
-void ImportCandidate(Job& job, Task task, bool was_read = false) {
+void ImportCandidate(Job& job, Task task, bool was_read = false, const PathWish& wish = {}) {
   const CandidateSource& source = job.sources->candidate.value();
   const std::string name = job.request.candidate_name().value();
   const bool is_searched =
@@ -42,7 +43,7 @@ void ImportCandidate(Job& job, Task task, bool was_read = false) {
     return;
   }
   try {
-    job.candidate = source.For(job.model, &job.candidate_trace);
+    FollowCandidate(job, wish);
   } catch (const Error& error) {
     if (!is_searched || error.kind() != ErrorKind::kBadInput ||
         !(was_read || search::IsRefusal(source.interface(), job.candidate_trace)))
@@ -53,30 +54,47 @@ void ImportCandidate(Job& job, Task task, bool was_read = false) {
   for (const std::string& note : job.candidate->notes)
     job.model.notes.push_back(fmt::format("{}: {}", name, note));
   WithContext(name, [&] {
-    RequireRoomFor(task, job.candidate->graph);
+    const bool is_packed = task == Task::kRun || job.compile.rewrite.backend != kReferenceBackend;
+    RequireRoomFor(is_packed ? task : Task::kCheckOnReference, job.candidate->graph);
     PairOutputsByValue(job.model.graph, job.candidate->graph, job.inputs);
   });
 }
 
 // The job has its request, its sources and its sizes.
-void ImportModel(Job& job, Task task, const ByName<Shape>& overrides = {}) {
+void ImportModel(Job& job, Task task, const ByName<Shape>& overrides = {},
+                 const PathWish& wish = {}, const Path* first = nullptr) {
   const Request& request = job.request;
   ImportOptions options = job.sources->dimensions.At(job.sizes);
   options.input_shapes.insert(overrides.begin(), overrides.end());
   if (task == Task::kCheck) options.trace = &job.model_trace;
   if (job.sources->chooses_sizes) options.store = &job.sources->store;
-  job.model = job.sources->model.blueprint(options);
+  // Another runtime cannot be told what to draw, so it is given a file with the draws in it.
+  if (request.other_runtime() != nullptr)
+    options.fixed_seed = static_cast<int64_t>(request.inputs.seed | 1U);
+  if (request.follows_paths) {
+    FollowModel(job, task, options, wish, first);
+  } else {
+    job.model = job.sources->model.blueprint(options);
+  }
   RequireInputsWereRead(request.load, job.model);
-  WithContext(job.name, [&] { RequireRoomFor(task, job.model.graph); });
+  const bool is_packed = task == Task::kRun || !request.candidate_name();
+  WithContext(job.name,
+              [&] { RequireRoomFor(is_packed ? task : Task::kCheckOnReference, job.model.graph); });
   job.inputs = request.inputs;
   job.inputs.given = job.model.inputs;
   std::ranges::copy(job.sources->notes, std::back_inserter(job.model.notes));
   Graph& graph = job.model.graph;
   for (const Value input : graph.inputs()) {
-    if (!request.load.inputs || job.inputs.given.contains(input.name())) continue;
+    if (!request.load.inputs || job.inputs.given.contains(input.name()) ||
+        input.name() == kRandomSeed)
+      continue;
     job.model.notes.push_back(fmt::format("{} has no value for the input {}, so it is generated",
                                           request.load.inputs->string(), input.name()));
   }
+  job.inputs.given.insert(job.path.inputs.begin(), job.path.inputs.end());
+  if (request.live_weights && !job.path.turns.empty())
+    FailUnsupported("{}: --weights live would change the path that the data takes, at {}", job.name,
+                    job.path.turns[0].node);
   if (request.live_weights)
     graph = WithContext(job.name, [&] {
       return WithLiveWeights(graph, MakeInputs(graph, job.inputs), job.inputs.seed);
@@ -151,15 +169,17 @@ Job LoadJob(const Request& request, Task task) {
   return job;
 }
 
-Job Resized(const Job& job, const Sizes& sizes, const ByName<Shape>& overrides) {
+Job Resized(const Job& job, const Sizes& sizes, const ByName<Shape>& overrides,
+            const PathWish& wish) {
   Job resized{.request = job.request,
               .name = job.name,
               .compile = job.compile,
               .sources = job.sources,
               .sizes = sizes};
-  ImportModel(resized, Task::kCheck, overrides);
+  ImportModel(resized, Task::kCheck, overrides, wish, &job.path);
   search::RequireValidIndices(resized.model.graph);
-  if (job.sources->candidate) ImportCandidate(resized, Task::kCheck, job.candidate.has_value());
+  if (job.sources->candidate)
+    ImportCandidate(resized, Task::kCheck, job.candidate.has_value(), wish);
   return resized;
 }
 

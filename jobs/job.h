@@ -7,6 +7,7 @@
 #include <string>
 
 #include "check/memory_need.h"
+#include "check/paths/path.h"
 #include "formats/model.h"
 #include "jobs/request.h"
 #include "jobs/sources.h"
@@ -34,6 +35,10 @@ struct Job {
   Sizes sizes;
   Trace model_trace;
   Trace candidate_trace;
+  // Where the data decides, the graphs hold only for these. What they depend on is among the given
+  // inputs above.
+  Path path;
+  Path candidate_path;
   // Why the other model refuses the inputs.
   std::optional<Blame> refusal;
 
@@ -45,7 +50,8 @@ struct Job {
 Job LoadJob(const Request& request, Task task = Task::kCheck);
 // The same job at other sizes, and with those initializers as inputs too. Throws if the model
 // refuses that.
-Job Resized(const Job& job, const Sizes& sizes, const ByName<Shape>& overrides = {});
+Job Resized(const Job& job, const Sizes& sizes, const ByName<Shape>& overrides = {},
+            const PathWish& wish = {});
 void CompileJob(Job& job);
 // Both of those.
 Job PrepareJob(const Request& request, Task task = Task::kCheck);

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "check/paths/choices.h"
 #include "check/search/budget.h"
 #include "check/search/declarations.h"
 #include "check/search/inputs/draws.h"
@@ -55,9 +56,41 @@ std::vector<Finding> ObjectionsTo(const Job& job) {
   return objections;
 }
 
+void CheckChoicesToo(const std::shared_ptr<const Job>& job, Contest& contest) {
+  contest.check = [job, check = contest.check](const InputOptions& inputs) {
+    CheckResult result = check(inputs);
+    if (!result.blame) result.blame = FindWrongChoice(job->path, job->compile);
+    result.Conclude();
+    return result;
+  };
+}
+
+void AddPaths(const Job& job, Contest& contest) {
+  contest.model_path = job.path;
+  contest.candidate_path = job.candidate_path;
+  // A candidate that has no choice of its own, or shows none, cannot be given the model's.
+  if (job.request.candidate_name() && job.candidate_path.inputs.empty())
+    contest.candidate_path.may_have_flipped =
+        std::ranges::any_of(job.path.choices, &Choice::is_fragile);
+  // Following a path runs what decides it, and against a file does so in float64 too.
+  for (const Path* path : {&job.path, &job.candidate_path}) {
+    if (path->whole)
+      contest.setup_work +=
+          ((job.request.candidate_name() ? 3 : 1) * search::WorkOf(*path->whole)) +
+          search::WorkOfNodes(8 * path->turns.size());
+  }
+}
+
 // It keeps the job alive.
 Contest ContestOf(const std::shared_ptr<const Job>& job, CheckOptions options) {
   options.inputs = job->inputs;
+  for (const Path* path : {&job->path, &job->candidate_path}) {
+    for (const auto& [name, value] : path->inputs) {
+      // Further runs would move it, and leave the path.
+      if (IsFloat(value.dtype())) options.most_runs = 1;
+      if (!job->model.inputs.contains(name)) options.inputs.given.erase(name);
+    }
+  }
   const auto compile = [job] {
     return job->plan ? job->plan : Compile(job->compiled().graph, job->compile);
   };
@@ -69,14 +102,16 @@ Contest ContestOf(const std::shared_ptr<const Job>& job, CheckOptions options) {
       return check(inputs);
     };
   } else if (job->refusal) {
-    contest = {.model = model.Clone(), .inputs = job->inputs};
+    contest = {.model = model.Clone(), .inputs = options.inputs};
   } else if (job->candidate) {
     contest = search::FileContest(model, job->candidate->graph, compile,
                                   job->compile.rewrite.backend == kReferenceBackend, options);
   } else {
     contest = search::OwnContest(model, compile(), options);
     contest.setup_work = (job->request.live_weights ? 6 : 2) * search::WorkOf(model);
+    if (!job->path.choices.empty()) CheckChoicesToo(job, contest);
   }
+  AddPaths(*job, contest);
   contest.sizes = job->sizes;
   contest.fixed_inputs = job->model.fixed_inputs;
   contest.objections = ObjectionsTo(*job);
@@ -87,12 +122,12 @@ Contest ContestOf(const std::shared_ptr<const Job>& job, CheckOptions options) {
 
 // None if the model refuses that.
 std::optional<Contest> Rematch(const Job& job, const Sizes& sizes, const NamedTensors& defaults,
-                               const CheckOptions& options) {
+                               const CheckOptions& options, const PathWish& wish = {}) {
   ByName<Shape> overrides;
   for (const auto& [name, value] : defaults) overrides.emplace(name, value.shape());
   std::shared_ptr<const Job> resized;
   try {
-    resized = std::make_shared<const Job>(Resized(job, sizes, overrides));
+    resized = std::make_shared<const Job>(Resized(job, sizes, overrides, wish));
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kInternal) throw;
     return std::nullopt;
@@ -124,8 +159,14 @@ std::optional<Contest> WithOverrides(const Job& job, const CheckOptions& options
 }
 
 search::Rematches RematchesOf(const Job& job, const CheckOptions& options) {
-  if (!job.sources || !job.sources->fit) return {};
-  search::Rematches rematches = {job.sources->dimensions, *job.sources->fit};
+  if (!job.sources) return {};
+  search::Rematches rematches;
+  rematches.along = [&job, options](const Sizes& sizes, const PathWish& wish) {
+    return Rematch(job, sizes, {}, options, wish);
+  };
+  if (!job.sources->fit) return rematches;
+  rematches.dimensions = job.sources->dimensions;
+  rematches.fit = *job.sources->fit;
   rematches.at = [&job, options](const Sizes& sizes) { return Rematch(job, sizes, {}, options); };
   // Live weights replace the defaults, and a command may not know of the inputs.
   if (!job.request.live_weights && job.request.other_runtime() == nullptr)
@@ -176,10 +217,13 @@ CheckedJob CheckThenTime(const Request& request, double seconds, bool profile) {
   CheckedJob checked = {LoadJob(request)};
   checked.result = Judge(checked.job);
   if (checked.result.blame || request.candidate_name()) return checked;
-  const Graph& graph = checked.job.model.graph;
-  const NamedTensors inputs = MakeInputs(graph, OrdinaryInputsOf(checked.job));
-  checked.timing = TimeAgainstEager(graph, checked.job.plan, inputs, seconds);
-  if (profile) checked.profile = Profile(checked.job.plan, inputs, seconds / 3);
+  // What decides a path is part of the work, and the job's own plan lacks it.
+  const Job& job = checked.job;
+  const Graph& graph = job.path.whole ? *job.path.whole : job.model.graph;
+  checked.timed_plan = job.path.whole ? Compile(graph, job.compile) : job.plan;
+  const NamedTensors inputs = MakeInputs(job.model.graph, OrdinaryInputsOf(job));
+  checked.timing = TimeAgainstEager(graph, checked.timed_plan, inputs, seconds);
+  if (profile) checked.profile = Profile(checked.timed_plan, inputs, seconds / 3);
   return checked;
 }
 

@@ -34,6 +34,8 @@ struct CheckedJob {
   // None on a mismatch, since a wrong result is not timed, and for another model or runtime.
   std::optional<Timing> timing;
   std::vector<StepTiming> profile;
+  // The profile points into it.
+  std::shared_ptr<const Plan> timed_plan;
 
   // For each finding, if witnesses were saved: where, and the command that replays it.
   struct SavedWitness {

@@ -10,6 +10,7 @@
 #include "formats/file_names.h"
 #include "formats/onnx/export/export.h"
 #include "formats/onnx/import.h"
+#include "formats/onnx/text_forms.h"
 #include "graph/analysis/extract.h"
 #include "models/load.h"
 
@@ -31,10 +32,13 @@ OnnxCopy::OnnxCopy(const Job& job) : model_(&job.model.graph) {
   const std::optional<std::filesystem::path> own =
       job.request.model.empty() ? std::nullopt : OnnxFileOf(job.request.model);
   // An initializer that was named as an input is none in the file.
-  if (own && !job.request.live_weights && job.request.load.import.extra_outputs.empty() &&
-      HasShortNames(job.model) &&
+  if (own && !job.request.live_weights &&
+      (job.model.draws.empty() || job.request.other_runtime() == nullptr) &&
+      job.request.load.import.extra_outputs.empty() && HasShortNames(job.model) &&
       onnx::InputNames(*own).size() == input_count + job.model.fixed_inputs.size()) {
     path_ = *own;
+    if (onnx::IsTextModel(*own))
+      onnx::SaveTextAsBinary(*own, path_ = binary_.emplace().path() / "model.onnx");
     fixed_inputs_ = job.model.fixed_inputs;
   } else {
     path_ = exported_.emplace().path() / "model.onnx";

@@ -29,6 +29,8 @@ class OnnxCopy {
  private:
   const Graph* model_;
   std::optional<TemporaryFolder> exported_;
+  // For a model in a text form.
+  std::optional<TemporaryFolder> binary_;
   std::filesystem::path path_;
   NamedTensors fixed_inputs_;
 };

@@ -32,6 +32,8 @@ struct Request {
   // For the inputs that have to be generated.
   InputOptions inputs;
   bool live_weights = false;
+  // If not, inputs whose values decide a shape or a branch must be given, and become constants.
+  bool follows_paths = true;
 
   Candidate candidate;
   // Of the other model if there is one, and otherwise of the model.

@@ -7,6 +7,6 @@
 namespace netparity::jobs {
 
 // Runs a compiled job, and writes each output into the folder under its NpyFileName.
-void RunInto(const Job& job, const std::filesystem::path& folder);
+NamedTensors RunInto(const Job& job, const std::filesystem::path& folder);
 
 }  // namespace netparity::jobs

@@ -111,8 +111,9 @@ void RequireNothingLost(const Request& request, const Destination& destination,
 
 }  // namespace
 
-SavedRewrite SaveRewrite(const Request& request, const fs::path& out,
-                         std::optional<Format> format) {
+SavedRewrite SaveRewrite(Request request, const fs::path& out, std::optional<Format> format) {
+  // What is saved has one path.
+  request.follows_paths = false;
   RequireConsistent(request);
   RewriteOptions options = request.compile.rewrite;
   options.only_listed = true;

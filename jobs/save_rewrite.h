@@ -21,7 +21,7 @@ struct SavedRewrite {
 
 // `out` is NAME.onnx, NAME.txt or a folder. A folder's format is by default ONNX for an ONNX model,
 // and otherwise Caffe2.
-SavedRewrite SaveRewrite(const Request& request, const std::filesystem::path& out,
+SavedRewrite SaveRewrite(Request request, const std::filesystem::path& out,
                          std::optional<Format> format = std::nullopt);
 
 }  // namespace netparity::jobs

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "check/search/inputs/early.h"
 #include "graph/error.h"
 #include "models/models.h"
 
@@ -45,7 +46,8 @@ Sources::Sources(const Request& request)
   // A built-in model takes any batch, and is known by its speed at a batch of 1.
   const bool needs_fitting =
       !dimensions.open().empty() && FindBuiltInModel(request.model) == nullptr;
-  fit = needs_fitting ? search::FitSizes(model.blueprint, dimensions)
+  fit = needs_fitting ? search::FitSizes(
+                            search::Hasty(model.blueprint, request.inputs, assumptions), dimensions)
                       : search::Fit{dimensions.AllAt(1)};
 }
 

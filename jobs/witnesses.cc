@@ -44,14 +44,15 @@ void PrepareForWitnesses(const Request& request, const fs::path& folder) {
   for (const fs::path& witness : earlier) fs::remove_all(witness);
 }
 
-fs::path SaveWitness(const Finding& finding, const fs::path& folder, size_t number) {
+fs::path SaveWitness(const Finding& finding, const NarrowTypes& narrow, const fs::path& folder,
+                     size_t number) {
   const std::string name = std::to_string(number);
   WriteFolder(folder, [&](const fs::path& staging) {
     WriteFile(
         staging / name / kMarker,
         fmt::format("{}{}\n\nThese inputs show a fault of the {}{}{}.\n", kMagic, kVersion,
                     finding.blame, finding.condition.empty() ? "" : ", when ", finding.condition));
-    WriteNpyFolder(staging / name, finding.witness);
+    WriteNpyFolder(staging / name, InOuterTypes(narrow, finding.witness));
   });
   return folder / name;
 }

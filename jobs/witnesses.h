@@ -13,7 +13,7 @@ namespace netparity::jobs {
 void PrepareForWitnesses(const Request& request, const std::filesystem::path& folder);
 
 // Writes folder/NUMBER, and gives that path.
-std::filesystem::path SaveWitness(const Finding& finding, const std::filesystem::path& folder,
-                                  size_t number);
+std::filesystem::path SaveWitness(const Finding& finding, const NarrowTypes& narrow,
+                                  const std::filesystem::path& folder, size_t number);
 
 }  // namespace netparity::jobs

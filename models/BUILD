@@ -42,7 +42,10 @@ np_library(
         "file_format.h",
         "load.h",
     ],
-    implementation_deps = ["//formats:lookalikes"],
+    implementation_deps = [
+        "//formats:lookalikes",
+        "//formats/onnx:text_forms",
+    ],
     deps = [
         ":models",
         "//formats:file",

@@ -49,6 +49,7 @@ Pairs PairInputs(const Names& theirs, Names ours, const Graph& model) {
 Names AllInputs(const Model& model) {
   Names names = NamesOf(model.graph.inputs(), &Value::name);
   for (const auto& [name, value] : model.fixed_inputs) names.push_back(name);
+  if (!model.draws.empty()) std::erase(names, kRandomSeed);
   return names;
 }
 
@@ -68,7 +69,13 @@ void TakeNames(Graph& candidate, const Pairs& inputs, const Graph& model) {
   for (GraphOutput& output : renamed) {
     if (outputs.contains(output.name)) output.name = outputs.at(output.name);
   }
+  NarrowTypes narrow;
+  for (const auto& [name, dtype] : candidate.narrow_types()) {
+    if (inputs.contains(name)) narrow.emplace(inputs.at(name), dtype);
+    if (outputs.contains(name)) narrow.emplace(outputs.at(name), dtype);
+  }
   candidate = Extract(ComputedNodes(candidate), renamed, inputs);
+  candidate.SetNarrowTypes(narrow);
 }
 
 }  // namespace
@@ -102,7 +109,8 @@ std::optional<std::string> CandidateSource::Misfit(const Model& model) const {
     if (!inputs.contains(input.name))
       return fmt::format("its input {} is none of the model's: {}", input.name,
                          fmt::join(ours, ", "));
-    const TensorType& type = given.at(inputs.at(input.name)).type();
+    TensorType type = given.at(inputs.at(input.name)).type();
+    type.dtype = OuterType(model.graph, inputs.at(input.name), type.dtype);
     if (input.dtype.value_or(type.dtype) != type.dtype)
       return fmt::format("its input {} is {}, and the model's is {}", input.name, *input.dtype,
                          type.dtype);
@@ -113,7 +121,7 @@ std::optional<std::string> CandidateSource::Misfit(const Model& model) const {
   return std::nullopt;
 }
 
-Model CandidateSource::For(const Model& model, Trace* trace) const {
+Model CandidateSource::For(const Model& model, Trace* trace, const Import& import) const {
   const NamedTensors given = Placeholders(model);
   const Names ours = AllInputs(model);
   const Names theirs = InputNames(ours);
@@ -121,12 +129,16 @@ Model CandidateSource::For(const Model& model, Trace* trace) const {
   ImportOptions options = options_.import;
   options.store = store_.get();
   options.trace = trace;
+  options.rival_draws = model.draws;
+  if (std::ranges::count(model.graph.inputs(), kRandomSeed, &Value::name) == 0)
+    options.fixed_seed = 1;
   for (const std::string& input : theirs) {
     Require(inputs.contains(input), "{}: its input {} is none of the model's: {}", name_, input,
             fmt::join(ours, ", "));
     options.input_values.emplace(input, given.at(inputs.at(input)));
   }
-  Model candidate = source_.blueprint(options);
+  Model candidate =
+      import ? import(source_.blueprint, options, inputs) : source_.blueprint(options);
   for (const auto& [input, value] : candidate.fixed_inputs) {
     if (!model.fixed_inputs.contains(inputs.at(input)))
       FailUnsupported("{}: its shapes depend on the values of {}, and the model's do not", name_,

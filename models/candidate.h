@@ -19,9 +19,13 @@ class CandidateSource {
   // Why its declarations refuse the model's inputs, if they do.
   std::optional<std::string> Misfit(const Model& model) const;
 
+  // For each of its inputs, the model's name.
+  using InputPairs = std::map<std::string, std::string>;
+  using Import = std::function<Model(const Blueprint&, const ImportOptions&, const InputPairs&)>;
+
   // For the model's inputs. Its inputs and outputs take the model's names: by name where the two
   // agree, and otherwise by position. Throws if it cannot take those inputs.
-  Model For(const Model& model, Trace* trace = nullptr) const;
+  Model For(const Model& model, Trace* trace = nullptr, const Import& import = nullptr) const;
 
  private:
   // Of those that it must be given, and of those among `ours` that it may be given.

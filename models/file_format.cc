@@ -9,6 +9,7 @@
 #include "formats/caffe2/net.h"
 #include "formats/file.h"
 #include "formats/lookalikes.h"
+#include "formats/onnx/text_forms.h"
 #include "graph/error.h"
 #include "graph/text/text.h"
 
@@ -65,14 +66,14 @@ Format DetectFormat(const std::filesystem::path& path) {
   const std::string_view head = WithoutByteOrderMark(bytes);
   WithContext(path.string(), [&] { RefuseLookalikes(bytes); });
   if (IsGraphText(head)) return Format::kGraphText;
+  if (onnx::IsTextModel(path)) return Format::kOnnx;
   // Field 1 is a number in an ONNX model, and a string in a Caffe2 net.
   if (head.starts_with('\x08') || (Extension(path) == ".onnx" && !LooksLikeText(head)))
     return Format::kOnnx;
-  Require(
-      Extension(path) != ".onnx" && IsCaffe2Net(path),
-      "{}: this is not an ONNX model in its usual binary form, a Caffe2 net or graph text, which "
-      "are the formats that netparity reads; export or save the model as binary ONNX",
-      path.string());
+  Require(Extension(path) != ".onnx" && IsCaffe2Net(path),
+          "{}: this is not an ONNX model, a Caffe2 net or graph text, which "
+          "are the formats that netparity reads; export or save the model as binary ONNX",
+          path.string());
   return Format::kCaffe2;
 }
 

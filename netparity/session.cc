@@ -59,10 +59,11 @@ CompileOptions ToCompileOptions(const SessionOptions& given) {
 
 struct Session::State {
   State(Blueprint blueprint, const CompileOptions& options, size_t most_plans)
-      : plans(std::move(blueprint), options, most_plans) {}
+      : plans(std::move(blueprint), options, most_plans,
+              std::bind_front(&ContextPool::Run, &contexts)) {}
 
-  PlanCache plans;
   ContextPool contexts;
+  PlanCache plans;
 };
 
 Session::Session(const std::string& model, const SessionOptions& options) {
@@ -71,9 +72,7 @@ Session::Session(const std::string& model, const SessionOptions& options) {
                                    compile, options.most_plans);
 }
 
-NamedTensors Session::Run(const NamedTensors& inputs) const {
-  return state_->contexts.Run(state_->plans.PlanFor(inputs), inputs);
-}
+NamedTensors Session::Run(const NamedTensors& inputs) const { return state_->plans.Run(inputs); }
 
 void Session::Prepare(const NamedTensors& inputs) const { state_->plans.PlanFor(inputs); }
 

@@ -51,10 +51,12 @@ class Session {
   explicit Session(const std::string& model, const SessionOptions& options = {});
 
   // The inputs are only read, and the outputs are the caller's to keep. They never depend on which
-  // shapes came before.
+  // shapes came before. Random operators draw anew at each run, unless an input random_seed is
+  // given.
   NamedTensors Run(const NamedTensors& inputs) const;
 
-  // Compiles for such inputs without running, so that a later Run need not.
+  // Compiles for such inputs, so that a later Run need not. It runs only as much of the model as
+  // decides its shapes and branches.
   void Prepare(const NamedTensors& inputs) const;
 
   SessionStatistics statistics() const;

@@ -162,6 +162,34 @@ TEST_F(SessionTest, AnInputThatDecidesAShapeGetsAPlanForEachValue) {
   }
 }
 
+TEST_F(SessionTest, TheDataMayDecideAShape) {
+  Save(R"(
+    input { name: 'x' type { tensor_type { elem_type: 1 shape { dim { dim_value: 4 } } } } }
+    node { op_type: 'Relu' input: 'x' output: 'positive' }
+    node { op_type: 'NonZero' input: 'positive' output: 'places' }
+    node { op_type: 'Gather' input: ['x', 'places'] output: 'y' })");
+  const Session session(file);
+  const auto positives = [&](const std::vector<float>& x) {
+    return session.Run({{"x", Tensor::Of({4}, x)}}).at("y");
+  };
+  EXPECT_EQ(positives({1, -2, 3, 0}), Tensor::Of<float>({1, 2}, {1, 3}));
+  EXPECT_EQ(positives({0, 0, 0, -1}), Tensor::Filled({DType::kF32, {1, 0}}, 0));
+  EXPECT_EQ(positives({0, 5, -1, 6}), Tensor::Of<float>({1, 2}, {5, 6}));
+  // The count decides the plan, and not the values.
+  EXPECT_EQ(session.statistics().plans_compiled, 2);
+}
+
+TEST_F(SessionTest, EachRunDrawsAnewUnlessItIsGivenASeed) {
+  Save(R"(
+    input { name: 'x' type { tensor_type { elem_type: 1 shape { dim { dim_value: 4 } } } } }
+    node { op_type: 'RandomNormalLike' input: 'x' output: 'y' })");
+  const Session session(file);
+  NamedTensors inputs = {{"x", Tensor::Filled({DType::kF32, {4}}, 0)}};
+  EXPECT_NE(session.Run(inputs), session.Run(inputs));
+  inputs.emplace("random_seed", Tensor::Of<int64_t>({}, {7}));
+  EXPECT_EQ(session.Run(inputs), session.Run(inputs));
+}
+
 // After a relu, a single row gets a kernel with another packing, for which the file is read again.
 class SecondPackingTest : public SessionTest {
  protected:

@@ -15,7 +15,4 @@ def test_the_verdict_is_the_truth(name, tmp_path, monkeypatch):
     pair.confirm()
     pair.save(tmp_path)
     grade = grading.grade_netparity(COMMAND, pair, tmp_path)
-    attributes = [attribute.name for node in pair.model.graph.node for attribute in node.attribute]
-    if grade == "refused" and "clip" in attributes:
-        pytest.skip("the importer refuses an LSTM's clip")
     assert grade == ("passed" if pair.nodes is None else "placed")

@@ -25,7 +25,10 @@ np_library(
     name = "candidates",
     srcs = ["candidates.cc"],
     hdrs = ["candidates.h"],
-    implementation_deps = [":alignment"],
+    implementation_deps = [
+        ":alignment",
+        "//check/numerics:rounding",
+    ],
     deps = [
         "//check",
         "//check/questions:outputs",
@@ -57,6 +60,7 @@ np_library(
     implementation_deps = [
         ":alignment",
         ":structure",
+        "//check/paths:path",
     ],
     deps = [
         "//check:result",

@@ -11,6 +11,7 @@
 
 #include "check/candidates/alignment.h"
 #include "check/check.h"
+#include "check/numerics/rounding.h"
 #include "runtime/context.h"
 
 namespace netparity {
@@ -94,8 +95,9 @@ CheckResult CheckGraph(const Graph& model, const Graph& candidate,
   const NamedTensors inputs = InputsOfRun(model, options.inputs, 0);
   options.progress("lining up values", 0);
   std::optional<Blame> parting = FindParting(model, candidate, inputs, result);
-  // A tolerance says that the candidate may approximate, so the parting serves only to blame.
-  if (!options.tolerance) result.blame = parting;
+  // A tolerance says that the candidate may approximate, so the parting serves only to blame. The
+  // same goes for a model in 16 bits, whose folded weights are rounded to those.
+  if (!options.tolerance && !HasNarrowArithmetic(model)) result.blame = parting;
   options.progress("checking outputs", 0.7);
   result.runs = result.blame ? 1 : RunCount(model, options);
   Context context(plan);

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <set>
 
+#include "check/paths/path.h"
 #include "graph/error.h"
 
 namespace netparity {
@@ -139,8 +140,24 @@ Blame BlameRefusal(const Trace& model, const Trace& candidate, const std::string
     }
     blame.replacement = Names{candidate.back().name};
   }
-  blame.site.nodes = WithFoldedCauses(nodes, model, candidate);
+  blame.site.nodes = WithFoldedCauses(WithOwners(nodes, model), model, candidate);
   return blame;
+}
+
+Names WithOwners(const Names& nodes, const Trace& trace) {
+  std::map<std::string_view, std::string_view> owners;
+  for (const TracedNode& node : trace) {
+    if (!node.owner.empty()) owners.emplace(node.name, node.owner);
+  }
+  Names named;
+  std::set<std::string> seen;
+  for (const std::string& node : nodes) {
+    const auto owner = owners.find(node);
+    if (owner != owners.end() && seen.emplace(owner->second).second)
+      named.emplace_back(owner->second);
+    if (seen.insert(WithoutTrips(node)).second) named.push_back(node);
+  }
+  return named;
 }
 
 }  // namespace netparity

@@ -24,4 +24,8 @@ std::vector<NodePair> ShapePartings(const Trace& model, const Trace& candidate);
 // names no node if the candidate refused the inputs themselves.
 Blame BlameRefusal(const Trace& model, const Trace& candidate, const std::string& error);
 
+// Names a node in a loop's body once, with the first trip at which it is among these. The node of
+// the main graph that a body belongs to comes before that body's nodes.
+std::vector<std::string> WithOwners(const std::vector<std::string>& nodes, const Trace& trace);
+
 }  // namespace netparity

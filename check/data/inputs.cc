@@ -22,7 +22,7 @@ std::optional<int64_t> IndexLimit(Value input) {
       const Op& op = reader->op();
       if (IsOneOf<Gather, GatherElements, GatherNd>(op) && reader->input(1) == value) {
         limit = std::min(limit.value_or(INT64_MAX), std::ranges::min(IndexedExtents(*reader)));
-      } else if ((IsDataMovement(op) || IsOneOf<Cast, Select>(op)) &&
+      } else if ((IsDataMovement(op) || IsOneOf<Cast, Confine, Select>(op)) &&
                  reader->output().dtype() != DType::kBool && seen.insert(reader).second) {
         pending.push_back(reader->output());
       }

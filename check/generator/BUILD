@@ -3,6 +3,7 @@ load("//tools/build:cc.bzl", "np_library")
 np_library(
     name = "generator",
     srcs = [
+        "choice_motif.cc",
         "draft.cc",
         "draft.h",
         "formula_motif.cc",

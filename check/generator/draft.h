@@ -62,6 +62,8 @@ Value LayerMotif(Draft& d, Value x);
 Value FormulaMotif(Draft& d, Value x);
 // Moves, pools, joins, twins and arithmetic.
 Value PlumbingMotif(Draft& d, Value x);
+// Any function of one element, or an operator that ranks, scatters, samples or narrows.
+Value ChoiceMotif(Draft& d, Value x);
 
 Unary PickActivation(Draft& d);
 

@@ -12,23 +12,9 @@
 #include "kernels/libtorch/evaluate.h"
 
 namespace netparity {
-namespace {
-
-// The magnitude that a function's error is a rounding of, where that is not its result: a sigmoid
-// may be off by a rounding of 1 however small it is.
-double ErrorScaleOf(const Unary& op) {
-  using enum UnaryKind;
-  // These multiply x by a factor that is such a function, and that vanishes beyond this.
-  constexpr double kGatedRange = 4;
-  const auto is = [&](auto... kinds) { return ((op.kind == kinds) || ...); };
-  if (is(kGelu, kGeluTanh, kSilu, kHardSwish)) return kGatedRange;
-  return is(kSigmoid, kHardSigmoid, kElu, kSoftplus, kLog, kErf) ? 1 : 0;
-}
-
-}  // namespace
 
 double ErrorScale(const Node& node, const Tensor& result) {
-  if (node.Is<Unary>()) return ErrorScaleOf(node.As<Unary>());
+  if (node.Is<Unary>()) return node.As<Unary>().traits().error_scale;
   if (IsOneOf<Lstm, Gru>(node.op()) || (node.Is<Softmax>() && node.As<Softmax>().log)) return 1;
   if (IsOneOf<Reduce, Pool>(node.op()) && result.size() > 0) {
     // Adding n values one by one, as the reference does not.
@@ -40,7 +26,7 @@ double ErrorScale(const Node& node, const Tensor& result) {
           node.Is<Formula>() ? &node.As<Formula>().steps : PostOpsOf(node.op())) {
     for (const PostOps::Step& step : post_ops->steps) {
       if (const auto* unary = std::get_if<Unary>(&step))
-        scale = std::max(scale, ErrorScaleOf(*unary));
+        scale = std::max(scale, unary->traits().error_scale);
     }
   }
   return scale;
@@ -61,15 +47,39 @@ Tensor MoveRounded(const Tensor& tensor, const Move& move) {
   return moved;
 }
 
-// Jitter would cross a threshold only now and then, so this pushes every value towards one.
-// `reference` holds the same operands as float32 computed them, which shows how far to push.
+// Neighbours in rank move towards each other, whether or not they were rounded: any order of equal
+// values is a right one.
+Tensor PushedInRank(const TopK& op, const Tensor& x, double reach) {
+  const TopK all = {op.axis, x.shape()[op.axis], /*ascends=*/true};
+  const Tensor ranks = EvaluateOp(all, EvaluateOp(TopK{op.axis, all.count, op.ascends}, {x}))[0];
+  Tensor pushed = x.ConvertedTo(DType::kF64).Clone();
+  for (size_t i = 0; double& value : pushed.mutable_values<double>())
+    value += ranks.values<int64_t>()[i++] % 2 == 0 ? reach : -reach;
+  return pushed;
+}
+
+}  // namespace
+
 Tensors Pushed(const Node& node, Tensors operands, const Tensors& reference, double direction) {
-  constexpr double kFactor = 8;
+  const auto reach_of = [&](size_t i) {
+    constexpr double kFactor = 8;
+    return kFactor * std::max(LargestDifference(operands[i], reference[i]),
+                              UnitRoundoff(node.input(i).dtype()) * LargestValue(operands[i]));
+  };
+  if (!IsFloat(operands[0].dtype())) return operands;
+  if (node.Is<TopK>())
+    return {PushedInRank(node.As<TopK>(), operands[0], direction * (reach_of(0) + 1e-60))};
+  if (node.Is<Suppress>()) {
+    // As if the boxes were a thirtieth as large as the image.
+    constexpr double kBoxesAcross = 30;
+    const double shift =
+        direction * kBoxesAcross * reach_of(0) / (LargestValue(operands[0]) + 1e-60);
+    operands[2] = Tensor::Filled(operands[2].type(), std::max(operands[2].At(0) + shift, 0.0));
+    return operands;
+  }
   for (size_t i = 0; i < operands.size(); ++i) {
     const Tensor x = operands[i];
-    if (!IsFloat(x.dtype())) continue;
-    const double reach = kFactor * std::max(LargestDifference(x, reference[i]),
-                                            UnitRoundoff(node.input(i).dtype()) * LargestValue(x));
+    const double reach = reach_of(i);
     const double push = node.Is<ArgMax>() ? -reach : direction * (i == 0 ? reach : -reach);
     operands[i] = MoveRounded(x, [&](double /*value*/) { return push; });
     if (!node.Is<ArgMax>()) continue;
@@ -81,7 +91,11 @@ Tensors Pushed(const Node& node, Tensors operands, const Tensors& reference, dou
   return operands;
 }
 
-}  // namespace
+bool HasNarrowArithmetic(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes(), [](const Node& node) {
+    return node.Is<Confine>() && node.As<Confine>().is_noise;
+  });
+}
 
 Tensor Jittered(const Tensor& tensor, double relative, double absolute, Random& random) {
   if (!IsFloat(tensor.dtype())) return tensor;
@@ -107,9 +121,9 @@ bool IsDiscontinuous(const Node& node) {
   // No error in a number makes it differ from itself.
   if (node.Is<Compare>() && node.input(0) == node.input(1)) return false;
   if (node.Is<Cast>()) return !IsFloat(node.As<Cast>().to);
-  if (node.Is<Unary>())
-    return node.As<Unary>().kind == UnaryKind::kFloor || node.As<Unary>().kind == UnaryKind::kCeil;
-  return IsOneOf<ArgMax, Compare>(op) || op == Op(Binary{BinaryKind::kMod}) ||
+  if (node.Is<Unary>()) return node.As<Unary>().traits().form == UnaryTraits::Form::kSteps;
+  if (node.Is<Confine>()) return IsFloat(node.As<Confine>().to) && !node.As<Confine>().is_noise;
+  return IsOneOf<ArgMax, Compare, TopK, Suppress>(op) || op == Op(Binary{BinaryKind::kMod}) ||
          op == Op(Binary{BinaryKind::kFmod}) || op == Op(Binary{BinaryKind::kGate});
 }
 
@@ -141,7 +155,7 @@ std::vector<NamedTensors> PlausibleOutputs(const Graph& model, const NamedTensor
               node.op(),
               jumps ? Pushed(node, operands, at_thresholds.at(&node), direction) : operands,
               Precision::kFloat64);
-          if (jumps || IsDataMovement(node.op())) return results;
+          if (jumps || IsDataMovement(node.op()) || node.Is<RandomDraw>()) return results;
           const double unit = UnitRoundoff(node.output().dtype());
           for (Tensor& result : results) {
             const double scale = ErrorScale(node, result);

@@ -20,6 +20,14 @@ Tensors JitteredOperands(const Node& node, Tensors operands, double relative, Ra
 // Whether the result jumps somewhere, so that the least error in an operand may change it wholly.
 bool IsDiscontinuous(const Node& node);
 
+// For such a node, its operands in float64 with every value pushed towards a threshold. Jitter
+// would cross one only now and then. `reference` holds the same operands as float32 computed them,
+// which shows how far to push. The `direction` is 1 or -1.
+Tensors Pushed(const Node& node, Tensors operands, const Tensors& reference, double direction);
+
+// Whether it computes in 16-bit floats, and so rounds far more than float32 does.
+bool HasNarrowArithmetic(const Graph& graph);
+
 // The magnitude that the node's error may be a rounding of, beside its result's own.
 double ErrorScale(const Node& node, const Tensor& result);
 

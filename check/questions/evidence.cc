@@ -5,6 +5,7 @@
 
 #include "check/numerics/rounding.h"
 #include "check/questions/neighbours.h"
+#include "check/questions/outputs.h"
 #include "graph/analysis/cost.h"
 #include "graph/error.h"
 #include "kernels/libtorch/evaluate.h"
@@ -85,7 +86,7 @@ void Evidence::Probe(const std::function<NamedTensors()>& evaluate, double reach
 
 std::optional<std::string> Evidence::Doubt(const NamedTensors& first_inputs) {
   if (outputs_.empty())
-    return "no output depends on an input; name the input with --inputs or --input-shapes";
+    return fmt::format("{}; name the input with --inputs or --input-shapes", kNoOutputDepends);
 
   // An output that moves only far away says nothing of the inputs that were compared. But what a
   // threshold decides, and a whole number, never moves close by.

@@ -167,8 +167,8 @@ std::optional<Blame> CompareOutputs(const Graph& model, const Runner& candidate,
       AddRun(run, options.tolerance, rounded != nullptr, output);
     }
   }
-  // Rounding to bfloat16 makes every net look chaotic.
-  const bool minds_chaos = !options.tolerance && !rounded;
+  // Rounding to 16 bits makes every net look chaotic.
+  const bool minds_chaos = !options.tolerance && !rounded && !HasNarrowArithmetic(model);
   const auto is_wrong = [](const OutputResult& output) { return !output.comparison.agrees(); };
   if (minds_chaos && !result.blame && std::ranges::any_of(outputs, NeedsSecondOpinion)) {
     AskSecondOpinion(model, runs, options.inputs, outputs);

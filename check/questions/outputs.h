@@ -24,4 +24,7 @@ std::optional<Blame> CompareOutputs(const Graph& model, const Runner& candidate,
                                     const CheckOptions& options, CheckResult& result,
                                     const Runner& rounded = nullptr);
 
+// How the doubt about a model whose outputs are all constants starts.
+inline constexpr std::string_view kNoOutputDepends = "no output depends on an input";
+
 }  // namespace netparity

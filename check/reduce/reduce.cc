@@ -45,7 +45,9 @@ FileCheck CheckWith(const ExternalRuntime& runtime, const CheckOptions& options)
   return [=](const Model& model, const fs::path& file) {
     const Runner run = [&](NamedTensors inputs) {
       inputs.insert(model.fixed_inputs.begin(), model.fixed_inputs.end());
-      return runtime.Run(file, inputs);
+      NamedTensors outputs = runtime.Run(file, InOuterTypes(model.graph.narrow_types(), inputs));
+      for (auto& [name, output] : outputs) output = output.ConvertedTo(WideType(output.dtype()));
+      return outputs;
     };
     return CheckRunner(model.graph, run, OnOwnInputs(model, options));
   };
@@ -124,8 +126,8 @@ void CompleteCase(const fs::path& folder, const NamedTensors& inputs, const Fail
   for (const auto& [name, value] : model.graph.outputs())
     expected[name] = expected[name].ConvertedTo(value.dtype());
   fs::create_directory(folder / "inputs");
-  WriteNpyFolder(folder / "inputs", inputs);
-  WriteNpyFolder(folder / "expected", expected);
+  WriteNpyFolder(folder / "inputs", InOuterTypes(model.graph.narrow_types(), inputs));
+  WriteNpyFolder(folder / "expected", InOuterTypes(model.graph.narrow_types(), expected));
   WriteFile(folder / "README.txt",
             fmt::format(R"(netparity case {}
 

@@ -32,6 +32,7 @@ np_library(
         "//check/numerics:bf16",
     ],
     deps = [
+        "//check/paths:path",
         "//check/questions:outputs",
         "//check/search/sizes",
         "//runtime",
@@ -43,11 +44,15 @@ np_library(
     srcs = [
         "arena.cc",
         "arena.h",
+        "branches.cc",
+        "branches.h",
         "conditions.cc",
         "conditions.h",
         "examiner.cc",
         "examiner.h",
         "search.cc",
+        "searcher.cc",
+        "searcher.h",
         "targets.cc",
         "targets.h",
     ],

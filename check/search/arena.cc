@@ -1,10 +1,21 @@
 #include "check/search/arena.h"
 
+#include <cmath>
+
 namespace netparity::search {
+
+namespace {
+
+// What only decides the path tells of the inputs too.
+const Graph& WithAllUses(const Contest& contest) {
+  return contest.model_path.whole ? *contest.model_path.whole : contest.model;
+}
+
+}  // namespace
 
 Arena::Arena(Contest contest, Ground& ground) : contest_(std::move(contest)), ground_(&ground) {
   if (contest_.candidate) mended_ = contest_.candidate->Clone();
-  domains_ = InferDomains(model(), contest_.inputs, ground.assumptions,
+  domains_ = InferDomains(WithAllUses(contest_), contest_.inputs, ground.assumptions,
                           {.candidate = candidate(),
                            .default_values = contest_.default_values,
                            .longest = ground.rematches.dimensions.Longest(contest_.sizes)});
@@ -16,15 +27,22 @@ void Arena::Refresh() {
     mended_ = Patched(model(), *mended_, ground_->patches[patches_]);
   // What was compiled has no patches.
   const Runner run = patches_ == 0 ? contest_.run : nullptr;
-  if (mended_ || run) referee_.emplace(model(), candidate(), run, ground_->rules, ground_->budget);
+  if (mended_ || run) referee_.emplace(model(), candidate(), run, OwnRules(), ground_->budget);
 }
 
 Referee Arena::RefereeOf(const Graph& candidate) const {
-  return {model(), &candidate, nullptr, ground_->rules, ground_->budget};
+  return {model(), &candidate, nullptr, OwnRules(), ground_->budget};
+}
+
+Rules Arena::OwnRules() const {
+  Rules rules = ground_->rules;
+  rules.path_inputs = contest_.PathInputs();
+  return rules;
 }
 
 InputOptions Arena::OrdinaryOptions() const {
   InputOptions options = Drawing(contest_.inputs, domains_, ground_->ordinary_kind);
+  options.given.merge(contest_.PathInputs());
   options.given.insert(contest_.examples.begin(), contest_.examples.end());
   return options;
 }
@@ -47,6 +65,23 @@ NamedTensors Arena::Drawn(const Recipe& recipe) const {
                           Draw(domain->second, input.type(), kind, {random.Word(), shared}));
   }
   return MakeInputs(model(), options);
+}
+
+Bounds Arena::MakeBounds() const {
+  return Bounds([this](Value input) {
+    const auto found = domains_.find(input.name());
+    if (found == domains_.end()) {
+      const Tensor& given = contest_.inputs.given.at(input.name());
+      ValueRange range = {INFINITY, -INFINITY};
+      for (int64_t i = 0; i < given.size(); ++i)
+        range = {std::fmin(range.low, given.At(i)), std::fmax(range.high, given.At(i))};
+      return range.low <= range.high ? range : ValueRange{0, 0};
+    }
+    ValueRange range = found->second.range;
+    for (const double value : found->second.exceptions)
+      range = {std::min(range.low, value), std::max(range.high, value)};
+    return range;
+  });
 }
 
 }  // namespace netparity::search

@@ -7,6 +7,7 @@
 
 #include "check/candidates/patch.h"
 #include "check/search/contest.h"
+#include "check/search/inputs/bounds.h"
 #include "check/search/inputs/draws.h"
 #include "check/search/judge/referee.h"
 
@@ -57,7 +58,12 @@ class Arena {
   NamedTensors Ordinary() const;
   NamedTensors Drawn(const Recipe& recipe) const;
 
+  // Of the values of a graph that has these inputs. The arena outlives it.
+  Bounds MakeBounds() const;
+
  private:
+  Rules OwnRules() const;
+
   Contest contest_;
   Ground* ground_;
   Domains domains_;

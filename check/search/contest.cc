@@ -5,6 +5,7 @@
 #include "check/candidates/candidates.h"
 #include "check/check.h"
 #include "check/numerics/bf16.h"
+#include "graph/error.h"
 #include "runtime/context.h"
 
 namespace netparity::search {
@@ -51,6 +52,35 @@ Contest FileContest(const Graph& model, const Graph& candidate, const Compiler& 
           .check = [=](const InputOptions& inputs) {
             return CheckGraph(*ours, *theirs, compile(), On(options, inputs));
           }};
+}
+
+NamedTensors Contest::PathInputs() const {
+  NamedTensors both = model_path.inputs;
+  both.insert(candidate_path.inputs.begin(), candidate_path.inputs.end());
+  return both;
+}
+
+CheckResult CheckOnPath(const Contest& contest, const InputOptions& inputs) {
+  CheckResult result = contest.check(inputs);
+  if (!contest.has_path()) return result;
+  std::erase_if(result.outputs, [](const OutputResult& output) {
+    return output.name.starts_with(kDecidingOutput);
+  });
+  if (result.blame && contest.candidate_path.may_have_flipped) {
+    result.doubts.push_back(
+        fmt::format("the two differ at {}, but a near-tie before it may rightly go either way; "
+                    "give inputs that have none with --inputs",
+                    result.blame->site.value));
+    result.blame.reset();
+  }
+  if (contest.model_path.SelectsNothing()) {
+    result.doubts.emplace_back(
+        "nothing was selected, so what follows the selection was not checked; give inputs that "
+        "select "
+        "something with --inputs");
+  }
+  result.Conclude();
+  return result;
 }
 
 }  // namespace netparity::search

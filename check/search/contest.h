@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "check/paths/path.h"
 #include "check/questions/outputs.h"
 #include "check/search/sizes/fitting.h"
 #include "runtime/plan.h"
@@ -38,8 +39,17 @@ struct Contest {
   std::vector<Finding> objections;
   Trace model_trace;
   Trace candidate_trace;
+  // Where the data decides, the graphs hold only for these paths. Both name inputs as the model
+  // does.
+  Path model_path;
+  Path candidate_path;
+
   // What it took to make, beyond importing.
   double setup_work = 0;
+
+  bool has_path() const { return !model_path.inputs.empty() || !candidate_path.inputs.empty(); }
+  // Those that the paths depend on.
+  NamedTensors PathInputs() const;
 };
 
 // A model against what it was compiled to, and against another graph.
@@ -49,12 +59,17 @@ Contest FileContest(const Graph& model, const Graph& candidate,
                     const std::function<std::shared_ptr<const Plan>()>& compile,
                     bool runs_on_reference, const CheckOptions& options);
 
+// The contest's own check, with the doubts that its paths give.
+CheckResult CheckOnPath(const Contest& contest, const InputOptions& inputs);
+
 // The other contests between the same two. By default there is none.
 struct Rematches {
   Dimensions dimensions;
   Fit fit;
   // None if the model refuses those sizes.
   std::function<std::optional<Contest>(const Sizes&)> at;
+  // The same, on the path that is wished for.
+  std::function<std::optional<Contest>(const Sizes&, const PathWish&)> along;
   // With the initializers that both let a caller override as inputs. None if there are none.
   std::function<std::optional<Contest>()> with_overrides;
 };

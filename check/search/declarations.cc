@@ -6,10 +6,45 @@
 
 namespace netparity::search {
 
+namespace {
+
+// What comparing the values does not show: a narrow type, or a sequence that is too long.
+std::vector<Finding> WrongKindsOfOutput(const Graph& model, const Graph& candidate) {
+  std::vector<Finding> findings;
+  for (const auto& [name, value] : candidate.outputs()) {
+    const auto object = [&](std::optional<Value> ours, std::string detail) {
+      findings.push_back(
+          {Blame{.culprit = Culprit::kCandidate,
+                 .site = {ours ? ours->producer().sources() : std::vector<std::string>(),
+                          name,
+                          {INFINITY}},
+                 .detail = std::move(detail)}});
+    };
+    const std::optional<Value> expected = model.FindOutput(name);
+    const DType dtype = OuterType(candidate, name, value.dtype());
+    if (expected && expected->dtype() == value.dtype() &&
+        OuterType(model, name, value.dtype()) != dtype)
+      object(expected, fmt::format("the output {} is {}, expected {}", name, dtype,
+                                   OuterType(model, name, value.dtype())));
+    if (!expected && name.ends_with(']') &&
+        candidate.FindOutput(name.substr(0, name.rfind('[')) + "[0]"))
+      object(model.FindOutput(name.substr(0, name.rfind('[')) + "[0]"),
+             fmt::format("only the candidate's sequence has {}", name));
+  }
+  return findings;
+}
+
+}  // namespace
+
 std::vector<Finding> WrongOutputDeclarations(const Interface& ours, const Graph& model,
                                              const Interface& theirs, const Graph& candidate) {
-  std::vector<Finding> findings;
-  for (size_t i = 0; i < std::min(theirs.outputs.size(), candidate.outputs().size()); ++i) {
+  std::vector<Finding> findings = WrongKindsOfOutput(model, candidate);
+  // Declarations and outputs no longer line up where some are sequences or empty optionals.
+  const auto is_item = [](const GraphOutput& output) { return output.name.ends_with("[0]"); };
+  if (candidate.outputs().size() < theirs.outputs.size() ||
+      std::ranges::any_of(candidate.outputs(), is_item))
+    return findings;
+  for (size_t i = 0; i < theirs.outputs.size(); ++i) {
     // It has the model's name by now.
     const auto& [name, value] = candidate.outputs()[i];
     const std::optional<Value> expected = model.FindOutput(name);
@@ -59,7 +94,7 @@ bool IsRefusal(const Interface& interface, const Trace& trace) {
   const auto is_misdeclared = [&](const TracedValue& value) {
     const auto output = std::ranges::find(interface.outputs, value.name, &Declaration::name);
     return output != interface.outputs.end() &&
-           output->dtype.value_or(value.type.dtype) != value.type.dtype;
+           output->dtype.value_or(value.element_type) != value.element_type;
   };
   return std::ranges::any_of(trace, [&](const TracedNode& node) {
     return node.outputs.empty() || std::ranges::any_of(node.outputs, is_misdeclared);

@@ -6,6 +6,7 @@
 
 #include "check/candidates/candidates.h"
 #include "check/candidates/file_nodes.h"
+#include "check/search/branches.h"
 #include "graph/error.h"
 
 namespace netparity::search {
@@ -118,18 +119,40 @@ void Examiner::TakeObjections(const Arena& arena) {
   }
 }
 
+bool Examiner::FailsOnOwnPath(const Sizes& sizes, const NamedTensors& inputs) {
+  std::optional<Contest> contest =
+      ground_->rematches.along ? ground_->rematches.along(sizes, {inputs}) : std::nullopt;
+  if (!contest || contest->candidate_path.may_have_flipped) return false;
+  const Arena arena(*std::move(contest), *ground_);
+  return !arena.can_run() || arena.referee().Try(inputs).has_value();
+}
+
+NamedTensors Examiner::OnFirstPath(NamedTensors inputs) const {
+  for (const auto& [name, value] : first_->PathInputs()) inputs.insert_or_assign(name, value);
+  return inputs;
+}
+
 Finding Examiner::Describe(const Arena& arena, Trial trial, Blame blame, const Graph* alone) {
   const Contest& contest = arena.contest();
-  blame.site.nodes =
-      WithFoldedCauses(blame.site.nodes, contest.model_trace, contest.candidate_trace);
+  if (Names parting = NodesThatPart(contest); !parting.empty())
+    blame.site.nodes = std::move(parting);
+  blame.site.nodes = WithFoldedCauses(WithOwners(blame.site.nodes, contest.model_trace),
+                                      contest.model_trace, contest.candidate_trace);
+  if (blame.replacement)
+    blame.replacement = WithOwners(*blame.replacement, contest.candidate_trace);
   if (!arena.can_run() || !ground_->words_conditions)
     return {.blame = std::move(blame), .sizes = contest.sizes, .witness = trial.inputs};
   const std::optional<Referee> own =
       alone != nullptr ? std::optional(arena.RefereeOf(*alone)) : std::nullopt;
   const Referee& referee = own ? *own : arena.referee();
-  const auto fails = [&](const NamedTensors& inputs) { return referee.Try(inputs).has_value(); };
-
-  const NamedTensors ordinary = arena.Ordinary();
+  const auto fails = [&](const NamedTensors& inputs) {
+    return Includes(inputs, contest.PathInputs()) ? referee.Try(inputs).has_value()
+                                                  : FailsOnOwnPath(contest.sizes, inputs);
+  };
+  // The arena's own are those that made its path.
+  const NamedTensors ordinary = contest.has_path() && contest.sizes == first_->sizes
+                                    ? OnFirstPath(arena.Ordinary())
+                                    : arena.Ordinary();
   Finding finding = {.blame = std::move(blame), .sizes = contest.sizes};
   const bool is_plain = trial.recipe && trial.recipe->kind == kOrdinaryKind;
   const bool ordinary_fails = contest.default_values.empty() && fails(ordinary);
@@ -141,7 +164,8 @@ Finding Examiner::Describe(const Arena& arena, Trial trial, Blame blame, const G
     finding.ordinary_inputs_agree = !clauses.empty();
   }
   // Special values may be missing from another draw by chance, which says nothing of its sizes.
-  if (trial.recipe && clauses.empty() && (ordinary_fails || contest.sizes != first_->sizes)) {
+  if (trial.recipe && clauses.empty() && !contest.has_path() &&
+      (ordinary_fails || contest.sizes != first_->sizes)) {
     const auto fails_there = [&](const Arena& other) {
       return !other.can_run() || other.referee().Try(other.Drawn(*trial.recipe)).has_value();
     };
@@ -191,7 +215,9 @@ bool Examiner::ExamineGraph(Arena& arena, const Trial& trial, bool is_subtle) {
     Add(std::move(finding));
   }
   constexpr size_t kMostPatches = 32;
-  is_stuck_ = !diagnosis.is_mended || ground_->patches.size() > kMostPatches;
+  // A patch mends a graph, but not the path that the candidate takes.
+  is_stuck_ =
+      !diagnosis.is_mended || arena.contest().has_path() || ground_->patches.size() > kMostPatches;
   for (const Fault& fault : diagnosis.faults) ground_->patches.push_back(fault.patch);
   arena.Refresh();
   return true;

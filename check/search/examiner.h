@@ -43,6 +43,8 @@ class Examiner {
   Finding Describe(const Arena& arena, Trial trial, Blame blame, const Graph* alone);
   std::vector<Clause> ExplainSizes(const Sizes& sizes,
                                    const std::function<bool(const Arena&)>& fails);
+  bool FailsOnOwnPath(const Sizes& sizes, const NamedTensors& inputs);
+  NamedTensors OnFirstPath(NamedTensors inputs) const;
   bool AreAccepted(const std::vector<std::string>& names) const;
   // `names` are what --accept takes for it.
   void Add(Finding finding, const std::vector<std::string>& names);

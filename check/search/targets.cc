@@ -23,21 +23,9 @@ Graph Unfused(const Graph& graph) {
   });
 }
 
-Bounds BoundsIn(const Arena& arena) {
-  return Bounds([&arena](Value input) {
-    const auto found = arena.domains().find(input.name());
-    if (found == arena.domains().end()) {
-      const Tensor& given = arena.contest().inputs.given.at(input.name());
-      ValueRange range = {INFINITY, -INFINITY};
-      for (int64_t i = 0; i < given.size(); ++i)
-        range = {std::fmin(range.low, given.At(i)), std::fmax(range.high, given.At(i))};
-      return range.low <= range.high ? range : ValueRange{0, 0};
-    }
-    ValueRange range = found->second.range;
-    for (const double value : found->second.exceptions)
-      range = {std::min(range.low, value), std::max(range.high, value)};
-    return range;
-  });
+// With what decides the path, which is aimed at like the rest.
+const Graph& WholeOf(const Path& path, const Graph& pinned) {
+  return path.whole ? *path.whole : pinned;
 }
 
 Decisions AllDecisions(const Graph& graph) {
@@ -106,10 +94,11 @@ Graph CutAt(const Graph& graph, Value value, const std::string& name) {
 Targets::Targets(const Arena& arena, const Coverage& coverage)
     : arena_(&arena),
       coverage_(&coverage),
-      model_(Unfused(arena.model())),
-      model_bounds_(BoundsIn(arena)),
-      candidate_bounds_(BoundsIn(arena)) {
-  if (arena.candidate() != nullptr) candidate_ = Unfused(*arena.candidate());
+      model_(Unfused(WholeOf(arena.contest().model_path, arena.model()))),
+      model_bounds_(arena.MakeBounds()),
+      candidate_bounds_(arena.MakeBounds()) {
+  if (arena.candidate() != nullptr)
+    candidate_ = Unfused(WholeOf(arena.contest().candidate_path, *arena.candidate()));
   const Decisions ours = AllDecisions(model_);
   const Decisions theirs = candidate_ ? AllDecisions(*candidate_) : ours;
   const Census our_census(ours);

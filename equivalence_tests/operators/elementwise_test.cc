@@ -1,3 +1,4 @@
+#include "check/data/inputs.h"
 #include "equivalence_tests/operators/fixture.h"
 
 namespace netparity::test {
@@ -38,7 +39,7 @@ TEST_P(OperatorTest, Binary) {
         Values operands = {p.Activation(pick()), p.Parameter(pick())};
         if (PickBool()) std::swap(operands[0], operands[1]);
         return p.b().EmitAll(
-            Binary{static_cast<BinaryKind>(Pick(0, std::ssize(EnumNames(BinaryKind{})) - 1))},
+            Binary{static_cast<BinaryKind>(Pick(0, static_cast<int64_t>(BinaryKind::kGate)))},
             operands);
       },
       600);
@@ -58,6 +59,32 @@ TEST_P(OperatorTest, BinaryOnIntegersAndBooleans) {
         dtype == DType::kBool ? PickOf({kMax, kMin}) : PickOf({kAdd, kSub, kMul, kMax, kMin});
     return p.b().EmitAll(Binary{kind}, PickPair(p, dtype, PickShape()));
   });
+}
+
+TEST_P(OperatorTest, BinaryOnBits) {
+  ForAllOperands([](GraphPicker& p) {
+    using enum BinaryKind;
+    const DType dtype = PickOf({DType::kI32, DType::kI64});
+    const Shape shape = PickShape();
+    return p.b().EmitAll(
+        Binary{PickOf({kAnd, kOr, kXor, kShiftLeft, kShiftRight})},
+        {p.Given(RandomTensor({dtype, shape}, {-2e9, 2e9}, PickSeed())),
+         p.Given(RandomTensor({dtype, PickBroadcastable(shape)}, {-2, 70}, PickSeed()))});
+  });
+}
+
+TEST_P(OperatorTest, Confine) {
+  ForAllOperands(
+      [](GraphPicker& p) {
+        using enum DType;
+        const DType to = PickOf({kF16, kBf16, kI8, kU8, kI16, kU16, kU32, kI4, kU4, kI2, kU2,
+                                 kF8E4M3, kF8E4M3Fnuz, kF8E5M2, kF8E5M2Fnuz, kF4E2M1});
+        const double limit = PickOf({2.0, 1e-5, 600.0, 1e5});
+        const Value x =
+            p.Given(RandomTensor({WideType(to), PickShape()}, {-limit, limit}, PickSeed()));
+        return p.b().EmitAll(Confine{.to = to, .saturates = IsFloat(to) && PickBool()}, {x});
+      },
+      400);
 }
 
 TEST_P(OperatorTest, Compare) {

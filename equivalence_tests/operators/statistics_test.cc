@@ -98,7 +98,7 @@ TEST_P(OperatorTest, Reduce) {
         Ints axes = PickPermutation(x.rank());
         axes.resize(Pick(1, x.rank()));
         std::ranges::sort(axes);
-        return p.b().EmitAll(Reduce{static_cast<ReduceKind>(Pick(0, 3)), axes}, {x});
+        return p.b().EmitAll(Reduce{static_cast<ReduceKind>(Pick(0, 4)), axes}, {x});
       },
       400);
 }
@@ -113,7 +113,7 @@ TEST_P(OperatorTest, ArgMax) {
 TEST_P(OperatorTest, CumSum) {
   ForAllOperands([](GraphPicker& p) {
     const Value x = p.Activation(PickShape(1));
-    return p.b().EmitAll(CumSum{Pick(0, x.rank() - 1)}, {x});
+    return p.b().EmitAll(CumSum{Pick(0, x.rank() - 1), PickBool()}, {x});
   });
 }
 

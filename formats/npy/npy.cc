@@ -40,21 +40,32 @@ Shape ParseShape(std::string_view text) {
   return shape;
 }
 
+constexpr auto kTypes = [] {
+  using enum DType;
+  return std::to_array<std::pair<std::string_view, DType>>({{"f2", kF16},
+                                                            {"f4", kF32},
+                                                            {"f8", kF64},
+                                                            {"i1", kI8},
+                                                            {"i2", kI16},
+                                                            {"i4", kI32},
+                                                            {"i8", kI64},
+                                                            {"u1", kU8},
+                                                            {"u2", kU16},
+                                                            {"u4", kU32},
+                                                            {"u8", kU64},
+                                                            {"b1", kBool}});
+}();
+
+// The narrowest of NumPy's that holds all its values.
+DType NumPyType(DType dtype) {
+  const DTypeTraits& type = TraitsOf(dtype);
+  if (IsFloat(dtype)) return dtype == DType::kF16 ? dtype : type.wide;
+  if (type.bits >= 8) return dtype;
+  return type.lowest < 0 ? DType::kI8 : DType::kU8;
+}
+
 // From a description such as '<f4'.
-std::pair<StoredType, std::endian> ParseType(std::string_view text) {
-  using enum StoredType;
-  constexpr auto kTypes = std::to_array<std::pair<std::string_view, StoredType>>({{"f2", kF16},
-                                                                                  {"f4", kF32},
-                                                                                  {"f8", kF64},
-                                                                                  {"i1", kI8},
-                                                                                  {"i2", kI16},
-                                                                                  {"i4", kI32},
-                                                                                  {"i8", kI64},
-                                                                                  {"u1", kU8},
-                                                                                  {"u2", kU16},
-                                                                                  {"u4", kU32},
-                                                                                  {"u8", kU64},
-                                                                                  {"b1", kBool}});
+std::pair<DType, std::endian> ParseType(std::string_view text) {
   Require(text.starts_with('\'') || text.starts_with('"'), "the array holds records, not numbers");
   const std::string_view description = text.substr(1, text.find(text[0], 1) - 1);
   const std::string_view code =
@@ -67,7 +78,7 @@ std::pair<StoredType, std::endian> ParseType(std::string_view text) {
 }
 
 struct Header {
-  StoredType type;
+  DType type;
   std::endian order;
   Shape shape;
   bool is_fortran;
@@ -86,10 +97,9 @@ Header ParseHeader(std::string_view bytes) {
   Require(1 <= version && version <= 3, "version {} of the .npy format is unknown", version);
   const size_t width = version == 1 ? 2 : 4;
   const size_t start = kMagic.size() + 2 + width;
-  const auto length =
-      static_cast<size_t>(DecodeTensor(version == 1 ? StoredType::kU16 : StoredType::kU32, {},
-                                       bytes.substr(start - width, width))
-                              .At(0));
+  const auto length = static_cast<size_t>(
+      DecodeTensor(version == 1 ? DType::kU16 : DType::kU32, {}, bytes.substr(start - width, width))
+          .At(0));
   Require(start + length <= bytes.size(), "the file ends inside its header");
   const std::string_view text = bytes.substr(start, length);
   const auto [type, order] = ParseType(Entry(text, "descr"));
@@ -110,22 +120,27 @@ size_t NpyFileSize(std::string_view head) {
 Tensor ParseNpy(std::string_view bytes) {
   auto [type, order, shape, is_fortran, size] = ParseHeader(bytes);
   const std::string_view data = bytes.substr(size);
-  if (!is_fortran) return DecodeTensor(type, shape, data, order);
-  std::ranges::reverse(shape);
-  Ints reversal = Iota(std::ssize(shape));
-  std::ranges::reverse(reversal);
-  return plain::Evaluate(Transpose{reversal}, {DecodeTensor(type, shape, data, order)})[0];
+  Tensor tensor = InWideType(
+      DecodeTensor(type, is_fortran ? Shape(shape.rbegin(), shape.rend()) : shape, data, order));
+  if (is_fortran) {
+    Ints reversal = Iota(std::ssize(shape));
+    std::ranges::reverse(reversal);
+    tensor = plain::Evaluate(Transpose{reversal}, {tensor})[0];
+  }
+  // The upper half of u64 would pass for negative numbers.
+  const bool needs_own_type =
+      type == DType::kU64 &&
+      std::ranges::any_of(tensor.values<int64_t>(), [](int64_t bits) { return bits < 0; });
+  return needs_own_type ? tensor.ConvertedTo(type) : tensor;
 }
 
-std::string SerializeNpy(const Tensor& tensor) {
-  static const std::map<DType, const char*> kDescriptions = {{DType::kF32, "<f4"},
-                                                             {DType::kF64, "<f8"},
-                                                             {DType::kI32, "<i4"},
-                                                             {DType::kI64, "<i8"},
-                                                             {DType::kBool, "|b1"}};
+std::string SerializeNpy(const Tensor& given) {
+  const Tensor tensor = given.ConvertedTo(NumPyType(given.dtype()));
+  const std::string_view code =
+      std::ranges::find(kTypes, tensor.dtype(), &decltype(kTypes)::value_type::second)->first;
   std::string header =
-      fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                  kDescriptions.at(tensor.dtype()), fmt::join(tensor.shape(), ", "),
+      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                  ByteSize(tensor.dtype()) == 1 ? '|' : '<', code, fmt::join(tensor.shape(), ", "),
                   tensor.shape().size() == 1 ? "," : "");
   // The data starts at a multiple of 64, after the magic, the version and the header's length.
   header.append(63 - ((kMagic.size() + 4 + header.size()) % 64), ' ') += '\n';

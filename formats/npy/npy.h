@@ -11,6 +11,6 @@ namespace netparity {
 Tensor ParseNpy(std::string_view bytes);
 // The size that the header among a file's first bytes promises.
 size_t NpyFileSize(std::string_view head);
-std::string SerializeNpy(const Tensor& tensor);
+std::string SerializeNpy(const Tensor& given);
 
 }  // namespace netparity

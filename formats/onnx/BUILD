@@ -1,3 +1,4 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//tools/build:cc.bzl", "np_library", "np_test")
 load("//tools/build:proto.bzl", "np_proto_library")
 
@@ -5,6 +6,42 @@ np_proto_library(
     name = "wire",
     src = "@netparity_onnx//:proto",
     stem = "onnx",
+)
+
+# Where ONNX's own sources look for the messages.
+genrule(
+    name = "wire_alias",
+    outs = ["alias/onnx/onnx.pb.h"],
+    cmd = "echo '#include \"formats/onnx/onnx.pb.h\"' >$@",
+)
+
+cc_library(
+    name = "syntax_parser",
+    srcs = ["@netparity_onnx//:parser_sources"],
+    hdrs = ["alias/onnx/onnx.pb.h"],
+    copts = [
+        "-O1",
+        "-w",
+    ],
+    includes = ["alias"],
+    tags = ["generated"],
+    deps = [
+        ":wire",
+        "@netparity_onnx//:parser_headers",
+    ],
+)
+
+np_library(
+    name = "text_forms",
+    srcs = ["text_forms.cc"],
+    hdrs = ["text_forms.h"],
+    implementation_deps = [
+        ":syntax_parser",
+        "//formats:file",
+        "//formats:lookalikes",
+        "@netparity_cc//:abseil",
+    ],
+    visibility = ["//:above_formats"],
 )
 
 np_library(
@@ -36,13 +73,34 @@ np_library(
 )
 
 np_library(
+    name = "unary_spellings",
+    hdrs = ["operators/unary_spellings.h"],
+    deps = ["//graph"],
+)
+
+np_library(
     name = "operators",
-    srcs = glob(["operators/*operators.cc"]) + [
-        "operators/einsum.cc",
-        "operators/einsum.h",
+    srcs = glob(
+        [
+            "operators/**/*.cc",
+            "operators/**/*.h",
+        ],
+        exclude = [
+            "operators/attributes.*",
+            "operators/operators.h",
+            "operators/parts/spelling.h",
+            "operators/unary_spellings.h",
+        ],
+    ),
+    hdrs = [
+        "operators/operators.h",
+        "operators/parts/spelling.h",
     ],
-    hdrs = ["operators/operators.h"],
-    implementation_deps = ["//graph:limits"],
+    implementation_deps = [
+        ":unary_spellings",
+        ":wire",
+        "//graph:limits",
+    ],
     deps = [
         ":attributes",
         ":tensors",
@@ -53,21 +111,56 @@ np_library(
 )
 
 np_library(
+    name = "input_types",
+    srcs = ["input_types.cc"],
+    hdrs = ["input_types.h"],
+    implementation_deps = [":model_file"],
+    deps = ["//formats:model"],
+)
+
+np_library(
+    name = "test_cases",
+    testonly = True,
+    srcs = ["test_cases.cc"],
+    hdrs = ["test_cases.h"],
+    implementation_deps = [
+        ":input_types",
+        ":model_file",
+        ":onnx",
+        "//formats:file",
+    ],
+    visibility = ["//equivalence_tests:__pkg__"],
+    deps = ["//graph:tensor"],
+)
+
+np_library(
     name = "onnx",
     srcs = [
         "import.cc",
-        "input_types.cc",
-        "input_types.h",
+        "lowering/importer.cc",
+        "lowering/importer.h",
+        "lowering/narrow_arithmetic.cc",
+        "lowering/narrow_arithmetic.h",
+        "lowering/old_opsets.cc",
+        "lowering/old_opsets.h",
+        "lowering/program.cc",
+        "lowering/program.h",
+        "lowering/scope.cc",
+        "lowering/scope.h",
+        "lowering/streams.cc",
+        "lowering/streams.h",
         "test_data.cc",
     ],
     hdrs = ["import.h"],
     implementation_deps = [
+        ":input_types",
         ":model_file",
         ":operators",
         ":tensors",
         ":wire",
         "//formats:file",
         "//formats:node_builder",
+        "//graph:limits",
         "@netparity_cc//:abseil",
     ],
     visibility = ["//:above_formats"],
@@ -92,14 +185,18 @@ np_library(
     name = "model_file",
     srcs = [
         "model_file.cc",
+        "nodes.cc",
         "skeleton.cc",
     ],
     hdrs = [
         "model_file.h",
+        "nodes.h",
         "skeleton.h",
     ],
     implementation_deps = [
+        ":text_forms",
         "//formats:field_count",
+        "//formats:file",
         "//graph:limits",
     ],
     visibility = [
@@ -133,12 +230,17 @@ np_library(
         "export/emitter.cc",
         "export/emitter.h",
         "export/export.cc",
+        "export/export_choices.cc",
+        "export/export_choices.h",
         "export/export_node.cc",
         "export/export_spatial.cc",
         "export/export_spatial.h",
+        "export/export_types.cc",
+        "export/export_types.h",
     ],
     hdrs = ["export/export.h"],
     implementation_deps = [
+        ":unary_spellings",
         ":writer",
         "//kernels/plain:recipe",
     ],

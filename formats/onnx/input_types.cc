@@ -15,8 +15,39 @@ namespace {
 
 using Dimension = wire::TensorShapeProto::Dimension;
 
+const wire::TypeProto& WithoutOptional(const wire::TypeProto& type) {
+  return type.has_optional_type() ? type.optional_type().elem_type() : type;
+}
+
+// Of the value itself, or of its items.
+const wire::TypeProto& ItemType(const wire::ValueInfoProto& value) {
+  const wire::TypeProto& type = WithoutOptional(value.type());
+  return type.has_sequence_type() ? type.sequence_type().elem_type() : type;
+}
+
 const auto& DimensionsOf(const wire::ValueInfoProto& input) {
-  return input.type().tensor_type().shape().dim();
+  return ItemType(input).tensor_type().shape().dim();
+}
+
+// The tensors that an input or an output consists of. A sequence has two unless others are named.
+std::vector<wire::ValueInfoProto> TensorsOf(const wire::ValueInfoProto& value,
+                                            const ImportOptions& options) {
+  const bool is_none = options.names_all_inputs ||
+                       options.input_values.contains(ItemName(value.name(), std::nullopt));
+  if (!IsSequence(value)) {
+    if (value.type().has_optional_type() && is_none && !options.ShapeOf(value.name())) return {};
+    return {value};
+  }
+  size_t count = 0;
+  const auto is_named = [&](const std::string& name) {
+    return options.input_values.contains(name) ||
+           (options.input_shapes.contains(name) &&
+            !options.input_values.contains(ItemName(value.name(), 0)));
+  };
+  while (is_named(ItemName(value.name(), count))) ++count;
+  std::vector<wire::ValueInfoProto> items(count > 0 || is_none ? count : 2, value);
+  for (size_t i = 0; i < items.size(); ++i) items[i].set_name(ItemName(value.name(), i));
+  return items;
 }
 
 // Some exporters write -1 for "any".
@@ -35,7 +66,7 @@ class Dimensions {
 
   // Learns sizes from a shape that the user gave, which must fit the declaration.
   void Learn(const wire::ValueInfoProto& input, const Shape& shape) {
-    if (!input.type().tensor_type().has_shape()) return;
+    if (!ItemType(input).tensor_type().has_shape()) return;
     const Declaration declared = DeclarationOf(input);
     Require(declared.Admits(shape), "the input {} must have shape {}, got {}", input.name(),
             declared.ShapeText(), ToString(shape));
@@ -51,7 +82,7 @@ class Dimensions {
   }
 
   Shape Specialize(const wire::ValueInfoProto& input) {
-    Require(input.type().tensor_type().has_shape(),
+    Require(ItemType(input).tensor_type().has_shape(),
             "the input {0} has no declared shape; give one with --input-shapes {0}:[...]",
             input.name());
     Shape shape;
@@ -96,13 +127,21 @@ void RequireKnownDimensions(const wire::GraphProto& graph, const ImportOptions& 
 
 }  // namespace
 
+std::string ItemName(std::string_view sequence, std::optional<size_t> index) {
+  return fmt::format("{}[{}]", sequence, index ? std::to_string(*index) : "");
+}
+
+bool IsSequence(const wire::ValueInfoProto& value) {
+  return WithoutOptional(value.type()).has_sequence_type();
+}
+
 Declaration DeclarationOf(const wire::ValueInfoProto& value) {
   Declaration declaration = {value.name()};
   try {
     declaration.dtype = DeclaredDType(value);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the import says so, if it matters.
   }
-  if (!value.type().tensor_type().has_shape()) return declaration;
+  if (!ItemType(value).tensor_type().has_shape()) return declaration;
   declaration.shape.emplace();
   for (const Dimension& dimension : DimensionsOf(value)) {
     declaration.shape->push_back(
@@ -119,7 +158,8 @@ Interface InterfaceOf(const wire::GraphProto& graph, int64_t ir_version) {
   for (const wire::ValueInfoProto& input : graph.input()) {
     // Before version 4, every initializer had to be listed, and none could be overridden.
     if (!initialized.contains(input.name())) {
-      interface.inputs.push_back(DeclarationOf(input));
+      for (const wire::ValueInfoProto& item : TensorsOf(input, {}))
+        interface.inputs.push_back(DeclarationOf(item));
     } else if (ir_version >= 4) {
       interface.overridable.push_back(DeclarationOf(input));
     }
@@ -133,16 +173,17 @@ Interface InterfaceOf(const wire::GraphProto& graph, int64_t ir_version) {
 
 bool HasOpenSizes(const wire::GraphProto& graph) {
   return std::ranges::any_of(graph.input(), [](const wire::ValueInfoProto& input) {
-    return !input.type().tensor_type().has_shape() ||
+    return !input.type().has_tensor_type() || !input.type().tensor_type().has_shape() ||
            !std::ranges::all_of(DimensionsOf(input), IsFixed);
   });
 }
 
 DType DeclaredDType(const wire::ValueInfoProto& value) {
   Require(value.type().value_case() != wire::TypeProto::VALUE_NOT_SET, "it has no type");
-  if (!value.type().has_tensor_type())
-    FailUnsupported("only dense tensors are supported, not sequences, maps or optionals");
-  return ToDType(value.type().tensor_type().elem_type());
+  if (!ItemType(value).has_tensor_type())
+    FailUnsupported(
+        "only dense tensors and sequences of them are supported, not maps or sparse tensors");
+  return ToDType(ItemType(value).tensor_type().elem_type());
 }
 
 std::vector<TypedInput> ResolveInputs(const wire::GraphProto& graph, const ImportOptions& options,
@@ -150,18 +191,27 @@ std::vector<TypedInput> ResolveInputs(const wire::GraphProto& graph, const Impor
   RequireKnownDimensions(graph, options);
   std::set<std::string> initialized;
   for (const wire::TensorProto& tensor : graph.initializer()) initialized.insert(tensor.name());
-  Dimensions dimensions(options, notes);
+  // Each with the name of its sequence.
+  std::vector<std::pair<wire::ValueInfoProto, std::string>> tensors;
   for (const wire::ValueInfoProto& input : graph.input()) {
+    for (wire::ValueInfoProto& item : TensorsOf(input, options))
+      tensors.emplace_back(std::move(item), IsSequence(input) ? input.name() : "");
+  }
+
+  Dimensions dimensions(options, notes);
+  for (const auto& [input, sequence] : tensors) {
     if (const std::optional<Shape> shape = options.ShapeOf(input.name()))
       dimensions.Learn(input, *shape);
   }
+
   std::vector<TypedInput> inputs;
-  for (const wire::ValueInfoProto& input : graph.input()) {
+  for (const auto& [input, sequence] : tensors) {
     const std::optional<Shape> given = options.ShapeOf(input.name());
     if (!given && initialized.contains(input.name())) continue;
     const DType dtype =
         WithContext("the input " + input.name(), [&] { return DeclaredDType(input); });
-    inputs.push_back({input.name(), {dtype, given ? *given : dimensions.Specialize(input)}});
+    inputs.push_back(
+        {input.name(), {dtype, given ? *given : dimensions.Specialize(input)}, sequence});
   }
   return inputs;
 }

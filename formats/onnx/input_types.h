@@ -13,12 +13,21 @@ class ValueInfoProto;
 
 namespace netparity::onnx {
 
-// Throws unless it is a tensor of a type that the graph has.
+// A graph has only tensors, so each item of a sequence is an input or an output of its own. An item
+// with no number, "x[]", says that an input is an empty sequence or an absent optional.
+std::string ItemName(std::string_view sequence, std::optional<size_t> index);
+
+bool IsSequence(const ::onnx::ValueInfoProto& value);
+
+// Of the tensor, or of the tensors in a sequence. Throws if it is no number.
 DType DeclaredDType(const ::onnx::ValueInfoProto& value);
 
 struct TypedInput {
   std::string name;
+  // It may be narrow.
   TensorType type;
+  // The file's input that this is an item of, if any.
+  std::string sequence;
 };
 
 // In the model's order. An input that has an initializer is left out unless the options name it.

@@ -16,23 +16,36 @@ namespace {
 namespace fs = std::filesystem;
 using wire::TensorProto;
 
-StoredType ToStoredType(int64_t element_type) {
-  if (element_type == TensorProto::FLOAT16) return StoredType::kF16;
-  if (element_type == TensorProto::BFLOAT16) return StoredType::kBf16;
-  switch (ToDType(element_type)) {
-    case DType::kF32:
-      return StoredType::kF32;
-    case DType::kF64:
-      return StoredType::kF64;
-    case DType::kI32:
-      return StoredType::kI32;
-    case DType::kI64:
-      return StoredType::kI64;
-    case DType::kBool:
-      break;
-  }
-  return StoredType::kBool;
-}
+struct ElementType {
+  TensorProto::DataType theirs;
+  DType ours;
+};
+
+constexpr auto kElementTypes = std::to_array<ElementType>({
+    {TensorProto::FLOAT, DType::kF32},
+    {TensorProto::DOUBLE, DType::kF64},
+    {TensorProto::INT32, DType::kI32},
+    {TensorProto::INT64, DType::kI64},
+    {TensorProto::BOOL, DType::kBool},
+    {TensorProto::FLOAT16, DType::kF16},
+    {TensorProto::BFLOAT16, DType::kBf16},
+    {TensorProto::FLOAT8E4M3FN, DType::kF8E4M3},
+    {TensorProto::FLOAT8E4M3FNUZ, DType::kF8E4M3Fnuz},
+    {TensorProto::FLOAT8E5M2, DType::kF8E5M2},
+    {TensorProto::FLOAT8E5M2FNUZ, DType::kF8E5M2Fnuz},
+    {TensorProto::FLOAT8E8M0, DType::kF8E8M0},
+    {TensorProto::FLOAT4E2M1, DType::kF4E2M1},
+    {TensorProto::INT2, DType::kI2},
+    {TensorProto::INT4, DType::kI4},
+    {TensorProto::INT8, DType::kI8},
+    {TensorProto::INT16, DType::kI16},
+    {TensorProto::UINT2, DType::kU2},
+    {TensorProto::UINT4, DType::kU4},
+    {TensorProto::UINT8, DType::kU8},
+    {TensorProto::UINT16, DType::kU16},
+    {TensorProto::UINT32, DType::kU32},
+    {TensorProto::UINT64, DType::kU64},
+});
 
 Shape ShapeOf(const TensorProto& proto) {
   if (proto.has_segment()) FailUnsupported("tensors in segments are not supported");
@@ -48,49 +61,63 @@ size_t ParseSize(const wire::StringStringEntryProto& entry) {
   return size;
 }
 
+Tensor FromRawData(const TensorProto& proto, std::string_view bytes) {
+  const DType dtype = ToDType(proto.data_type());
+  const Shape shape = ShapeOf(proto);
+  const int bits = TraitsOf(dtype).bits;
+  if (bits >= 8) return InWideType(DecodeTensor(dtype, shape, bytes));
+  Require(bytes.size() == StoredBytes(proto), "shape {} needs {} bytes of data, got {}",
+          ToString(shape), StoredBytes(proto), bytes.size());
+  Tensor unpacked(TensorType{dtype, shape});
+  auto* to = static_cast<uint8_t*>(unpacked.mutable_data());
+  for (int64_t i = 0; i < unpacked.size(); ++i)
+    to[i] = (static_cast<uint8_t>(bytes[i * bits / 8]) >> (i * bits % 8)) & ((1 << bits) - 1);
+  return InWideType(unpacked);
+}
+
+// Each word holds in its low end what raw data has for one element, or in one byte.
+template <typename Words>
+Tensor FromWords(const TensorProto& proto, const Words& words) {
+  std::string bytes;
+  const size_t width = ByteSize(ToDType(proto.data_type()));
+  for (const auto word : words) bytes.append(reinterpret_cast<const char*>(&word), width);
+  return FromRawData(proto, bytes);
+}
+
 Tensor FromTypedFields(const TensorProto& proto, const Shape& shape) {
-  if (IsNarrowFloat(proto.data_type())) {
-    const std::vector<uint16_t> bits(proto.int32_data().begin(), proto.int32_data().end());
-    return DecodeTensor(
-        ToStoredType(proto.data_type()), shape,
-        {reinterpret_cast<const char*>(bits.data()), bits.size() * sizeof(uint16_t)});
-  }
   const DType dtype = ToDType(proto.data_type());
   if (dtype == DType::kF32) return Tensor::Of(shape, proto.float_data());
   if (dtype == DType::kF64) return Tensor::Of(shape, proto.double_data());
   if (dtype == DType::kI64) return Tensor::Of(shape, proto.int64_data());
-  return Tensor::Of(shape, proto.int32_data()).ConvertedTo(dtype);
+  if (!IsNarrow(dtype)) return Tensor::Of(shape, proto.int32_data()).ConvertedTo(dtype);
+  return WideType(dtype) == DType::kI64 ? FromWords(proto, proto.uint64_data())
+                                        : FromWords(proto, proto.int32_data());
 }
 
 }  // namespace
 
 DType ToDType(int64_t element_type) {
-  switch (element_type) {
-    case TensorProto::FLOAT:
-      return DType::kF32;
-    case TensorProto::DOUBLE:
-      return DType::kF64;
-    case TensorProto::INT32:
-      return DType::kI32;
-    case TensorProto::INT64:
-      return DType::kI64;
-    case TensorProto::BOOL:
-      return DType::kBool;
-    default:
-      break;
-  }
-  Require(0 < element_type && element_type < 1000, "{} is no element type", element_type);
-  const std::string name = wire::TensorProto_DataType_Name(static_cast<int>(element_type));
-  FailUnsupported("the element type {} is {}", name.empty() ? std::to_string(element_type) : name,
-                  IsNarrowFloat(element_type) ? "supported only for weights" : "not supported");
+  const auto* found = std::ranges::find(kElementTypes, element_type, &ElementType::theirs);
+  if (found != kElementTypes.end()) return found->ours;
+  const std::string missing = MissingElementType(element_type);
+  Require(!missing.empty(), "{} is no element type", element_type);
+  FailUnsupported("the element type {} is not supported", missing);
 }
 
-bool IsNarrowFloat(int64_t element_type) {
-  return element_type == TensorProto::FLOAT16 || element_type == TensorProto::BFLOAT16;
+int32_t ToElementType(DType dtype) {
+  return std::ranges::find(kElementTypes, dtype, &ElementType::ours)->theirs;
+}
+
+std::string MissingElementType(int64_t element_type) {
+  if (element_type <= 0 || element_type >= 1000 ||
+      std::ranges::count(kElementTypes, element_type, &ElementType::theirs) > 0)
+    return "";
+  const std::string name = wire::TensorProto_DataType_Name(static_cast<int>(element_type));
+  return name.empty() ? std::to_string(element_type) : name;
 }
 
 size_t StoredBytes(const TensorProto& proto) {
-  return ElementCount(ShapeOf(proto)) * ByteSize(ToStoredType(proto.data_type()));
+  return ((ElementCount(ShapeOf(proto)) * TraitsOf(ToDType(proto.data_type())).bits) + 7) / 8;
 }
 
 ExternalData FindExternalData(const TensorProto& proto, const fs::path& folder) {
@@ -128,25 +155,33 @@ ExternalData FindExternalData(const TensorProto& proto, const fs::path& folder) 
 }
 
 Tensor ReadRawData(const TensorProto& proto, const OpenFile& file, size_t offset) {
-  const Shape shape = ShapeOf(proto);
-  const StoredType stored = ToStoredType(proto.data_type());
-  const TensorType type = {DecodedType(stored), shape};
-  const bool is_as_stored = ByteSize(stored) == ByteSize(type.dtype) && type.dtype != DType::kBool;
+  const TensorType type = {ToDType(proto.data_type()), ShapeOf(proto)};
+  const bool is_as_stored = !IsNarrow(type.dtype) && type.dtype != DType::kBool;
   Tensor bytes = is_as_stored ? AllocateBuffer(type) : AllocateBytes(StoredBytes(proto));
   const std::span to(static_cast<char*>(bytes.mutable_data()), bytes.byte_size());
   file.Read(offset, to);
-  return is_as_stored ? bytes : DecodeTensor(stored, shape, {to.data(), to.size()});
+  return is_as_stored ? bytes : FromRawData(proto, {to.data(), to.size()});
 }
 
 Tensor ToTensor(const TensorProto& proto, const fs::path& folder) {
   const Shape shape = ShapeOf(proto);
-  const StoredType type = ToStoredType(proto.data_type());
+
   if (proto.data_location() == TensorProto::EXTERNAL) {
     const ExternalData data = FindExternalData(proto, folder);
     return ReadRawData(proto, OpenFile(data.path), data.offset);
   }
-  return proto.has_raw_data() ? DecodeTensor(type, shape, proto.raw_data())
+  return proto.has_raw_data() ? FromRawData(proto, proto.raw_data())
                               : FromTypedFields(proto, shape);
+}
+
+std::string RawData(const Tensor& tensor) {
+  const std::string_view bytes(static_cast<const char*>(tensor.data()), tensor.byte_size());
+  const int bits = TraitsOf(tensor.dtype()).bits;
+  if (bits >= 8) return std::string(bytes);
+  std::string packed(((tensor.size() * bits) + 7) / 8, '\0');
+  for (int64_t i = 0; i < tensor.size(); ++i)
+    packed[i * bits / 8] |= static_cast<char>(bytes[i] << (i * bits % 8));
+  return packed;
 }
 
 }  // namespace netparity::onnx

@@ -15,11 +15,12 @@ namespace netparity::onnx {
 
 namespace wire = ::onnx;
 
-// Throws unless the graph has exactly that element type.
+// Throws on strings and complex numbers.
 DType ToDType(int64_t element_type);
+int32_t ToElementType(DType dtype);
 
-// float16 and bfloat16, which are taken for weights and widened to float32.
-bool IsNarrowFloat(int64_t element_type);
+// Empty unless it is one of ONNX's that we lack.
+std::string MissingElementType(int64_t element_type);
 
 // Of its values as raw data.
 size_t StoredBytes(const wire::TensorProto& proto);
@@ -32,10 +33,13 @@ struct ExternalData {
 // Throws unless it lies inside `folder`, whole.
 ExternalData FindExternalData(const wire::TensorProto& proto, const std::filesystem::path& folder);
 
-// The tensor whose raw data starts there.
+// The tensor whose raw data starts there. Both of these give it in a wide type.
 Tensor ReadRawData(const wire::TensorProto& proto, const OpenFile& file, size_t offset);
 
 // External data is looked for inside `folder`.
 Tensor ToTensor(const wire::TensorProto& proto, const std::filesystem::path& folder);
+
+// Two elements of 4 bits share a byte there, and four of 2 bits.
+std::string RawData(const Tensor& tensor);
 
 }  // namespace netparity::onnx

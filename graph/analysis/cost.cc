@@ -39,6 +39,7 @@ double FlopCount(const Node& node) {
            (Size(node.input(1)) + Size(node.input(2)));
   }
   if (node.Is<Pool>()) return results * static_cast<double>(ElementCount(node.As<Pool>().kernel));
+  if (node.Is<Blend>()) return 2 * results * RowSize(node.input(1));
   if (node.Is<Lrn>()) return results * static_cast<double>(node.As<Lrn>().size);
   return std::max(results, Size(x));
 }

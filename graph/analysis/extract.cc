@@ -1,6 +1,7 @@
 #include "graph/analysis/extract.h"
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -69,6 +70,17 @@ Nodes NodesBehind(const Values& values, const std::function<bool(Value)>& is_bou
   Nodes nodes(seen.begin(), seen.end());
   std::ranges::sort(nodes, {}, [](const Node* node) { return node->output().id(); });
   return nodes;
+}
+
+std::vector<std::string> InputsBehind(const Values& values) {
+  std::set<std::string> names;
+  const auto note = [&](Value value) {
+    if (value.producer().Is<Input>()) names.insert(value.name());
+    return false;
+  };
+  std::ranges::for_each(values, note);
+  NodesBehind(values, note);
+  return {names.begin(), names.end()};
 }
 
 Nodes ComputedNodes(const Graph& graph) {

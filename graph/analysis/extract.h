@@ -16,6 +16,9 @@ using Nodes = std::vector<const Node*>;
 // `is_boundary` holds. The predicate is not asked about `values` themselves.
 Nodes NodesBehind(const Values& values, const std::function<bool(Value)>& is_boundary);
 
+// The names of the inputs that they are computed from.
+std::vector<std::string> InputsBehind(const Values& values);
+
 // All that are computed at every run.
 Nodes ComputedNodes(const Graph& graph);
 

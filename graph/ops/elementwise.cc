@@ -20,14 +20,6 @@ Types Unary::Infer(TypeSpan operands) const {
   return {operands[0]};
 }
 
-bool Unary::IsActivation() const {
-  using enum UnaryKind;
-  constexpr std::array kActivations = {kRelu,        kLeakyRelu, kClip, kSigmoid,
-                                       kTanh,        kElu,       kGelu, kGeluTanh,
-                                       kHardSigmoid, kHardSwish, kSilu, kSoftplus};
-  return std::ranges::count(kActivations, kind) > 0;
-}
-
 void Binary::Fields(FieldVisitor& visit) { visit("kind", kind); }
 
 Types Binary::Infer(TypeSpan operands) const {
@@ -36,6 +28,8 @@ Types Binary::Infer(TypeSpan operands) const {
   Require(operands[0].dtype != DType::kBool || kind == BinaryKind::kMax || kind == BinaryKind::kMin,
           "cannot {} booleans", EnumName(kind));
   if (kind == BinaryKind::kGate) RequireFloats(operands);
+  Require(kind < BinaryKind::kAnd || IsInteger(operands[0].dtype), "takes integers, got {}",
+          operands[0]);
   return {{operands[0].dtype, CommonShape(operands)}};
 }
 
@@ -59,6 +53,20 @@ void Cast::Fields(FieldVisitor& visit) { visit("to", to); }
 Types Cast::Infer(TypeSpan operands) const {
   RequireOperandCount(operands, 1);
   return {{to, operands[0].shape}};
+}
+
+void Confine::Fields(FieldVisitor& visit) {
+  visit("to", to);
+  visit("saturates", saturates);
+  visit("is_noise", is_noise);
+}
+
+Types Confine::Infer(TypeSpan operands) const {
+  RequireOperandCount(operands, 1);
+  const DType dtype = operands[0].dtype;
+  Require(IsNarrow(to) && (IsFloat(to) ? IsFloat(dtype) : dtype == WideType(to)),
+          "cannot confine {} to {}", operands[0], to);
+  return {operands[0]};
 }
 
 size_t PostOps::operand_count() const {

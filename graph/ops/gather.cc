@@ -12,6 +12,14 @@ void RequireIndices(TypeSpan operands) {
   Require(IsInteger(operands[1].dtype), "the indices must be integers, got {}", operands[1]);
 }
 
+void RequireRows(TypeSpan operands, int64_t index_rank) {
+  RequireOperandCount(operands, 3);
+  RequireOneDType(Types{operands[0], operands[2]});
+  Require(operands[0].rank() == 2 && operands[1].rank() == index_rank &&
+              operands[1].dtype == DType::kI64,
+          "indices {} do not fit {}", operands[1], operands[0]);
+}
+
 }  // namespace
 
 void Gather::Fields(FieldVisitor& visit) { visit("axis", axis); }
@@ -51,6 +59,24 @@ Types GatherNd::Infer(TypeSpan operands) const {
   shape.pop_back();
   shape.insert(shape.end(), x.shape.begin() + indexed, x.shape.end());
   return {{x.dtype, shape}};
+}
+
+void Scatter::Fields(FieldVisitor& visit) { visit("kind", kind); }
+
+Types Scatter::Infer(TypeSpan operands) const {
+  RequireRows(operands, 1);
+  RequireShape("the updates", operands[2], {operands[1].shape[0], operands[0].shape[1]});
+  Require(operands[0].dtype != DType::kBool || kind == ScatterKind::kAssign, "cannot {} booleans",
+          EnumName(kind));
+  return {operands[0]};
+}
+
+Types Blend::Infer(TypeSpan operands) {
+  RequireRows(operands, 2);
+  RequireFloats(operands.first(1));
+  RequireShape("the weights", operands[2], operands[1].shape);
+  Require(operands[1].shape[1] > 0, "it has no taps");
+  return {{operands[0].dtype, {operands[1].shape[0], operands[0].shape[1]}}};
 }
 
 int64_t ResolveIndex(int64_t index, int64_t extent) {

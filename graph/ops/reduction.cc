@@ -26,7 +26,9 @@ Types Reduce::Infer(TypeSpan operands) const {
   if (kind == ReduceKind::kMean) RequireFloats(operands);
   Require(!axes.empty() && std::ranges::adjacent_find(axes, std::greater_equal()) == axes.end(),
           "the axes must ascend, got {}", ToString(axes));
-  TensorType result = kind == ReduceKind::kSum ? NumbersAlong(operands, axes[0]) : operands[0];
+  TensorType result = kind == ReduceKind::kSum || kind == ReduceKind::kProduct
+                          ? NumbersAlong(operands, axes[0])
+                          : operands[0];
   for (const int64_t axis : axes) {
     RequireAxis(operands[0], axis);
     result.shape[axis] = 1;
@@ -43,7 +45,10 @@ Types ArgMax::Infer(TypeSpan operands) const {
   return {{DType::kI64, shape}};
 }
 
-void CumSum::Fields(FieldVisitor& visit) { visit("axis", axis); }
+void CumSum::Fields(FieldVisitor& visit) {
+  visit("axis", axis);
+  visit("multiplies", multiplies);
+}
 
 Types CumSum::Infer(TypeSpan operands) const { return {NumbersAlong(operands, axis)}; }
 

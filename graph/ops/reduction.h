@@ -7,10 +7,10 @@
 
 namespace netparity {
 
-enum class ReduceKind : std::uint8_t { kSum, kMean, kMax, kMin };
+enum class ReduceKind : std::uint8_t { kSum, kMean, kMax, kMin, kProduct };
 
 constexpr auto EnumNames(ReduceKind /*unused*/) {
-  return std::to_array<std::string_view>({"sum", "mean", "max", "min"});
+  return std::to_array<std::string_view>({"sum", "mean", "max", "min", "product"});
 }
 
 // `axes` ascend. The maximum of nothing is the lowest value of the type, and so on.
@@ -34,10 +34,11 @@ struct ArgMax {
   bool operator==(const ArgMax&) const = default;
 };
 
-// Each element plus all before it.
+// Each element plus all before it, or times them.
 struct CumSum {
   static constexpr std::string_view kName = "CumSum";
   int64_t axis = 0;
+  bool multiplies = false;
 
   void Fields(FieldVisitor& visit);
   Types Infer(TypeSpan operands) const;

@@ -34,6 +34,7 @@ np_library(
         "normalization.cc",
         "recurrent.cc",
         "reduction.cc",
+        "selection.cc",
         "spatial.cc",
     ],
     hdrs = [

@@ -5,6 +5,7 @@
 #include <ATen/ops/hardswish.h>
 #include <ATen/ops/leaky_relu.h>
 #include <ATen/ops/where.h>
+#include <ATen/ops/zeros_like.h>
 
 #include <algorithm>
 #include <cmath>
@@ -47,6 +48,43 @@ at::Tensor Fmod(const at::Tensor& a, const at::Tensor& b) {
 at::Tensor Mod(const at::Tensor& a, const at::Tensor& b) {
   const at::Tensor rest = Fmod(a, b);
   return at::where(rest.ne(0).logical_and(rest.lt(0).ne(b.lt(0))), rest.add(b), rest);
+}
+
+// ATen brings in copies of the sign. A shift past the width gives it 0 to the left.
+at::Tensor ShiftedRight(const at::Tensor& a, const at::Tensor& b) {
+  const int64_t width = 8 * a.element_size();
+  const at::Tensor copies = at::zeros_like(b).sub(1).bitwise_left_shift(b.neg().add(width));
+  return at::where(b.ge(0).logical_and(b.lt(width)),
+                   a.bitwise_right_shift(b).bitwise_and(copies.bitwise_not()), 0);
+}
+
+at::Tensor Wrapped(const at::Tensor& x, const DTypeTraits& type) {
+  if (type.bits == 64) return x;
+  const auto lowest = static_cast<int64_t>(type.lowest);
+  return x.to(at::kLong)
+      .sub(lowest)
+      .remainder(int64_t{1} << type.bits)
+      .add(lowest)
+      .to(x.scalar_type());
+}
+
+// In float64.
+at::Tensor Rounded(const at::Tensor& x, const DTypeTraits& type, bool saturates) {
+  const auto lowest = static_cast<double>(type.lowest);
+  const auto highest = static_cast<double>(type.highest);
+  const at::Tensor exponents = std::get<1>(x.frexp()).sub(1).clamp(type.least_exponent, 200);
+  const at::Tensor last_places = exponents.sub(type.mantissa_bits).to(at::kDouble).exp2();
+  at::Tensor y = x.div(last_places).round().mul(last_places);
+  if (type.dtype == DType::kF8E8M0) {
+    y = y.abs().clamp(lowest, highest);
+    return saturates ? y : y.masked_fill(x.abs().lt(lowest).logical_or(x.abs().gt(highest)), NAN);
+  }
+  if (type.specials == Specials::kNone)
+    return y.clamp(lowest, highest).masked_fill(x.isnan(), -0.0);
+  if (type.specials == Specials::kNanForNegativeZero) y = y.masked_fill(y.eq(0), 0);
+  if (saturates) return y.clamp(lowest, highest);
+  return at::where(y.abs().gt(highest),
+                   y.mul(type.specials == Specials::kInfinityAndNan ? INFINITY : NAN), y);
 }
 
 }  // namespace
@@ -94,6 +132,30 @@ Results Run(const Unary& op, Args args) {
       return {x.ceil()};
     case UnaryKind::kSqrt:
       return {x.sqrt()};
+    case UnaryKind::kRound:
+      return {x.round()};
+    case UnaryKind::kSin:
+      return {x.sin()};
+    case UnaryKind::kCos:
+      return {x.cos()};
+    case UnaryKind::kTan:
+      return {x.tan()};
+    case UnaryKind::kAsin:
+      return {x.asin()};
+    case UnaryKind::kAcos:
+      return {x.acos()};
+    case UnaryKind::kAtan:
+      return {x.atan()};
+    case UnaryKind::kSinh:
+      return {x.sinh()};
+    case UnaryKind::kCosh:
+      return {x.cosh()};
+    case UnaryKind::kAsinh:
+      return {x.asinh()};
+    case UnaryKind::kAcosh:
+      return {x.acosh()};
+    case UnaryKind::kAtanh:
+      return {x.atanh()};
   }
   FailInternal("unknown unary operator");
 }
@@ -122,6 +184,16 @@ Results Run(const Binary& op, Args args) {
       return {at::where(b.le(0), 0, a)};
     case BinaryKind::kFmod:
       return {Fmod(a, b)};
+    case BinaryKind::kAnd:
+      return {a.bitwise_and(b)};
+    case BinaryKind::kOr:
+      return {a.bitwise_or(b)};
+    case BinaryKind::kXor:
+      return {a.bitwise_xor(b)};
+    case BinaryKind::kShiftLeft:
+      return {a.bitwise_left_shift(b)};
+    case BinaryKind::kShiftRight:
+      return {ShiftedRight(a, b)};
   }
   FailInternal("unknown binary operator");
 }
@@ -143,6 +215,23 @@ Results Run(const Compare& op, Args args) {
 Results Run(const Select& /*op*/, Args args) { return {args[1].where(args[0], args[2])}; }
 
 Results Run(const Cast& op, Args args) { return {args[0].to(ToScalarType(op.to))}; }
+
+Results Run(const Confine& op, Args args) {
+  const at::Tensor& x = args[0];
+  if (IsInteger(op.to)) return {Wrapped(x, TraitsOf(op.to))};
+  if (op.is_noise && x.scalar_type() == at::kDouble) return {x};
+  // ATen's own conversion is far quicker, but from float64 it rounds twice.
+  if (x.scalar_type() == at::kFloat && TraitsOf(op.to).bits == 16 && !op.saturates)
+    return {x.to(op.to == DType::kF16 ? at::kHalf : at::kBFloat16).to(at::kFloat)};
+  return {Rounded(x.to(at::kDouble), TraitsOf(op.to), op.saturates).to(x.scalar_type())};
+}
+
+Results Run(const RandomDraw& op, Args args) {
+  const at::Tensor values = at::empty(op.shape, at::kFloat);
+  op.Fill(args[0].item<int64_t>(),
+          {values.mutable_data_ptr<float>(), static_cast<size_t>(values.numel())});
+  return {values};
+}
 
 Results Run(const Dropout& op, Args args) {
   const at::Tensor mask = at::empty(args[0].sizes(), at::kBool);

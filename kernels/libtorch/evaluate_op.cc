@@ -29,7 +29,7 @@ namespace {
 
 TensorType TypeOf(const at::Tensor& tensor) {
   for (const DTypeTraits& traits : kDTypes) {
-    if (tensor.scalar_type() == ToScalarType(traits.dtype))
+    if (!IsNarrow(traits.dtype) && tensor.scalar_type() == ToScalarType(traits.dtype))
       return {traits.dtype, tensor.sizes().vec()};
   }
   FailInternal("LibTorch gave a tensor of {}", c10::toString(tensor.scalar_type()));
@@ -126,6 +126,9 @@ Tensors EvaluateOp(const Op& op, const Tensors& inputs, Precision precision) {
   libtorch::Results results;
   try {
     results = libtorch::RunOp(node_casts ? Cast{types[0].dtype} : op, args);
+    // It has no operand to take its precision from.
+    if (std::holds_alternative<RandomDraw>(op))
+      results[0] = results[0].to(libtorch::ToScalarType(types[0].dtype));
   } catch (const c10::Error& error) {
     if (std::string_view(error.what()).find("can't allocate memory") != std::string_view::npos)
       FailUnsupported("out of memory");

@@ -1,4 +1,6 @@
 #include <ATen/ops/arange.h>
+#include <ATen/ops/embedding_bag.h>
+#include <ATen/ops/where.h>
 
 #include "kernels/libtorch/kernels.h"
 
@@ -37,6 +39,29 @@ Results Run(const GatherNd& op, Args args) {
   }
   const at::Tensor merged = x.flatten(0, op.batch_axes + depth - 1);
   return Run(Gather{0}, {merged, index.reshape(args[1].sizes().slice(0, args[1].dim() - 1))});
+}
+
+Results Run(const Scatter& op, Args args) {
+  const at::Tensor& x = args[0];
+  const at::Tensor& updates = args[2];
+  if (updates.numel() == 0) return {x};
+  const at::Tensor rows = Resolved(args[1], x.size(0));
+  if (op.kind != ScatterKind::kAssign) {
+    const char* name =
+        std::array{"", "sum", "prod", "amax", "amin"}.at(static_cast<size_t>(op.kind));
+    return {x.scatter_reduce(0, rows.unsqueeze(1).expand_as(updates), updates, name)};
+  }
+  // ATen does not say which of several updates wins.
+  const at::Tensor last =
+      rows.new_full({x.size(0)}, -1).scatter_reduce(0, rows, at::arange(rows.size(0)), "amax");
+  return {at::where(last.lt(0).unsqueeze(1), x, updates.index_select(0, last.clamp_min(0)))};
+}
+
+Results Run(const Blend& /*op*/, Args args) {
+  const at::Tensor starts = at::arange(args[1].size(0)).mul(args[1].size(1));
+  return {std::get<0>(at::embedding_bag(
+      args[0].contiguous(), Resolved(args[1], args[0].size(0)).flatten(), starts,
+      /*scale_grad_by_freq=*/false, /*mode=*/0, /*sparse=*/false, args[2].flatten()))};
 }
 
 }  // namespace netparity::libtorch

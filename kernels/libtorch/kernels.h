@@ -30,7 +30,9 @@ Results Run(const Binary& op, Args args);
 Results Run(const Compare& op, Args args);
 Results Run(const Select& op, Args args);
 Results Run(const Cast& op, Args args);
+Results Run(const Confine& op, Args args);
 Results Run(const Dropout& op, Args args);
+Results Run(const RandomDraw& op, Args args);
 // The operands of the post-ops are the last of `args`.
 at::Tensor ApplyPostOps(const PostOps& post_ops, at::Tensor result, Args args);
 
@@ -53,6 +55,10 @@ Results Run(const Gru& op, Args args);
 Results Run(const Reduce& op, Args args);
 Results Run(const ArgMax& op, Args args);
 Results Run(const CumSum& op, Args args);
+
+// selection.cc
+Results Run(const TopK& op, Args args);
+Results Run(const Suppress& op, Args args);
 
 // normalization.cc
 Results Run(const BatchNorm& op, Args args);
@@ -81,5 +87,7 @@ Results Run(const BatchNormGradient& op, Args args);
 Results Run(const Gather& op, Args args);
 Results Run(const GatherElements& op, Args args);
 Results Run(const GatherNd& op, Args args);
+Results Run(const Scatter& op, Args args);
+Results Run(const Blend& op, Args args);
 
 }  // namespace netparity::libtorch

@@ -26,6 +26,11 @@ Results Run(const Reduce& op, Args args) {
     }
     return {y};
   }
+  if (op.kind == ReduceKind::kProduct) {
+    at::Tensor y = x;
+    for (const int64_t axis : op.axes) y = y.prod(axis, /*keepdim=*/true, x.scalar_type());
+    return {y};
+  }
   const bool is_max = op.kind == ReduceKind::kMax;
   if (x.numel() == 0) {
     return {x.new_full(x.sum(op.axes, /*keepdim=*/true).sizes(),
@@ -37,7 +42,8 @@ Results Run(const Reduce& op, Args args) {
 Results Run(const ArgMax& op, Args args) { return {args[0].argmax(op.axis, /*keepdim=*/true)}; }
 
 Results Run(const CumSum& op, Args args) {
-  return {args[0].cumsum(op.axis, args[0].scalar_type())};
+  const at::Tensor& x = args[0];
+  return {op.multiplies ? x.cumprod(op.axis, x.scalar_type()) : x.cumsum(op.axis, x.scalar_type())};
 }
 
 }  // namespace netparity::libtorch

@@ -15,6 +15,7 @@ np_library(
         "product.cc",
         "reduction.cc",
         "scalar_math.cc",
+        "selection.cc",
         "sweep.cc",
         "sweep.h",
     ],

@@ -4,6 +4,7 @@
 #include <limits>
 #include <span>
 
+#include "graph/narrow_types.h"
 #include "kernels/loops/strided_loop.h"
 #include "kernels/plain/kernels.h"
 #include "kernels/plain/scalar_math.h"
@@ -108,6 +109,30 @@ Kernel Prepare(const Cast& op, const Node& node, Operands operands) {
       return kernel;
     });
   });
+}
+
+Kernel Prepare(const Confine& op, const Node& node, Operands operands) {
+  Kernel kernel = DispatchDType(node.output().dtype(), [&]<typename T> {
+    return Map<T, T>("loop:confine", node, operands, [op, type = &TraitsOf(op.to)](T x) {
+      if constexpr (std::is_floating_point_v<T>) {
+        return op.is_noise && std::is_same_v<T, double>
+                   ? x
+                   : static_cast<T>(RoundedTo(*type, x, op.saturates));
+      } else {
+        return static_cast<T>(WrappedTo(*type, static_cast<int64_t>(x)));
+      }
+    });
+  });
+  kernel.keeps_finite = op.saturates || IsInteger(op.to);
+  return kernel;
+}
+
+Kernel Prepare(const RandomDraw& op, const Node& node, Operands /*operands*/) {
+  return LoopKernel("loop:draw", RowMajorInputs(node), RowMajorOutputs(node),
+                    [op](const Buffers& buffers) {
+                      op.Fill(*InputAs<int64_t>(buffers, 0),
+                              std::span(FloatOutput(buffers), ElementCount(op.shape)));
+                    });
 }
 
 Kernel Prepare(const Dropout& op, const Node& node, Operands /*operands*/) {

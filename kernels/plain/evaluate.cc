@@ -125,7 +125,10 @@ Tensors Evaluate(const Op& op, const Tensors& operands) {
 Tensors EvaluateInFloat64(const Op& op, Tensors operands) {
   std::ranges::transform(operands, operands.begin(), InFloat64);
   const auto* cast = std::get_if<Cast>(&op);
-  return Evaluate(cast != nullptr && IsFloat(cast->to) ? Cast{DType::kF64} : op, operands);
+  Tensors results =
+      Evaluate(cast != nullptr && IsFloat(cast->to) ? Cast{DType::kF64} : op, operands);
+  std::ranges::transform(results, results.begin(), InFloat64);
+  return results;
 }
 
 }  // namespace netparity::plain

@@ -1,9 +1,11 @@
 // Each kernel checks its indices first, so that an error always names the first bad one.
 
 #include <cstring>
+#include <limits>
 
 #include "kernels/loops/strided_loop.h"
 #include "kernels/plain/kernels.h"
+#include "kernels/plain/scalar_math.h"
 
 namespace netparity::plain {
 namespace {
@@ -63,6 +65,46 @@ Kernel BlockGather(const Node& node, const Layout& in, const Layout& out, const 
                     });
 }
 
+// Floats are combined in float64.
+template <typename T>
+void CombineRows(ScatterKind kind, const Indices& indices, int64_t size, int64_t width,
+                 const Buffers& buffers) {
+  using enum BinaryKind;
+  const Binary step = {std::array{kAdd, kAdd, kMul, kMax, kMin}.at(static_cast<size_t>(kind))};
+  using Total = std::conditional_t<std::is_floating_point_v<T>, double, int64_t>;
+  std::vector<Total> totals(InputAs<T>(buffers, 0), InputAs<T>(buffers, 0) + size);
+  for (int64_t row = 0; row < indices.count(); ++row) {
+    Total* to = totals.data() + (indices.At(buffers, row) * width);
+    for (int64_t i = 0; i < width; ++i) {
+      const auto update = static_cast<Total>(InputAs<T>(buffers, 2)[(row * width) + i]);
+      if constexpr (std::is_floating_point_v<T>) {
+        to[i] = Apply(step, to[i], update);
+      } else {
+        to[i] = ApplyToIntegers(step.kind, to[i], update, INT64_MIN);
+      }
+    }
+  }
+  std::ranges::transform(totals, OutputAs<T>(buffers),
+                         [](Total total) { return static_cast<T>(total); });
+}
+
+template <typename T>
+void BlendRows(const Indices& indices, int64_t taps, int64_t width, const Buffers& buffers) {
+  indices.Check(buffers);
+  ParallelFor(indices.count() / taps, taps * width, [&](int64_t begin, int64_t end) {
+    std::vector<double> sums(width);
+    for (int64_t row = begin; row < end; ++row) {
+      std::ranges::fill(sums, 0);
+      for (int64_t tap = row * taps; tap < (row + 1) * taps; ++tap) {
+        const double weight = InputAs<T>(buffers, 2)[tap];
+        const T* from = InputAs<T>(buffers, 0) + (indices.At(buffers, tap) * width);
+        for (int64_t i = 0; i < width; ++i) sums[i] += weight * from[i];
+      }
+      std::ranges::copy(sums, OutputAs<T>(buffers) + (row * width));
+    }
+  });
+}
+
 }  // namespace
 
 Kernel Prepare(const Gather& op, const Node& node, Operands operands) {
@@ -112,6 +154,39 @@ Kernel Prepare(const GatherNd& op, const Node& node, Operands /*operands*/) {
                          block = (block * extents[i]) + indices.At(buffers, (row * depth) + i);
                        return block;
                      });
+}
+
+Kernel Prepare(const Scatter& op, const Node& node, Operands /*operands*/) {
+  const TensorType& type = node.output().type();
+  const int64_t size = type.element_count();
+  const int64_t width = type.shape[1];
+  const Indices indices(node, {type.shape[0]});
+  Kernel kernel = DispatchDType(type.dtype, [&]<typename T> {
+    return LoopKernel("loop:scatter", RowMajorInputs(node), RowMajorOutputs(node),
+                      [=](const Buffers& buffers) {
+                        indices.Check(buffers);
+                        if (op.kind != ScatterKind::kAssign) {
+                          CombineRows<T>(op.kind, indices, size, width, buffers);
+                          return;
+                        }
+                        T* result = OutputAs<T>(buffers);
+                        std::copy_n(InputAs<T>(buffers, 0), size, result);
+                        for (int64_t row = 0; row < indices.count(); ++row)
+                          std::copy_n(InputAs<T>(buffers, 2) + (row * width), width,
+                                      result + (indices.At(buffers, row) * width));
+                      });
+  });
+  kernel.keeps_finite = op.kind != ScatterKind::kMul;
+  return kernel;
+}
+
+Kernel Prepare(const Blend& /*op*/, const Node& node, Operands /*operands*/) {
+  const Shape& table = node.input(0).shape();
+  return DispatchFloat(node.output().dtype(), [&]<typename T> {
+    return LoopKernel("loop:blend", RowMajorInputs(node), RowMajorOutputs(node),
+                      std::bind_front(BlendRows<T>, Indices(node, {table[0]}),
+                                      node.input(1).shape()[1], table[1]));
+  });
 }
 
 }  // namespace netparity::plain

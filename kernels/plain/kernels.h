@@ -20,7 +20,9 @@ Kernel Prepare(const Binary& op, const Node& node, Operands operands);
 Kernel Prepare(const Compare& op, const Node& node, Operands operands);
 Kernel Prepare(const Select& op, const Node& node, Operands operands);
 Kernel Prepare(const Cast& op, const Node& node, Operands operands);
+Kernel Prepare(const Confine& op, const Node& node, Operands operands);
 Kernel Prepare(const Dropout& op, const Node& node, Operands operands);
+Kernel Prepare(const RandomDraw& op, const Node& node, Operands operands);
 
 // product.cc
 Kernel Prepare(const MatMul& op, const Node& node, Operands operands);
@@ -40,6 +42,10 @@ Kernel Prepare(const Reduce& op, const Node& node, Operands operands);
 Kernel Prepare(const ArgMax& op, const Node& node, Operands operands);
 Kernel Prepare(const CumSum& op, const Node& node, Operands operands);
 
+// selection.cc
+Kernel Prepare(const TopK& op, const Node& node, Operands operands);
+Kernel Prepare(const Suppress& op, const Node& node, Operands operands);
+
 // movement.cc
 Kernel Prepare(const Identity& op, const Node& node, Operands operands);
 Kernel Prepare(const Copy& op, const Node& node, Operands operands);
@@ -54,6 +60,8 @@ Kernel Prepare(const Pad& op, const Node& node, Operands operands);
 Kernel Prepare(const Gather& op, const Node& node, Operands operands);
 Kernel Prepare(const GatherElements& op, const Node& node, Operands operands);
 Kernel Prepare(const GatherNd& op, const Node& node, Operands operands);
+Kernel Prepare(const Scatter& op, const Node& node, Operands operands);
+Kernel Prepare(const Blend& op, const Node& node, Operands operands);
 
 // Calls `function.operator()<T>()` with float or double.
 template <typename Function>

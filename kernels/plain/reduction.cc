@@ -48,6 +48,11 @@ int64_t Sum(int64_t a, int64_t b) {
   return static_cast<int64_t>(static_cast<uint64_t>(a) + static_cast<uint64_t>(b));
 }
 
+double Product(double a, double b) { return a * b; }
+int64_t Product(int64_t a, int64_t b) {
+  return static_cast<int64_t>(static_cast<uint64_t>(a) * static_cast<uint64_t>(b));
+}
+
 // What a reduction starts from.
 template <typename T>
 Total<T> Neutral(ReduceKind kind) {
@@ -57,7 +62,7 @@ Total<T> Neutral(ReduceKind kind) {
                                 : static_cast<Total<T>>(Limits::lowest());
   if (kind == ReduceKind::kMin)
     return static_cast<Total<T>>(Limits::has_infinity ? Limits::infinity() : Limits::max());
-  return 0;
+  return kind == ReduceKind::kProduct ? 1 : 0;
 }
 
 // Neighbouring lines advance together, so that each step reads a cache line.
@@ -99,6 +104,8 @@ void ReduceAll(ReduceKind kind, const Lines& lines, const Buffers& buffers) {
   } else if (kind == ReduceKind::kMin) {
     ReduceLines<T>(
         lines, first, 1, [](U a, U b) { return b < a || std::isnan(b) ? b : a; }, buffers);
+  } else if (kind == ReduceKind::kProduct) {
+    ReduceLines<T>(lines, first, 1, [](U a, U b) { return Product(a, b); }, buffers);
   } else {
     ReduceLines<T>(
         lines, first, static_cast<U>(kind == ReduceKind::kMean ? lines.length : 1),
@@ -128,7 +135,7 @@ Kernel Prepare(const Reduce& op, const Node& node, Operands operands) {
     return LoopKernel("loop:reduce", {lines.layout}, {lines.layout},
                       std::bind_front(ReduceAll<T>, op.kind, lines));
   });
-  kernel.keeps_finite = !is_empty;
+  kernel.keeps_finite = !is_empty && op.kind != ReduceKind::kProduct;
   return kernel;
 }
 
@@ -151,11 +158,12 @@ Kernel Prepare(const ArgMax& op, const Node& node, Operands operands) {
 Kernel Prepare(const CumSum& op, const Node& node, Operands operands) {
   return DispatchDType(node.input(0).dtype(), [&]<typename T> {
     return PerLine("loop:cumsum", node, operands[0].layout, op.axis,
-                   [](const Buffers& buffers, const Lines& lines, int64_t line) {
-                     Total<T> total = 0;
+                   [op](const Buffers& buffers, const Lines& lines, int64_t line) {
+                     Total<T> total = op.multiplies ? 1 : 0;
                      for (int64_t i = 0, at = lines.Start(line); i < lines.length;
                           ++i, at += lines.inner) {
-                       total = Sum(total, static_cast<Total<T>>(InputAs<T>(buffers, 0)[at]));
+                       const auto next = static_cast<Total<T>>(InputAs<T>(buffers, 0)[at]);
+                       total = op.multiplies ? Product(total, next) : Sum(total, next);
                        OutputAs<T>(buffers)[at] = static_cast<T>(total);
                      }
                    });

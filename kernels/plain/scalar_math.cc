@@ -87,6 +87,30 @@ T Apply(const Unary& op, T x) {
       return std::floor(x);
     case UnaryKind::kCeil:
       return std::ceil(x);
+    case UnaryKind::kRound:
+      return std::nearbyint(x);
+    case UnaryKind::kSin:
+      return std::sin(x);
+    case UnaryKind::kCos:
+      return std::cos(x);
+    case UnaryKind::kTan:
+      return std::tan(x);
+    case UnaryKind::kAsin:
+      return std::asin(x);
+    case UnaryKind::kAcos:
+      return std::acos(x);
+    case UnaryKind::kAtan:
+      return std::atan(x);
+    case UnaryKind::kSinh:
+      return std::sinh(x);
+    case UnaryKind::kCosh:
+      return std::cosh(x);
+    case UnaryKind::kAsinh:
+      return std::asinh(x);
+    case UnaryKind::kAcosh:
+      return std::acosh(x);
+    case UnaryKind::kAtanh:
+      return std::atanh(x);
   }
   return NAN;
 }
@@ -114,8 +138,9 @@ T Apply(const Binary& op, T a, T b) {
       return b <= 0 ? 0 : a;
     case BinaryKind::kFmod:
       return std::fmod(a, b);
+    default:
+      return NAN;  // The rest are for integers.
   }
-  return NAN;
 }
 
 template float Apply(const Unary& op, float x);
@@ -126,6 +151,7 @@ template double Apply(const Binary& op, double a, double b);
 int64_t ApplyToIntegers(BinaryKind kind, int64_t a, int64_t b, int64_t lowest) {
   const auto x = static_cast<uint64_t>(a);
   const auto y = static_cast<uint64_t>(b);
+  const uint64_t width = lowest == INT64_MIN ? 64 : 32;
   switch (kind) {
     case BinaryKind::kAdd:
       return static_cast<int64_t>(x + y);
@@ -143,15 +169,23 @@ int64_t ApplyToIntegers(BinaryKind kind, int64_t a, int64_t b, int64_t lowest) {
     case BinaryKind::kMod:
     case BinaryKind::kFmod:
       return Divide(kind, a, b, lowest);
+    case BinaryKind::kAnd:
+      return a & b;
+    case BinaryKind::kOr:
+      return a | b;
+    case BinaryKind::kXor:
+      return a ^ b;
+    case BinaryKind::kShiftLeft:
+      return y < width ? static_cast<int64_t>(x << y) : 0;
+    case BinaryKind::kShiftRight:
+      return y < width ? static_cast<int64_t>((x & (UINT64_MAX >> (64 - width))) >> y) : 0;
     case BinaryKind::kGate:
       break;
   }
   return b <= 0 ? 0 : a;
 }
 
-bool KeepsFinite(const Unary& op) {
-  return op.kind != UnaryKind::kSqrt && op.kind != UnaryKind::kExp && op.kind != UnaryKind::kLog;
-}
+bool KeepsFinite(const Unary& op) { return op.traits().keeps_finite; }
 
 bool KeepsFinite(const Binary& op) {
   using enum BinaryKind;

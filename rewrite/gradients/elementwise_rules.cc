@@ -67,13 +67,35 @@ Value UnaryGradient(Builder& b, const Unary& op, Value x, Value y, Value dy) {
       return b.Div(dy, x);
     case kErf:
       return b.Mul(times(dy, 2 * std::numbers::inv_sqrtpi), bell(1));
+    case kSin:
+      return b.Mul(dy, b.Apply(kCos, x));
+    case kCos:
+      return b.Mul(times(dy, -1), b.Apply(kSin, x));
+    case kTan:
+      return b.Add(dy, b.Mul(b.Mul(dy, y), y));
+    case kAsin:
+      return b.Div(dy, b.Apply(kCos, y));
+    case kAcos:
+      return b.Div(times(dy, -1), b.Apply(kSin, y));
+    case kAtan:
+      return b.Div(dy, b.Add(number(1), b.Mul(x, x)));
+    case kSinh:
+      return b.Mul(dy, b.Apply(kCosh, x));
+    case kCosh:
+      return b.Mul(dy, b.Apply(kSinh, x));
+    case kAsinh:
+      return b.Div(dy, b.Apply(kCosh, y));
+    case kAcosh:
+      return b.Div(dy, b.Apply(kSinh, y));
+    case kAtanh:
+      return b.Div(dy, one_less_square(number(1), x));
     case kFloor:
     case kCeil:
+    case kRound:
       return b.Filled(x.type(), 0);
-    case kSilu:
-      break;
+    default:
+      FailUnsupported("{} has no gradient here", EnumName(op.kind));
   }
-  FailInternal("{} should have been spelled out", EnumName(op.kind));
 }
 
 bool PullBackBinary(Builder& b, Tape& tape, const Node& node, Value dy) {

@@ -14,6 +14,7 @@ np_library(
     srcs = ["plan_cache.cc"],
     hdrs = ["plan_cache.h"],
     implementation_deps = [
+        "//graph:cutter",
         "//runtime:threads",
         "@netparity_cc//:abseil",
     ],

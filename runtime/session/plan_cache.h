@@ -1,10 +1,13 @@
+// The plans of one model for the inputs that it was given last, over one store of weights. Any
+// number of threads may use it. One compiles at a time, and holds up none whose plans are there.
+//
+// Where the data decides a shape or a branch, the model is cut into stages. Each has a plan of its
+// own, and its answer chooses the next. The stages of one whole run are a route.
 #pragma once
 
-#include <cstddef>
+#include <atomic>
 #include <memory>
 #include <mutex>
-#include <string>
-#include <utility>
 #include <vector>
 
 #include "formats/model.h"
@@ -12,16 +15,24 @@
 
 namespace netparity {
 
-// The plans of one model for the inputs that it was given last, over one store of weights. Any
-// number of threads may use it. One compiles at a time, and holds up none whose plan is there.
 class PlanCache {
  public:
-  PlanCache(Blueprint blueprint, CompileOptions options, size_t most_plans);
+  using Execute =
+      std::function<NamedTensors(const std::shared_ptr<const Plan>&, const NamedTensors&)>;
 
-  // It depends on these inputs alone, and runs for as long as it is held, even once it has left
-  // the cache.
+  // By default each stage runs in memory of its own.
+  PlanCache(Blueprint blueprint, CompileOptions options, size_t most_routes,
+            Execute execute = nullptr);
+
+  // Inputs and outputs have the model's own element types, narrow or not. Unless the inputs seed
+  // the model's random operators, the seed is the number of runs that have needed one before.
+  NamedTensors Run(const NamedTensors& inputs);
+
+  // That of the last stage, for which any before it are run. It depends on these inputs alone, and
+  // runs for as long as it is held, even once it has left the cache.
   std::shared_ptr<const Plan> PlanFor(const NamedTensors& inputs);
 
+  // A route counts as one plan.
   struct Counts {
     size_t plans = 0;
     size_t compilations = 0;
@@ -30,26 +41,56 @@ class PlanCache {
   Counts counts() const;
 
  private:
+  struct Stage {
+    std::shared_ptr<const Plan> plan;
+    // The output that chooses the next stage, and what it was on this route.
+    std::string question;
+    Tensor answer;
+  };
+
+  struct Route {
+    // In the order of the names.
+    std::vector<std::pair<std::string, TensorType>> types;
+    // Of the inputs that the importer has made constants.
+    NamedTensors values;
+    std::vector<Stage> early_stages;
+    std::shared_ptr<const Plan> last_plan;
+    NarrowTypes narrow_types;
+
+    bool Serves(const NamedTensors& inputs, const std::vector<Stage>& done) const;
+  };
+
   struct Entry {
     // Of the shapes, so that a search need not look behind the other entries.
     size_t hash = 0;
     size_t last_use = 0;
-    // In the order of the names.
-    std::vector<std::pair<std::string, TensorType>> types;
-    // Of the inputs whose values decide a shape.
-    NamedTensors values;
-    std::shared_ptr<const Plan> plan;
-
-    bool Serves(const NamedTensors& inputs) const;
+    std::shared_ptr<const Route> route;
   };
 
+  // A run, as far as it has come.
+  struct Journey {
+    const NamedTensors* inputs;
+    // The inputs in wide types, and what the stages have saved.
+    NamedTensors values;
+    std::vector<Stage> done;
+  };
+
+  // Runs all but the last stage.
+  std::shared_ptr<const Route> Follow(Journey& journey);
+  NamedTensors RunStage(const std::shared_ptr<const Plan>& plan, Journey& journey);
+  const Tensor& Advance(Stage stage, Journey& journey);
+
   // Null if there is none.
-  std::shared_ptr<const Plan> Find(const NamedTensors& inputs);
-  Entry Make(const NamedTensors& inputs) const;
+  std::shared_ptr<const Route> Find(const Journey& journey);
+  std::shared_ptr<const Route> FindOrAdd(Journey& journey);
+  Route Make(Journey& journey);
 
   Blueprint blueprint_;
   CompileOptions options_;
-  size_t most_plans_;
+  size_t most_routes_;
+  Execute execute_;
+  std::atomic<int64_t> next_seed_ = 0;
+
   std::mutex compiling_;
   // Guards the rest.
   mutable std::mutex mutex_;

@@ -126,6 +126,25 @@ std::vector<std::string> OnnxSeeds() {
   return models;
 }
 
+std::vector<std::string> OnnxTextSeeds() {
+  return {R"(<ir_version: 10, opset_import: ["": 21, "local": 1]>
+             net (float[n,2] x, bool c) => (float[n,2] y) <float[2] w = {0.5, -1e2}, int64 m = {3}> {
+               [call] a = local.F<k=0.25>(x)  # A comment.
+               y = Loop(m, "", a) <body = b (int64 i, bool on, float[] s) => (bool on, float[] t) {
+                 t = Mul(s, w) }>
+             }
+             <domain: "local", opset_import: ["": 21]> F <k> (p) => (q) { q = Elu<alpha: float = @k>(p) })",
+          R"(<ir_version: 8, opset_import: ["": 13]> g (float16[2,3] x) => (float16[3,2] y) {
+             t = Transpose<perm=[1,0]>(x) k = Constant<value=float16[2] {15360, 16384}>() y = Add(t, k) })",
+          R"(ir_version: 8 opset_import { version: 17 } graph {
+             input { name: "x" type { tensor_type { elem_type: 1 shape { dim { dim_value: 4 } } } } }
+             node { op_type: "Softmax" input: "x" output: "y" attribute { name: "axis" i: 0 type: INT } }
+             output { name: "y" } })",
+          R"({"irVersion": "8", "opsetImport": [{"version": "17"}], "graph": {
+             "initializer": [{"name": "x", "dims": ["1"], "dataType": 1, "rawData": "AACAPw=="}],
+             "node": [{"opType": "Sin", "input": ["x"], "output": ["y"]}], "output": [{"name": "y"}]}})"};
+}
+
 std::vector<std::string> Caffe2Seeds() {
   const fs::directory_iterator listing("equivalence_tests/testdata/caffe2");
   std::vector<std::string> nets;

@@ -10,6 +10,7 @@ namespace netparity::fuzz {
 // Between them they have every operator.
 std::vector<std::string> TextSeeds();
 std::vector<std::string> OnnxSeeds();
+std::vector<std::string> OnnxTextSeeds();
 // Each is one net that fills its inputs and its weights, and then predicts; in binary and in text.
 std::vector<std::string> Caffe2Seeds();
 std::vector<std::string> NpySeeds();

@@ -40,6 +40,8 @@ void ReadText(std::string_view bytes) {
   CheckIfSmall(graph);
 }
 
+void ReadOnnx(std::string_view bytes) { CheckIfSmall(onnx::ImportModel(AsFile(bytes)).graph); }
+
 void ReadFlags(std::string_view bytes) {
   const cli::Words words = absl::StrSplit(bytes.substr(std::min<size_t>(bytes.size(), 1)), '\n');
   if (bytes.starts_with('s')) {
@@ -55,8 +57,8 @@ void ReadFlags(std::string_view bytes) {
 
 constexpr auto kTargets = std::to_array<Target>({
     {"text", TextSeeds, ReadText},
-    {"onnx", OnnxSeeds,
-     [](std::string_view bytes) { CheckIfSmall(onnx::ImportModel(AsFile(bytes)).graph); }},
+    {"onnx", OnnxSeeds, ReadOnnx},
+    {"onnx_text", OnnxTextSeeds, ReadOnnx},
     {"caffe2", Caffe2Seeds,
      [](std::string_view bytes) { caffe2::ImportModel(caffe2::Net::Parse(bytes), {}, {}); }},
     {"npy", NpySeeds, [](std::string_view bytes) { ParseNpy(bytes); }},

@@ -61,8 +61,7 @@ Gap GapOf(const Target& target, const Tensor& levels) {
   const std::span values = wide.values<double>();
   Gap gap = {.scale = depth};
   for (size_t i = 0; i < values.size(); ++i) {
-    const bool is_periodic = decision.form == Decision::Form::kWholeNumber;
-    const double edge = is_periodic ? std::round(values[i]) : decision.threshold;
+    const double edge = decision.EdgeNear(values[i]);
     const bool has_arrived = direction * (values[i] - edge) > depth / 2;
     const double change = has_arrived ? 0 : edge + (direction * depth) - values[i];
     if (std::abs(change) < std::abs(gap.change)) gap = {static_cast<int64_t>(i), change, depth};

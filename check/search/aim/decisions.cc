@@ -26,8 +26,8 @@ Decision Hazard(const Node& node, double threshold, std::vector<Side> sides, siz
   return {.node = &node, .threshold = threshold, .sides = std::move(sides), .operand = operand};
 }
 
-Decisions Rounding(const Node& node) {
-  return {{.node = &node, .sides = {kAt}, .form = Decision::Form::kWholeNumber},
+Decisions Rounding(const Node& node, double edge = 0) {
+  return {{.node = &node, .threshold = edge, .sides = {kAt}, .form = Decision::Form::kWholeNumber},
           Hazard(node, 0, {kBelow})};
 }
 
@@ -46,17 +46,16 @@ Decisions OfUnary(const Node& node) {
       return {Branch(node, -beta / alpha), Branch(node, (1 - beta) / alpha)};
     case kHardSwish:
       return {Branch(node, -3), Branch(node, 3)};
-    case kSqrt:
-    case kLog:
-      return {Hazard(node, 0, {kAt})};
-    case kFloor:
-    case kCeil:
-      return Rounding(node);
     case kNeg:
       return {};
     default:
-      return {Hazard(node, kExpLimit, {kAbove}), Hazard(node, -kExpLimit, {kBelow})};
+      break;
   }
+  const UnaryTraits& traits = node.As<Unary>().traits();
+  if (traits.form == UnaryTraits::Form::kSteps) return Rounding(node, traits.edge);
+  if (std::isfinite(traits.least))
+    return {Hazard(node, traits.least, {kAt}), Hazard(node, traits.most, {kAt})};
+  return {Hazard(node, kExpLimit, {kAbove}), Hazard(node, -kExpLimit, {kBelow})};
 }
 
 std::optional<double> ScalarOf(Value value) {
@@ -101,14 +100,30 @@ Decisions OfCast(const Node& node) {
   return to == DType::kI32 ? Decisions{Hazard(node, 0x1p31, {kAbove})} : Decisions();
 }
 
+Decisions OfConfine(const Node& node) {
+  const DTypeTraits& type = TraitsOf(node.As<Confine>().to);
+  if (node.As<Confine>().is_noise || node.input(0).producer().Is<Input>()) return {};
+  return {Hazard(node, static_cast<double>(type.highest), {kAbove}),
+          Hazard(node, static_cast<double>(type.lowest), {kBelow})};
+}
+
+// Along which the largest value wins, if the node has such an axis.
+std::optional<int64_t> AxisOfContest(const Node& node) {
+  if (node.Is<ArgMax>()) return node.As<ArgMax>().axis;
+  return node.Is<TopK>() && !node.As<TopK>().ascends ? std::optional(node.As<TopK>().axis)
+                                                     : std::nullopt;
+}
+
 Decisions AllDecisionsOf(const Node& node) {
+  if (node.Is<Confine>()) return OfConfine(node);
   if (node.Is<Unary>()) return OfUnary(node);
   if (node.Is<Binary>()) return OfBinary(node);
   if (node.Is<Cast>()) return OfCast(node);
   if (node.Is<Compare>() && node.input(0) != node.input(1))
     return Contest(node, {kBelow, kAt, kAbove});
   if (node.Is<Softmax>()) return {Hazard(node, kExpLimit, {kAbove})};
-  if (node.Is<ArgMax>() && node.input(0).shape()[node.As<ArgMax>().axis] > 1)
+  if (const std::optional<int64_t> axis = AxisOfContest(node);
+      axis && node.input(0).shape()[*axis] > 1)
     return {{.node = &node, .sides = {kAt}, .form = Decision::Form::kTie}};
   return {};
 }
@@ -179,12 +194,16 @@ Value Decision::BuildLevel(Builder& b, const Values& operands) const {
     return IsFloat(x.dtype()) ? x : b.Converted(x, DType::kF64);
   };
   const Value x = as_float(operands[operand]);
-  if (form == Form::kTie) return Lead(b, x, node->As<ArgMax>().axis);
+  if (form == Form::kTie) return Lead(b, x, AxisOfContest(*node).value());
   return has_other ? b.Sub(x, as_float(operands[1])) : x;
 }
 
+double Decision::EdgeNear(double level) const {
+  return form == Form::kWholeNumber ? std::round(level - threshold) + threshold : threshold;
+}
+
 Side Decision::SideOf(double level) const {
-  const double edge = form == Form::kWholeNumber ? std::round(level) : threshold;
+  const double edge = EdgeNear(level);
   if (level == edge) return kAt;
   return level < edge ? kBelow : kAbove;
 }
@@ -192,7 +211,9 @@ Side Decision::SideOf(double level) const {
 std::string Decision::Describe(Side side) const {
   const std::string& name = node->sources().back();
   if (form == Form::kTie) return fmt::format("the largest values at {} tie", name);
-  if (form == Form::kWholeNumber) return fmt::format("the operand of {} is a whole number", name);
+  if (form == Form::kWholeNumber)
+    return fmt::format("the operand of {} is a whole number{}", name,
+                       threshold == 0 ? "" : " and a half");
   const char* relation = std::array{"below", "equal to", "above"}.at(static_cast<size_t>(side));
   if (has_other) return fmt::format("one operand of {} is {} the other", name, relation);
   return fmt::format("an operand of {} is {} {:.7g}", name, relation, threshold);

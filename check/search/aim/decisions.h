@@ -18,7 +18,7 @@ enum class Side : std::uint8_t { kBelow, kAt, kAbove };
 struct Decision {
   enum class Form : std::uint8_t {
     kThreshold,
-    kWholeNumber,  // The level is at a threshold whenever it is whole.
+    kWholeNumber,  // The level is at a threshold wherever it is `threshold` past a whole number.
     kTie,          // The level is how far the largest value leads the next.
   };
 
@@ -36,6 +36,7 @@ struct Decision {
   std::string Signature() const;
   // From the node's operands, in floating point.
   Value BuildLevel(Builder& b, const Values& operands) const;
+  double EdgeNear(double level) const;
   Side SideOf(double level) const;
   // "the operand of act is above 6"
   std::string Describe(Side side) const;

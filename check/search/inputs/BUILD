@@ -58,3 +58,14 @@ np_library(
     implementation_deps = ["//kernels/libtorch:evaluate"],
     deps = [":draws"],
 )
+
+np_library(
+    name = "early",
+    srcs = ["early.cc"],
+    hdrs = ["early.h"],
+    implementation_deps = ["//check/paths:follow"],
+    deps = [
+        ":draws",
+        "//formats:model",
+    ],
+)

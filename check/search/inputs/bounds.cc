@@ -44,14 +44,15 @@ ValueRange OfTensor(const Tensor& tensor) {
 }
 
 ValueRange OfUnary(const Unary& op, ValueRange x) {
-  using enum UnaryKind;
-  if (op.kind == kSqrt || op.kind == kLog) x = {std::max(x.low, 0.0), std::max(x.high, 0.0)};
+  using enum UnaryTraits::Form;
+  const UnaryTraits& traits = op.traits();
+  if (traits.form == kUnbounded) return kAny;
+  if (traits.form == kWave) return {-1, 1};
+  x = {std::clamp(x.low, traits.least, traits.most), std::clamp(x.high, traits.least, traits.most)};
   // Each function is monotonic on either side of 0, but for the dip of the gated ones.
   const Tensor ends = Tensor::Of({3}, {x.low, std::clamp(0.0, x.low, x.high), x.high});
   const ValueRange range = OfTensor(EvaluateOp(op, {ends})[0]);
-  const bool dips =
-      op.kind == kGelu || op.kind == kGeluTanh || op.kind == kSilu || op.kind == kHardSwish;
-  if (!dips) return range;
+  if (traits.form != kGated) return range;
   constexpr double kDeepestDip = -0.375;
   return {x.low < 0 ? kDeepestDip : range.low, std::max(x.high, 0.0)};
 }
@@ -99,9 +100,24 @@ ValueRange OfBinary(const Node& node, ValueRange a, ValueRange b) {
     case BinaryKind::kFmod:
       return OfRemainder(node, a, b);
     case BinaryKind::kGate:
-      break;
+      return Union(a, {0, 0});
+    case BinaryKind::kAnd:
+      if (a.low < 0) std::swap(a, b);
+      return a.low < 0 ? kAny : ValueRange{0, b.low < 0 ? a.high : std::min(a.high, b.high)};
+    case BinaryKind::kShiftRight:
+      return a.low < 0 ? kAny : ValueRange{0, std::floor(a.high / std::exp2(std::max(b.low, 0.0)))};
+    default:
+      return kAny;
   }
-  return Union(a, {0, 0});
+}
+
+ValueRange OfConfined(const Confine& op, ValueRange x) {
+  if (op.to == DType::kU64) return x;
+  const ValueRange all = {static_cast<double>(TraitsOf(op.to).lowest),
+                          static_cast<double>(TraitsOf(op.to).highest)};
+  if (x.low < all.low || all.high < x.high) return IsFloat(op.to) && !op.saturates ? kAny : all;
+  return IsFloat(op.to) ? Union(x, OfTensor(EvaluateOp(op, {Tensor::Of({2}, {x.low, x.high})})[0]))
+                        : x;
 }
 
 ValueRange OfCompare(CompareKind kind, ValueRange a, ValueRange b) {
@@ -141,6 +157,13 @@ ValueRange OfMixture(const Node& node, const Ranges& in) {
   const auto results = static_cast<double>(node.output().type().element_count());
   const double terms = FlopCount(node) / std::max(results, 1.0);
   const Shape& shape = node.input(0).shape();
+  if ((node.Is<Reduce>() && node.As<Reduce>().kind == ReduceKind::kProduct) ||
+      (node.Is<CumSum>() && node.As<CumSum>().multiplies))
+    return kAny;
+  if (node.Is<TopK>()) return {0, static_cast<double>(shape[node.As<TopK>().axis] - 1)};
+  if (node.Is<Suppress>() || (node.Is<RandomDraw>() && !node.As<RandomDraw>().is_normal))
+    return {0, 1};
+  if (node.op() == Op(Scatter{})) return Union(in[0], in[2]);
   if (node.Is<Reduce>())
     return node.As<Reduce>().kind == ReduceKind::kSum ? Times(in[0], terms) : in[0];
   if (node.Is<CumSum>())
@@ -198,6 +221,7 @@ ValueRange OfResult(Value value, const Ranges& in) {
     return OfCompare(node.As<Compare>().kind, in[0], in[1]);
   }
   if (node.Is<Select>()) return OfChoice(in);
+  if (node.Is<Confine>()) return OfConfined(node.As<Confine>(), in[0]);
   if (node.Is<Cast>()) return OfCast(node.As<Cast>().to, in[0]);
   const std::optional<ValueRange> of_layer = OfLayer(node, in[0]);
   return of_layer ? *of_layer : OfMixture(node, in);

@@ -150,7 +150,34 @@ Domain WholeDomain(Value input, const Uses& uses, double longest) {
   return domain;
 }
 
+// Some functions give NaN outside a range, and an input that goes straight into one stays inside
+// it.
+void KeepDefined(const Uses& uses, Domain& domain) {
+  for (const Use& use : uses) {
+    if (!use.node->Is<Unary>()) continue;
+    const UnaryTraits& traits = use.node->As<Unary>().traits();
+    if (std::isfinite(traits.most)) domain.ordinary = {traits.least, traits.most};
+    if (traits.least > 0) domain.ordinary = {traits.least, traits.least + 4};
+  }
+}
+
+void KeepWithin(const DTypeTraits& type, Domain& domain) {
+  const auto within = [&](ValueRange range) {
+    const auto low = static_cast<double>(type.lowest);
+    const auto high = static_cast<double>(type.highest);
+    return ValueRange{std::clamp(range.low, low, high), std::clamp(range.high, low, high)};
+  };
+  domain.range = within(domain.range);
+  // Bytes are mostly pixels or samples, which use their whole range.
+  domain.ordinary =
+      domain.role == Role::kInteger && type.bits <= 16 ? domain.range : within(domain.ordinary);
+  std::erase_if(domain.exceptions,
+                [&](double value) { return value < type.lowest || value > type.highest; });
+}
+
 Domain InferDomain(Value input, double longest) {
+  // At 0 the draws are those that ONNX's evaluator would fold a seeded node to.
+  if (input.name() == kRandomSeed) return {Role::kInteger, {1, INT32_MAX}, {1, INT32_MAX}};
   const Uses uses = UsesOf(input);
   const bool is_flag =
       !IsFloat(input.dtype()) && IsNamed(input, {"valid", "keep", "padding", "flag"});
@@ -158,6 +185,7 @@ Domain InferDomain(Value input, double longest) {
     return MaskDomain(input, uses);
   if (!IsFloat(input.dtype())) return WholeDomain(input, uses, longest);
   Domain domain;
+  KeepDefined(uses, domain);
   if (const std::optional<Indexing> indexing = IndexingOf(input)) {
     domain.range = indexing->range;
     domain.ordinary = {std::max(domain.range.low, -2.0),
@@ -270,6 +298,8 @@ Domains InferDomains(const Graph& model, const InputOptions& inputs, const Assum
         hints.default_values.contains(name)
             ? Domain{.role = Role::kOverride, .default_value = hints.default_values.at(name)}
             : InferDomain(input, longest);
+    if (model.narrow_types().contains(name))
+      KeepWithin(TraitsOf(model.narrow_types().at(name)), domain);
     domain.landmarks.assign(landmarks.begin(), landmarks.end());
     if (assumptions.of.contains(name)) Assume(domain, assumptions.of.at(name));
     if (inputs.ranges.contains(name)) {

@@ -1,6 +1,7 @@
 #include "check/search/inputs/ordinary.h"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "check/search/inputs/draws.h"
@@ -14,8 +15,8 @@ bool MindsSign(const Node& node) {
   using enum BinaryKind;
   const Op& op = node.op();
   if (node.Is<BatchNorm>()) return !node.input(4).is_constant();
-  return op == Op(Unary{UnaryKind::kLog}) || op == Op(Unary{UnaryKind::kSqrt}) ||
-         op == Op(Binary{kDiv}) || op == Op(Binary{kMod}) || op == Op(Binary{kFmod}) ||
+  if (node.Is<Unary>()) return std::isfinite(node.As<Unary>().traits().least);
+  return op == Op(Binary{kDiv}) || op == Op(Binary{kMod}) || op == Op(Binary{kFmod}) ||
          op == Op(Binary{kPow});
 }
 

@@ -19,7 +19,7 @@ bool IsIndexOf(const Node& node, size_t operand) {
 bool KeepsValues(const Use& use) {
   const Node& node = *use.node;
   if (node.Is<Cast>()) return node.output().dtype() != DType::kBool;
-  return IsDataMovement(node.op()) && !IsIndexOf(node, use.operand);
+  return node.Is<Confine>() || (IsDataMovement(node.op()) && !IsIndexOf(node, use.operand));
 }
 
 // The uses of `start`, and in place of those that `passes`, the uses of their results.

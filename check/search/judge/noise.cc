@@ -40,18 +40,22 @@ bool IsBinary(const Node& node, Kinds... kinds) {
 
 // Whether its results are among its operands' values, or whole numbers.
 bool OnlyChooses(const Node& node) {
-  using enum UnaryKind;
+  using enum UnaryTraits::Form;
+  if (node.Is<Unary>())
+    return node.As<Unary>().traits().form == kPiecewise || node.As<Unary>().traits().form == kSteps;
+  if (node.Is<Scatter>())
+    return node.As<Scatter>().kind != ScatterKind::kAdd &&
+           node.As<Scatter>().kind != ScatterKind::kMul;
   if (node.Is<Pool>()) return node.As<Pool>().kind == PoolKind::kMax;
   if (node.Is<Reduce>())
     return node.As<Reduce>().kind == ReduceKind::kMax || node.As<Reduce>().kind == ReduceKind::kMin;
-  return IsDataMovement(node.op()) || node.Is<Select>() ||
-         IsUnary(node, kRelu, kClip, kAbs, kNeg, kFloor, kCeil) ||
+  return IsDataMovement(node.op()) || IsOneOf<Select, RandomDraw>(node.op()) ||
          IsBinary(node, BinaryKind::kMax, BinaryKind::kMin, BinaryKind::kGate);
 }
 
 // Whether every runtime gives a result that float32 can hold exactly as it is.
 bool RoundsCorrectly(const Node& node) {
-  return IsOneOf<Binary, Cast, Reduce, CumSum, Pool>(node.op()) ||
+  return IsOneOf<Binary, Cast, Reduce, CumSum, Pool, Scatter>(node.op()) ||
          IsUnary(node, UnaryKind::kSqrt, UnaryKind::kLeakyRelu);
 }
 
@@ -103,9 +107,12 @@ class NoisyRun {
       spoilt_.insert(&node);
     if (node.Is<Compare>()) return {Compared(node, operands)};
     if (IsDiscontinuous(node)) {
-      operands[0] = Moved(operands[0], is_exact_, 0, /*fully=*/!node.Is<ArgMax>());
+      operands[0] =
+          Moved(operands[0], is_exact_, 0, /*fully=*/!IsOneOf<ArgMax, TopK, Suppress>(node.op()));
       return Exactly(node, operands);
     }
+    if (node.Is<Confine>() && node.As<Confine>().is_noise)
+      return {RoundedNarrowly(node, operands[0])};
     if (OnlyChooses(node)) return Exactly(node, operands);
     DisturbOperands(node, operands);
     if (node.Is<Softmax>() && noise_.sample % 4 == 2)
@@ -143,6 +150,16 @@ class NoisyRun {
       move_unless(stays);
     }
     return moved;
+  }
+
+  // A rounding or two of the narrow type, whose smallest numbers have fewer digits.
+  Tensor RoundedNarrowly(const Node& node, const Tensor& x) {
+    const DTypeTraits& type = TraitsOf(node.As<Confine>().to);
+    if (LargestValue(x) > type.highest / 2) spoilt_.insert(&node);
+    amplitude_ = std::ldexp(1.0, -type.mantissa_bits);
+    return Moved(
+        x, [](double value) { return value == 0 || Never(value); },
+        std::ldexp(1.0, type.least_exponent));
   }
 
   // A sum is off by a share of its terms, however they cancel.

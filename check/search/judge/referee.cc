@@ -233,6 +233,12 @@ bool WrapsIntegers(const Graph& model, const NamedTensors& ordinary_inputs) {
   return wraps;
 }
 
+bool Includes(const NamedTensors& inputs, const NamedTensors& some) {
+  return std::ranges::all_of(some, [&](const auto& entry) {
+    return inputs.contains(entry.first) && inputs.at(entry.first) == entry.second;
+  });
+}
+
 OutputScales MeasureScales(const NamedTensors& ordinary_outputs) {
   OutputScales scales;
   for (const auto& [name, output] : ordinary_outputs)
@@ -279,6 +285,7 @@ std::optional<NamedTensors> Referee::RunModel(const NamedTensors& inputs, const 
 }
 
 std::optional<Difference> Referee::Try(const NamedTensors& inputs, const Watcher& watch) const {
+  if (!Includes(inputs, rules_.path_inputs)) return std::nullopt;
   NamedTensors shared = inputs;
   const std::optional<NamedTensors> expected = RunModel(inputs, watch, shared);
   if (!expected) return std::nullopt;

@@ -38,7 +38,11 @@ struct Rules {
   std::optional<Tolerance> tolerance;
   // A model whose integers overflow on ordinary inputs, as a hash's do, means them to.
   bool wraps_integers = false;
+  // The graphs hold only where the inputs have these values, so nothing is asked of others.
+  NamedTensors path_inputs;
 };
+
+bool Includes(const NamedTensors& inputs, const NamedTensors& some);
 bool WrapsIntegers(const Graph& model, const NamedTensors& ordinary_inputs);
 
 // Shown the operands of each node as it is computed.

@@ -117,7 +117,7 @@ class Fitter {
     options.store = &store_;
     try {
       kept_ = (*model_)(options).graph;
-      RequireRoomFor(Task::kCheck, kept_);
+      RequireRoomFor(Task::kCheckOnReference, kept_);
       RequireValidIndices(kept_);
       attempt = {.is_accepted = true, .progress = SIZE_MAX, .cramped = CrampedWindows(kept_)};
     } catch (const Error& error) {

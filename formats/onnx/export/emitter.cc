@@ -11,15 +11,29 @@ namespace netparity::onnx {
 
 Emitter::Emitter(const Graph& graph) : graph_(&graph), names_(graph.value_id_limit()) {
   for (const Value input : graph.inputs()) {
-    writer_.AddInput(names_[input.id()] = value_names_.Claim(input.name()), input.type());
+    const auto draws = [](const Node* reader) { return reader->Is<RandomDraw>(); };
+    // ONNX's random operators seed themselves.
+    if (input.name() == kRandomSeed && std::ranges::all_of(input.readers(), draws)) continue;
+    const DType outer = OuterType(graph, input.name(), input.dtype());
+    writer_.AddInput(names_[input.id()] = value_names_.Claim(input.name()), {outer, input.shape()});
   }
   for (const auto& [name, value] : graph.outputs()) {
-    writer_.AddOutput(name, value.type());
-    if (names_[value.id()] == name) continue;
+    const DType outer = OuterType(graph, name, value.dtype());
+    writer_.AddOutput(name, {outer, value.shape()});
+    if (names_[value.id()] == name ||
+        (IsNarrow(outer) && std::ranges::count(graph.inputs(), name, &Value::name) > 0))
+      continue;
     if (value_names_.Claim(name) != name)
       FailUnsupported("ONNX cannot have an output {} that differs from the input of that name",
                       name);
-    if (names_[value.id()].empty() && !value.is_constant()) names_[value.id()] = name;
+    if (names_[value.id()].empty() && !value.is_constant() && !IsNarrow(outer))
+      names_[value.id()] = name;
+  }
+  for (const Value input : graph.inputs()) {
+    if (!graph.narrow_types().contains(input.name())) continue;
+    Begin(input.producer());
+    CastTo(graph.narrow_types().at(input.name()));
+    names_[input.id()] = Part("Cast", {input.name()}, CastTo(input.dtype()));
   }
 }
 
@@ -59,10 +73,28 @@ std::string Emitter::Result(const char* type, const Names& inputs,
   return name;
 }
 
+std::vector<Attribute> Emitter::CastTo(DType dtype, bool saturates) {
+  std::vector<Attribute> attributes = {{"to", ToElementType(dtype)}};
+  if (IsFloat(dtype) && TraitsOf(dtype).bits == 8)
+    attributes.push_back({"saturate", saturates ? 1 : 0});
+  if (dtype == DType::kF4E2M1) RequireOpset(23);
+  if (dtype == DType::kI2 || dtype == DType::kU2) RequireOpset(25);
+  if (dtype == DType::kF8E8M0) {
+    RequireOpset(24);
+    attributes.push_back({"round_mode", std::string("nearest")});
+  }
+  return attributes;
+}
+
 Writer Emitter::Finish() && {
   for (const auto& [name, value] : graph_->outputs()) {
     Begin(value.producer());
-    if (Name(value) != name) Add("Identity", {Name(value)}, {name}, {});
+    const DType outer = OuterType(*graph_, name, value.dtype());
+    if (!IsNarrow(outer)) {
+      if (Name(value) != name) Add("Identity", {Name(value)}, {name}, {});
+    } else if (std::ranges::count(graph_->inputs(), name, &Value::name) == 0) {
+      Add("Cast", {Name(value)}, {name}, CastTo(outer));
+    }
   }
   return std::move(writer_);
 }

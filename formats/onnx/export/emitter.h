@@ -9,6 +9,7 @@
 
 namespace netparity::onnx {
 
+// Unless a node needs a later one.
 inline constexpr int64_t kExportOpset = 21;
 
 using Names = std::vector<std::string>;
@@ -46,6 +47,10 @@ class Emitter {
   // The step that gives the node's result `index`.
   std::string Result(const char* type, const Names& inputs,
                      const std::vector<Attribute>& attributes = {}, size_t index = 0);
+
+  // The attributes of a Cast.
+  std::vector<Attribute> CastTo(DType dtype, bool saturates = false);
+  void RequireOpset(int64_t opset) { writer_.RaiseOpset(opset); }
 
   // Adds what gives the outputs their names.
   Writer Finish() &&;

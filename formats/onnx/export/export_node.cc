@@ -3,7 +3,10 @@
 #include <array>
 
 #include "formats/onnx/export/emitter.h"
+#include "formats/onnx/export/export_choices.h"
 #include "formats/onnx/export/export_spatial.h"
+#include "formats/onnx/export/export_types.h"
+#include "formats/onnx/operators/unary_spellings.h"
 #include "graph/error.h"
 #include "graph/spell_out.h"
 #include "kernels/plain/evaluate.h"
@@ -58,46 +61,16 @@ bool SpellInFloat64(Emitter& out, const Unary& op) {
 
 const char* TypeOf(UnaryKind kind) {
   using enum UnaryKind;
-  switch (kind) {
-    case kRelu:
-      return "Relu";
-    case kLeakyRelu:
-      return "LeakyRelu";
-    case kClip:
-      return "Clip";
-    case kSigmoid:
-      return "Sigmoid";
-    case kTanh:
-      return "Tanh";
-    case kElu:
-      return "Elu";
-    case kHardSigmoid:
-      return "HardSigmoid";
-    case kHardSwish:
-      return "HardSwish";
-    case kSoftplus:
-      return "Softplus";
-    case kAbs:
-      return "Abs";
-    case kNeg:
-      return "Neg";
-    case kSqrt:
-      return "Sqrt";
-    case kExp:
-      return "Exp";
-    case kLog:
-      return "Log";
-    case kErf:
-      return "Erf";
-    case kFloor:
-      return "Floor";
-    case kCeil:
-      return "Ceil";
-    case kGelu:
-    case kGeluTanh:
-      return "Gelu";
-    case kSilu:
-      break;
+  constexpr auto kWithAttributes = std::to_array<UnarySpelling>({{"Clip", kClip},
+                                                                 {"Elu", kElu},
+                                                                 {"Gelu", kGelu},
+                                                                 {"Gelu", kGeluTanh},
+                                                                 {"HardSigmoid", kHardSigmoid},
+                                                                 {"LeakyRelu", kLeakyRelu}});
+  for (const std::span<const UnarySpelling> table :
+       {std::span<const UnarySpelling>(kUnarySpellings), {kWithAttributes}}) {
+    const auto found = std::ranges::find(table, kind, &UnarySpelling::kind);
+    if (found != table.end()) return found->type;
   }
   FailInternal("{} was not spelled out", EnumName(kind));
 }
@@ -122,6 +95,15 @@ const char* TypeOf(BinaryKind kind) {
     case kMod:
     case kFmod:
       return "Mod";
+    case kAnd:
+      return "BitwiseAnd";
+    case kOr:
+      return "BitwiseOr";
+    case kXor:
+      return "BitwiseXor";
+    case kShiftLeft:
+    case kShiftRight:
+      return "BitShift";
     case kGate:
       break;
   }
@@ -149,6 +131,8 @@ const char* TypeOf(ReduceKind kind) {
       return "ReduceMax";
     case ReduceKind::kMin:
       return "ReduceMin";
+    case ReduceKind::kProduct:
+      return "ReduceProd";
     case ReduceKind::kSum:
       break;
   }
@@ -187,6 +171,8 @@ void Export(Emitter& out, const Binary& op) {
   } else if (op.kind == BinaryKind::kGate) {
     const std::string zero = out.Literal(Tensor::Filled({dtype, {}}, 0));
     out.Result("Where", {out.Part("LessOrEqual", {out.Input(1), zero}), zero, out.Input(0)});
+  } else if (op.kind == BinaryKind::kShiftLeft || op.kind == BinaryKind::kShiftRight) {
+    ExportShift(out, op.kind == BinaryKind::kShiftLeft);
   } else if (op.kind == BinaryKind::kMod && IsFloat(dtype)) {
     ExportFlooredMod(out);
   } else {
@@ -386,7 +372,9 @@ void Export(Emitter& out, const ArgMax& op) {
   out.Result("ArgMax", out.Inputs(), {{"axis", op.axis}});
 }
 void Export(Emitter& out, const CumSum& op) {
-  out.Result("CumSum", {out.Input(0), out.Literal(Tensor::Of({}, {op.axis}))});
+  if (op.multiplies) out.RequireOpset(26);
+  out.Result(op.multiplies ? "CumProd" : "CumSum",
+             {out.Input(0), out.Literal(Tensor::Of({}, {op.axis}))});
 }
 void Export(Emitter& out, const Identity& /*op*/) { out.Result("Identity", out.Inputs()); }
 void Export(Emitter& out, const Reshape& /*op*/) { ReshapeToResult(out, out.Input(0)); }

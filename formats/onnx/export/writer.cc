@@ -27,21 +27,24 @@ int64_t IrVersion(int64_t opset) {
 
 }  // namespace
 
-int32_t ToElementType(DType dtype) {
-  using Proto = wire::TensorProto;
-  static const std::map<DType, int32_t> kTypes = {{DType::kF32, Proto::FLOAT},
-                                                  {DType::kF64, Proto::DOUBLE},
-                                                  {DType::kI32, Proto::INT32},
-                                                  {DType::kI64, Proto::INT64},
-                                                  {DType::kBool, Proto::BOOL}};
-  return kTypes.at(dtype);
-}
-
 Writer::Writer(int64_t opset) {
   model_.set_ir_version(IrVersion(opset));
   model_.set_producer_name("netparity");
   model_.add_opset_import()->set_version(opset);
   model_.mutable_graph()->set_name("main");
+}
+
+void Writer::RaiseOpset(int64_t opset) {
+  if (opset <= model_.opset_import(0).version()) return;
+  model_.mutable_opset_import(0)->set_version(opset);
+  model_.set_ir_version(IrVersion(opset));
+}
+
+void Writer::ShareOperatorsWith(const wire::ModelProto& other) {
+  *model_.mutable_opset_import() = other.opset_import();
+  *model_.mutable_functions() = other.functions();
+  if (!other.functions().empty())
+    model_.set_ir_version(std::max(model_.ir_version(), other.ir_version()));
 }
 
 void Writer::AddInput(const std::string& name, const TensorType& type) {
@@ -76,7 +79,7 @@ void Writer::Save(const std::filesystem::path& path) && {
     proto.set_name(name);
     proto.set_data_type(ToElementType(value.dtype()));
     proto.mutable_dims()->Assign(value.shape().begin(), value.shape().end());
-    const std::string_view bytes(static_cast<const char*>(value.data()), value.byte_size());
+    const std::string bytes = RawData(value);
     if (total <= kMostInlineBytes || bytes.size() < kLeastExternalBytes) {
       proto.set_raw_data(bytes);
     } else {

@@ -9,12 +9,15 @@
 
 namespace netparity::onnx {
 
-int32_t ToElementType(DType dtype);
-
 // Puts a model together and saves it.
 class Writer {
  public:
   explicit Writer(int64_t opset);
+
+  // To at least that.
+  void RaiseOpset(int64_t opset);
+  // For nodes of that model, which may be of other domains or call its functions.
+  void ShareOperatorsWith(const wire::ModelProto& other);
 
   void AddInput(const std::string& name, const TensorType& type);
   void AddOutput(const std::string& name, const TensorType& type);

@@ -4,19 +4,35 @@
 
 #include "formats/onnx/model_file.h"
 #include "formats/onnx/onnx.pb.h"
+#include "formats/onnx/tensors.h"
 #include "graph/error.h"
 
 namespace netparity::onnx {
 
 using wire::AttributeProto;
 
-Attributes::Attributes(const wire::NodeProto& node, const ModelFile& file)
-    : node_(&node), file_(&file) {
+namespace {
+
+const AttributeProto* Find(const Attributes::ByName& attributes, std::string_view name) {
+  const auto found = std::ranges::find(attributes, name, &Attributes::ByName::value_type::first);
+  return found == attributes.end() ? nullptr : found->second;
+}
+
+}  // namespace
+
+Attributes::Attributes(const wire::NodeProto& node, const ModelFile& file, const ByName& call)
+    : file_(&file) {
   for (const AttributeProto& attribute : node.attribute()) {
+    const AttributeProto* given =
+        attribute.ref_attr_name().empty() ? &attribute : Find(call, attribute.ref_attr_name());
+    if (given == nullptr) continue;
     Require(unread_.insert(attribute.name()).second, "the attribute {} is given twice",
             attribute.name());
+    attributes_.emplace_back(attribute.name(), given);
   }
 }
+
+bool Attributes::Has(std::string_view name) const { return Find(attributes_, name) != nullptr; }
 
 std::optional<int64_t> Attributes::Int(std::string_view name) {
   const AttributeProto* found = Take(name, AttributeProto::INT);
@@ -67,7 +83,13 @@ std::vector<std::string> Attributes::StringList(std::string_view name) {
 
 std::optional<Tensor> Attributes::TensorValue(std::string_view name) {
   const AttributeProto* found = Take(name, AttributeProto::TENSOR);
-  return found != nullptr ? std::optional(file_->ValueOf(found->t())) : std::nullopt;
+  if (found == nullptr) return std::nullopt;
+  return file_->ValueOf(found->t()).ConvertedTo(ToDType(found->t().data_type()));
+}
+
+const wire::GraphProto* Attributes::Body(std::string_view name) {
+  const AttributeProto* found = Take(name, AttributeProto::GRAPH);
+  return found != nullptr && found->has_g() ? &found->g() : nullptr;
 }
 
 void Attributes::HaveNoEffect(std::initializer_list<std::string_view> names) {
@@ -76,17 +98,18 @@ void Attributes::HaveNoEffect(std::initializer_list<std::string_view> names) {
 
 void Attributes::RefuseUnread() const {
   if (!unread_.empty())
-    FailUnsupported("the attribute {} is not supported at this opset", *unread_.begin());
+    FailUnsupported("the attribute {} is not supported for this operator, or not at this opset",
+                    *unread_.begin());
 }
 
 const AttributeProto* Attributes::Take(std::string_view name, int type) {
-  const auto found = std::ranges::find(node_->attribute(), name, &AttributeProto::name);
-  if (found == node_->attribute().end()) return nullptr;
+  const AttributeProto* found = Find(attributes_, name);
+  if (found == nullptr) return nullptr;
   Require(found->type() == type, "the attribute {} must be of type {}, not {}", name,
           wire::AttributeProto_AttributeType_Name(type),
           wire::AttributeProto_AttributeType_Name(found->type()));
-  unread_.erase(found->name());
-  return &*found;
+  HaveNoEffect({name});
+  return found;
 }
 
 }  // namespace netparity::onnx

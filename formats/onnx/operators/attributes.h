@@ -10,6 +10,7 @@
 
 namespace onnx {
 class AttributeProto;
+class GraphProto;
 class NodeProto;
 }  // namespace onnx
 
@@ -21,7 +22,13 @@ class ModelFile;
 // refused rather than ignored.
 class Attributes {
  public:
-  Attributes(const ::onnx::NodeProto& node, const ModelFile& file);
+  using ByName = std::vector<std::pair<std::string_view, const ::onnx::AttributeProto*>>;
+
+  // Within a function, an attribute may stand for one of the `call`'s.
+  Attributes(const ::onnx::NodeProto& node, const ModelFile& file, const ByName& call);
+
+  const ByName& all() const { return attributes_; }
+  bool Has(std::string_view name) const;
 
   std::optional<int64_t> Int(std::string_view name);
   int64_t Int(std::string_view name, int64_t otherwise) { return Int(name).value_or(otherwise); }
@@ -38,7 +45,10 @@ class Attributes {
   std::optional<Ints> IntList(std::string_view name);
   std::optional<std::vector<float>> FloatList(std::string_view name);
   std::vector<std::string> StringList(std::string_view name);
+  // In the file's own element type, narrow or not.
   std::optional<Tensor> TensorValue(std::string_view name);
+  // Null if it is absent.
+  const ::onnx::GraphProto* Body(std::string_view name);
 
   // For attributes that cannot change the result of a node that we accept.
   void HaveNoEffect(std::initializer_list<std::string_view> names);
@@ -49,7 +59,7 @@ class Attributes {
   // Null if absent. Throws if it is not of the AttributeProto type `type`.
   const ::onnx::AttributeProto* Take(std::string_view name, int type);
 
-  const ::onnx::NodeProto* node_;
+  ByName attributes_;
   const ModelFile* file_;
   std::set<std::string, std::less<>> unread_;
 };

@@ -20,7 +20,8 @@ SizeReport CheckSize(const Flags& flags, const jobs::Request& request, bool is_f
                                          /*profile=*/flags.html.has_value());
   for (size_t i = 0; flags.witness && i < check.result.findings.size(); ++i) {
     const std::string folder =
-        jobs::SaveWitness(check.result.findings[i], *flags.witness, ++witnesses);
+        jobs::SaveWitness(check.result.findings[i], check.job.model.graph.narrow_types(),
+                          *flags.witness, ++witnesses);
     // Live weights are fitted to the inputs, so only the same search meets the same weights.
     check.witnesses.push_back(
         {folder, request.live_weights ? request.repeat : ReplayCommand(flags, folder)});

@@ -16,10 +16,12 @@ ExitStatus RunCommand(const Flags& flags) {
               stderr);
   }
   const std::filesystem::path folder = flags.outputs;
-  jobs::RunInto(job, folder);
+  const NamedTensors outputs = jobs::RunInto(job, folder);
   std::vector<Row> rows;
   for (const auto& [name, value] : job.model.graph.outputs()) {
-    rows.push_back({name, format_as(value.type()), (folder / NpyFileName(name)).string()});
+    if (outputs.contains(name))
+      rows.push_back(
+          {name, format_as(outputs.at(name).type()), (folder / NpyFileName(name)).string()});
   }
   PrintTable(rows);
   return kDone;

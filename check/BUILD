@@ -16,6 +16,7 @@ np_library(
     name = "check",
     srcs = ["check.cc"],
     hdrs = ["check.h"],
+    implementation_deps = ["//check/numerics:amplifiers"],
     deps = ["//check/questions"],
 )
 

@@ -1,5 +1,7 @@
 #include "check/check.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <memory>
 #include <optional>
@@ -7,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "check/numerics/amplifiers.h"
 #include "check/numerics/bf16.h"
 #include "check/questions/executor.h"
 #include "check/questions/kernels.h"
@@ -55,6 +58,31 @@ std::optional<Blame> CompareUnrounded(const Graph& model, const Plan& plan,
   return wrong;
 }
 
+// If that goes well, it takes the place of the comparison of the whole, which chaos has spoilt.
+bool CheckStretches(const Graph& model, Context& whole, const CheckOptions& options,
+                    CheckResult& result) {
+  const NamedTensors inputs = InputsOfRun(model, options.inputs, 0);
+  const std::optional<Stretches> stretches = CutAtAmplifiers(model, inputs);
+  if (!stretches) return false;
+  Context context(Compile(stretches->graph, {.rewrite = whole.plan().rewrite}));
+  CheckOptions on_stretches = options;
+  on_stretches.inputs = {.given = stretches->inputs, .seed = options.inputs.seed};
+  CheckResult parts = {.runs = 1};
+  const Runner run = [&](const NamedTensors& given) { return context.Run(given); };
+  if (CompareOutputs(stretches->graph, run, on_stretches, parts) || !parts.doubts.empty())
+    return false;
+  // That was another plan, and only the real one shows a fault in how it shares its memory.
+  result.blame = WatchRun(whole, inputs);
+  std::erase_if(result.doubts, IsChaosDoubt);
+  parts.outputs.resize(model.outputs().size());
+  result.outputs = std::move(parts.outputs);
+  result.search.notes.push_back(fmt::format(
+      "rounding errors leap at {}, so no two runtimes will give the same outputs; the stretches "
+      "between those nodes were each checked from the reference's values",
+      fmt::join(stretches->amplifiers, ", ")));
+  return true;
+}
+
 void CheckWhole(const Graph& model, const std::shared_ptr<const Plan>& plan,
                 const CheckOptions& options, CheckResult& result) {
   Context context(plan);
@@ -72,6 +100,9 @@ void CheckWhole(const Graph& model, const std::shared_ptr<const Plan>& plan,
     result.blame = WatchRun(context, InputsOfRun(model, options.inputs, 0));
     if (!wrong && !options.tolerance) wrong = CompareUnrounded(model, *plan, options, result);
   }
+  if (!result.blame && !unsteady && std::ranges::any_of(result.doubts, IsChaosDoubt) &&
+      CheckStretches(model, context, options, result))
+    return;
   if (result.blame || (!wrong && !unsteady)) return;
 
   // The first two questions saw only the first run's inputs, and only the reference's values.

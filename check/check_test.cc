@@ -157,6 +157,18 @@ TEST(CheckTest, WhatRoundingDecidesIsNotBlamed) {
   }
 }
 
+// A vocoder makes its tones so. The sine is off by a hundredth in any float32.
+TEST(CheckTest, TheStretchesAroundAnAmplifierAreCheckedAlone) {
+  const std::string tones = R"(
+      x = Input f32[40,300] w = Input f32[64,300] v = Input f32[64,64] k = Constant f32[] {3000}
+      p = Linear(x, w) phase = Binary(p, k) {kind=mul} tone = Unary(phase) {kind=sin} )";
+  const CheckResult result = CheckText(tones + "y = Linear(tone, v) return y");
+  EXPECT_EQ(result.verdict, Verdict::kEquivalent);
+  EXPECT_THAT(result.search.notes, ElementsAre(HasSubstr("rounding errors leap at tone,")));
+  EXPECT_LT(result.outputs.at(0).errors.relative_error(), 1e-6);
+  EXPECT_EQ(CheckText(tones + "return tone").verdict, Verdict::kInconclusive);
+}
+
 TEST(CheckTest, ARareNearTieLeavesTheVerdictEquivalent) {
   const CheckResult result = CheckText(R"(
       x = Input f32[2000,300] w = Input f32[64,300] k = Constant f32[] {3}

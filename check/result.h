@@ -135,6 +135,8 @@ struct SearchSummary {
   int one_way_by_bounds = 0;
   // For each of the rest, the side that no input reached.
   std::vector<std::string> unreached;
+  // Those of If nodes that some input took: "the then branch of choose".
+  std::vector<std::string> branches;
   std::vector<std::string> notes;
 };
 

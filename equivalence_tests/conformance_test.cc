@@ -66,8 +66,10 @@ void RunTest(const fs::path& folder, Tally& tally) {
   PlanCache plans(onnx::ReadSource(folder / "model.onnx", Weights::kHeld).blueprint, options, 1);
   const onnx::TestCase test = onnx::ReadTestCase(folder);
   const NamedTensors got = plans.Run(test.inputs);
-  // These hold one draw of another generator, with no seed to say which.
-  if (folder.filename().string().starts_with("test_bernoulli")) {
+  // These hold NumPy's draws, which ONNX does not ask for.
+  const std::string name = folder.filename();
+  if (name.starts_with("test_bernoulli") ||
+      (name.starts_with("test_training_dropout") && name.find("zero_ratio") == std::string::npos)) {
     EXPECT_EQ(got.begin()->second.type(), test.outputs.begin()->second.type()) << folder.filename();
     ++tally.random;
     return;
@@ -96,8 +98,8 @@ Tally RunTests(const char* kind) {
 
 using ConformanceTest = BackendTest;
 
-// docs/formats.md gives this count.
-TEST_F(ConformanceTest, NodeTestsPassOrAreRefused) { EXPECT_EQ(RunTests("node").passed, 1677); }
+// docs/onnx.md gives this count.
+TEST_F(ConformanceTest, NodeTestsPassOrAreRefused) { EXPECT_EQ(RunTests("node").passed, 1657); }
 
 // These are mostly of opset 6.
 TEST_F(ConformanceTest, OldExportsPass) {

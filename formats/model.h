@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -42,6 +43,8 @@ struct DrawSite {
   std::string node;
   std::string output;
   RandomDraw draw;
+  // The names of what it reads, of the nodes that read it, and of their other values.
+  std::set<std::string> neighbours;
 };
 
 // Shapes are concrete, so a model is specialised for what is known of its inputs.

@@ -67,7 +67,7 @@ void ImportModel(Job& job, Task task, const ByName<Shape>& overrides = {},
   ImportOptions options = job.sources->dimensions.At(job.sizes);
   options.input_shapes.insert(overrides.begin(), overrides.end());
   if (task == Task::kCheck) options.trace = &job.model_trace;
-  if (job.sources->chooses_sizes) options.store = &job.sources->store;
+  if (job.sources->chooses_sizes || job.sources->candidate) options.store = &job.sources->store;
   // Another runtime cannot be told what to draw, so it is given a file with the draws in it.
   if (request.other_runtime() != nullptr)
     options.fixed_seed = static_cast<int64_t>(request.inputs.seed | 1U);

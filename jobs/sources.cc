@@ -30,7 +30,9 @@ std::optional<std::filesystem::path> AssumptionsFileOf(const Request& request) {
 
 Sources::Sources(const Request& request)
     : given(WithInputsRead(request.load)),
-      model(LoadSource(request.model, request.load.init, Weights::kHeld)),
+      // Two large models fit in memory only if a weight that was transposed is let go.
+      model(LoadSource(request.model, request.load.init,
+                       request.other_model() != nullptr ? Weights::kReleasable : Weights::kHeld)),
       assumptions(request.assumptions),
       chooses_sizes(ChoosesSizes(request)) {
   if (const OtherModel* other = request.other_model()) candidate.emplace(other->name, request.load);

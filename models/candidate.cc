@@ -84,7 +84,7 @@ CandidateSource::CandidateSource(const std::string& name, const LoadOptions& opt
     : name_(name),
       options_{.import = {.extra_outputs = options.import.extra_outputs},
                .init = InitNetOf(name, options.init)},
-      source_(LoadSource(name, options_.init, Weights::kHeld)) {}
+      source_(LoadSource(name, options_.init, Weights::kReleasable)) {}
 
 Names CandidateSource::InputNames(const Names& ours) const {
   const auto is_ours = [&](const std::string& name) { return std::ranges::count(ours, name) > 0; };

@@ -69,8 +69,12 @@ std::optional<size_t> Aligner::Match(const Tensor& tensor, double bound, size_t 
                                      Replay& values, Alignment& alignment) const {
   for (const size_t position : index_.Near(tensor.type(), Sketch(tensor), bound, expected)) {
     const Value value = index_.entries()[position].value;
-    const Comparison comparison = CompareWithin(tensor, values.Get(value), bound);
-    if (!comparison.agrees()) continue;
+    const Tensor ours = values.Get(value);
+    const Comparison comparison = CompareWithin(tensor, ours, bound);
+    // What cancels exactly has a wide bound, but is no rounding of some other small value.
+    if (!comparison.agrees() ||
+        (comparison.worst && LargestValue(tensor) == 0 && LargestValue(ours) > 0))
+      continue;
     alignment.found.insert(value.name());
     alignment.matches.push_back({value.producer().sources(), value.name(), comparison});
     return position;

@@ -44,6 +44,19 @@ std::optional<Alignment> ByValues(const Aligner& aligner, const Graph& model,
   }
 }
 
+// A value may have its like in the candidate by chance, as when all rows were selected. The nodes
+// after it are then all that is left to blame, although they do nothing, or the same in both.
+Nodes WithMaker(Nodes nodes, bool are_innocent) {
+  const auto does_nothing = [](const Node* node) { return IsOneOf<Identity, Reshape>(node->op()); };
+  if (!are_innocent && !std::ranges::all_of(nodes, does_nothing)) return nodes;
+  do {
+    const Node* first = nodes.front();
+    if (first->inputs().empty() || !first->input(0).producer().is_computed()) break;
+    nodes.insert(nodes.begin(), &first->input(0).producer());
+  } while (does_nothing(nodes.front()) && nodes.size() < kMostBlamed);
+  return nodes;
+}
+
 // Finds the first place behind one wrong output where the two graphs part.
 class Parting {
  public:
@@ -163,6 +176,7 @@ class Parting {
       added.erase(same);
       return true;
     });
+    const bool has_only_kept = changed.empty() && ours.size() <= kMostCompared;
     if (!changed.empty()) std::tie(ours, theirs) = std::pair(changed, added);
     mended = SourcesOf(ours);
     if (mended.size() > kMostBlamed) {
@@ -179,6 +193,8 @@ class Parting {
         ours.push_back(&anchor.ours.producer());
       if (anchor.our_reader != nullptr) ours.push_back(anchor.our_reader);
     }
+    if (has_only_kept || ours.back()->Is<Identity>())
+      ours = WithMaker(ours, has_only_kept && !mended.empty());
     return {.culprit = Culprit::kCandidate,
             .site = {SourcesOf(ours)},
             .replacement = SourcesOf(theirs)};

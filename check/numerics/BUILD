@@ -47,3 +47,14 @@ np_library(
         "//runtime",
     ],
 )
+
+np_library(
+    name = "amplifiers",
+    srcs = ["amplifiers.cc"],
+    hdrs = ["amplifiers.h"],
+    implementation_deps = [
+        ":compare",
+        "//kernels/libtorch:evaluate",
+    ],
+    deps = ["//graph"],
+)

@@ -34,6 +34,8 @@ Tensor Nudged(const Tensor& tensor, Random& random) {
 // With more of an output undecided than this, the rest says too little.
 constexpr double kMostUndecided = 0.01;
 
+constexpr std::string_view kChaos = "the reference disagrees with itself";
+
 struct Run {
   NamedTensors got;
   NamedTensors reference;
@@ -103,7 +105,7 @@ Blame BlameOutput(const Graph& model, const OutputResult& output, std::string de
 
 std::string ChaosDoubt(const OutputResult& output, const std::string& cure) {
   const double undecided = output.errors.undecided_share();
-  return fmt::format("the reference disagrees with itself on {} ({}); {}", output.name,
+  return fmt::format("{} on {} ({}); {}", kChaos, output.name,
                      undecided > 0
                          ? fmt::format("rounding decides {:.0f}% of its values", 100 * undecided)
                          : fmt::format("float32 against float64: {:.1e}",
@@ -112,6 +114,8 @@ std::string ChaosDoubt(const OutputResult& output, const std::string& cure) {
 }
 
 }  // namespace
+
+bool IsChaosDoubt(std::string_view doubt) { return doubt.starts_with(kChaos); }
 
 int RunCount(const Graph& model, const CheckOptions& options) {
   constexpr double kFlopBudget = 2e10;

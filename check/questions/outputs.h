@@ -24,6 +24,9 @@ std::optional<Blame> CompareOutputs(const Graph& model, const Runner& candidate,
                                     const CheckOptions& options, CheckResult& result,
                                     const Runner& rounded = nullptr);
 
+// Whether it says that rounding decides an output.
+bool IsChaosDoubt(std::string_view doubt);
+
 // How the doubt about a model whose outputs are all constants starts.
 inline constexpr std::string_view kNoOutputDepends = "no output depends on an input";
 

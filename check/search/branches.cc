@@ -44,6 +44,13 @@ std::optional<Lead> Branches::TakeLead() {
   return lead;
 }
 
+std::vector<std::string> Branches::Taken() const {
+  std::vector<std::string> texts;
+  texts.reserve(taken_.size());
+  for (const auto& [branch, lead] : taken_) texts.push_back(format_as(branch));
+  return texts;
+}
+
 std::map<Branch, Lead> Branches::Untaken() const {
   std::map<Branch, Lead> untaken;
   for (const Branch& branch : may_turn_) {

@@ -37,6 +37,9 @@ class Branches {
   // comes with a path that gets to its node.
   std::map<Branch, Lead> Untaken() const;
 
+  // In words.
+  std::vector<std::string> Taken() const;
+
   // Whether two trials have taken different paths.
   bool paths_vary() const { return paths_vary_; }
 

@@ -89,6 +89,7 @@ CheckResult Search(Contest first, Opponent opponent, const SearchOptions& option
           SearchFrom(*std::move(contest), opponent, lighter, Following(rematches, *lead), branches),
           result);
   }
+  result.search.branches = branches.Taken();
   if (result.blame) {
     result.Conclude();
     return result;

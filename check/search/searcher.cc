@@ -335,6 +335,7 @@ class Searcher {
       if (other.verdict != Verdict::kEquivalent) continue;
       // Its kernels are those of another plan.
       if (has_path) other.kernels = std::move(result_.kernels);
+      std::ranges::copy(other.search.notes, std::back_inserter(result_.search.notes));
       other.search = std::move(result_.search);
       other.search.notes.emplace_back(
           "ordinary inputs proved too little, so the figures are those of other values");

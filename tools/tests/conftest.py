@@ -35,10 +35,10 @@ class Shell:
         self.expect(status, f"{line} --json report.json")
         return json.loads(Path("report.json").read_text())
 
-    def save(self, name, signature, body, opset=21, **weights):
-        model = onnx.parser.parse_model(
-            f'<ir_version: 10, opset_import: ["": {opset}]> net {signature} {{ {body} }}'
-        )
+    def save(self, name, signature, body, opset=21, functions="", **weights):
+        domains = "".join(f', "{d}": 1' for d in ["com.microsoft", "local"] if f"{d}." in body)
+        header = f'<ir_version: 10, opset_import: ["": {opset}{domains}]>'
+        model = onnx.parser.parse_model(f"{header} net {signature} {{ {body} }} {functions}")
         for key, value in weights.items():
             model.graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(value), key))
         onnx.save(model, name)

@@ -268,8 +268,9 @@ std::string format_as(const Domain& domain) {
   const auto [low, high] = domain.range;
   std::string text = high == kLargestReal && low == -high
                          ? "any finite numbers"
-                         : fmt::format("{} from {:.9g} to {:.9g}",
-                                       kNouns.at(static_cast<size_t>(domain.role)), low, high);
+                         : fmt::format("{0} from {1:.{3}g} to {2:.{3}g}",
+                                       kNouns.at(static_cast<size_t>(domain.role)), low, high,
+                                       domain.role == Role::kReal ? 9 : 19);
   for (const double value : domain.exceptions) {
     if (value < low || value > high) text += fmt::format(", or {:.9g}", value);
   }

@@ -99,8 +99,10 @@ class Importer final : public Host {
 
   Value Draw(bool is_normal, const Shape& shape, std::optional<float> seed) override {
     const Frame& frame = *frames_.back();
-    DrawSite site = {
-        frame.present_name(), frame.path + frame.present().proto->output(0), {is_normal, shape}};
+    DrawSite site = {frame.present_name(),
+                     frame.path + frame.present().proto->output(0),
+                     {is_normal, shape},
+                     NeighboursOf(frame.present(), frame.scope.body())};
     site.draw.stream = ChooseStream(site, seed, draws_, options_->rival_draws, program_->main());
     draws_.push_back(site);
     if (!seed_) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <tuple>
+#include <unordered_set>
 
 namespace netparity::onnx {
 namespace {
@@ -18,12 +20,28 @@ bool HasNamesake(const Body& main, const DrawSite& rival) {
 
 }  // namespace
 
+std::set<std::string> NeighboursOf(const Body::Step& step, const Body& body) {
+  std::set<std::string> names(step.proto->input().begin(), step.proto->input().end());
+  const std::string& drawn = step.proto->output(0);
+  const auto last = body.last_readers.find(drawn);
+  if (last == body.last_readers.end()) return names;
+  for (size_t i = &step - body.steps.data(); i <= last->second && i < body.steps.size(); ++i) {
+    const Body::Step* reader = &body.steps[i];
+    if (std::ranges::count(reader->proto->input(), drawn) == 0) continue;
+    names.insert(reader->name);
+    names.insert(reader->proto->input().begin(), reader->proto->input().end());
+    names.insert(reader->proto->output().begin(), reader->proto->output().end());
+  }
+  return names;
+}
+
 int64_t ChooseStream(const DrawSite& site, std::optional<float> seed,
                      const std::vector<DrawSite>& earlier, const std::vector<DrawSite>& rivals,
                      const Body& main) {
+  std::unordered_set<int64_t> taken;
+  for (const DrawSite& other : earlier) taken.insert(StreamOf(other));
   const auto is_free = [&](const DrawSite& rival) {
-    return rival.draw.is_normal == site.draw.is_normal &&
-           std::ranges::count(earlier, StreamOf(rival), StreamOf) == 0;
+    return rival.draw.is_normal == site.draw.is_normal && !taken.contains(StreamOf(rival));
   };
   const auto first_free = [&](const auto& fits) {
     return std::ranges::find_if(
@@ -32,11 +50,16 @@ int64_t ChooseStream(const DrawSite& site, std::optional<float> seed,
   auto twin = first_free([&](const DrawSite& rival) { return rival.node == site.node; });
   if (twin == rivals.end())
     twin = first_free([&](const DrawSite& rival) { return rival.output == site.output; });
-  if (twin == rivals.end()) {
-    twin = first_free([&](const DrawSite& rival) {
-      return ElementCount(rival.draw.shape) == ElementCount(site.draw.shape) &&
-             !HasNamesake(main, rival);
-    });
+  if (twin != rivals.end()) return StreamOf(*twin);
+  // The first of those that have the most in common with it.
+  int64_t most = -1;
+  for (auto rival = rivals.begin(); rival != rivals.end(); ++rival) {
+    const int64_t common = std::ranges::count_if(
+        site.neighbours, [&](const std::string& name) { return rival->neighbours.contains(name); });
+    if (common > most && is_free(*rival) &&
+        ElementCount(rival->draw.shape) == ElementCount(site.draw.shape) &&
+        !HasNamesake(main, *rival))
+      std::tie(twin, most) = std::pair(rival, common);
   }
   if (twin != rivals.end()) return StreamOf(*twin);
 

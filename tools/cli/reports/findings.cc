@@ -7,6 +7,7 @@
 #include <map>
 #include <ranges>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -86,6 +87,16 @@ void AddSearchFields(const SearchSummary& search, Fields& fields) {
         fmt::format(" at {}: {}", Counted(search.sizes.size(), "size"), SizesText(search.sizes));
   for (const std::string& relation : search.relations) text += "; " + relation;
   fields.emplace_back("search", text);
+  if (!search.branches.empty()) {
+    constexpr size_t kMostListed = 4;
+    const size_t listed = std::min(search.branches.size(), kMostListed);
+    fields.emplace_back(
+        "took",
+        fmt::format("{}{}", fmt::join(std::span(search.branches).first(listed), ", "),
+                    listed < search.branches.size()
+                        ? fmt::format("; --json lists {} more", search.branches.size() - listed)
+                        : ""));
+  }
   if (search.decisions > 0) {
     fields.emplace_back(
         "decisions",

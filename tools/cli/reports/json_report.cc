@@ -153,6 +153,7 @@ Json SearchJson(const SearchSummary& search) {
           {"seen_both_ways", search.seen_both_ways},
           {"one_way_by_bounds", search.one_way_by_bounds},
           {"unreached", search.unreached},
+          {"branches", search.branches},
           {"notes", search.notes}};
 }
 

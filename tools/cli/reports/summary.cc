@@ -102,10 +102,15 @@ Fields SummaryFields(const Job& job) {
                   Counted(std::ranges::count_if(graph.nodes(), &Node::is_computed), "node"),
                   WithUnit(FlopCount(graph), "FLOP"), job.request.live_weights ? "live" : "given"));
   for (const Value input : graph.inputs()) {
-    const bool given = job.inputs.given.contains(input.name());
+    const std::string& name = input.name();
+    // What a path depends on is held fixed like a given input, though it may have been drawn.
+    const bool is_on_path =
+        job.path.inputs.contains(name) || job.candidate_path.inputs.contains(name);
+    const bool given = (is_on_path ? job.model.inputs : job.inputs.given).contains(name);
     fields.emplace_back(
         "input",
-        fmt::format("{} {}, {}", input.name(), input.type(),
+        fmt::format("{} {}, {}", name,
+                    TensorType{OuterType(graph, name, input.dtype()), input.shape()},
                     given ? "given" : fmt::format("generated from seed {}", job.inputs.seed)));
   }
   for (const std::string& note : job.model.notes) fields.emplace_back("note", note);

@@ -13,7 +13,12 @@ namespace netparity::onnx {
 namespace {
 
 Value StandardDraw(const Site& site, bool is_normal, const Shape& shape, DType dtype) {
-  return site.b.Converted(site.host.Draw(is_normal, shape, site.attributes.Float("seed")), dtype);
+  std::optional<float> seed;
+  // Only Dropout's is an integer.
+  if (site.attributes.Has("seed"))
+    seed = site.type == "Dropout" ? static_cast<float>(site.attributes.RequiredInt("seed"))
+                                  : site.attributes.Float("seed");
+  return site.b.Converted(site.host.Draw(is_normal, shape, seed), dtype);
 }
 
 template <bool kNormal>

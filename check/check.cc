@@ -100,7 +100,11 @@ void CheckWhole(const Graph& model, const std::shared_ptr<const Plan>& plan,
     result.blame = WatchRun(context, InputsOfRun(model, options.inputs, 0));
     if (!wrong && !options.tolerance) wrong = CompareUnrounded(model, *plan, options, result);
   }
+  const auto is_excused = [](const OutputResult& output) {
+    return output.comparison.agrees() || IsChaotic(output.errors);
+  };
   if (!result.blame && !unsteady && std::ranges::any_of(result.doubts, IsChaosDoubt) &&
+      std::ranges::all_of(result.outputs, is_excused) &&
       CheckStretches(model, context, options, result))
     return;
   if (result.blame || (!wrong && !unsteady)) return;

@@ -23,6 +23,8 @@ struct Declaration {
   std::optional<std::vector<DeclaredExtent>> shape;
   // It may be narrow. None if it is not declared, or is no number.
   std::optional<DType> dtype;
+  // Whether it is a tensor that may be absent.
+  bool is_optional = false;
 
   // In its rank and fixed extents, as far as those are declared.
   bool Admits(const Shape& actual) const;

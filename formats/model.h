@@ -45,6 +45,8 @@ struct DrawSite {
   RandomDraw draw;
   // The names of what it reads, of the nodes that read it, and of their other values.
   std::set<std::string> neighbours;
+  // The file's, unless the node lies in a loop, where it draws other numbers each time.
+  std::optional<float> seed;
 };
 
 // Shapes are concrete, so a model is specialised for what is known of its inputs.
@@ -68,6 +70,10 @@ struct ImportOptions {
 
   // If so, an optional input that is not named is absent, and a sequence is empty.
   bool names_all_inputs = false;
+  // If so, optional tensors are absent.
+  bool omits_optionals = false;
+  // Sequences have at least so many tensors.
+  size_t least_sequence_length = 0;
   // Those of the model that this one is compared with, whose streams it takes over.
   std::vector<DrawSite> rival_draws;
   // If given, the draws are constants, and there is no input for their seed.

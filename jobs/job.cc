@@ -66,6 +66,11 @@ void ImportModel(Job& job, Task task, const ByName<Shape>& overrides = {},
   const Request& request = job.request;
   ImportOptions options = job.sources->dimensions.At(job.sizes);
   options.input_shapes.insert(overrides.begin(), overrides.end());
+  options.omits_optionals = wish.omits_optionals;
+  options.least_sequence_length = wish.least_sequence_length;
+  for (const Declaration& input : job.sources->model.interface.inputs) {
+    if (input.is_optional && wish.omits_optionals) options.input_shapes.erase(input.name);
+  }
   if (task == Task::kCheck) options.trace = &job.model_trace;
   if (job.sources->chooses_sizes || job.sources->candidate) options.store = &job.sources->store;
   // Another runtime cannot be told what to draw, so it is given a file with the draws in it.

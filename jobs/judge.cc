@@ -164,6 +164,14 @@ search::Rematches RematchesOf(const Job& job, const CheckOptions& options) {
   rematches.along = [&job, options](const Sizes& sizes, const PathWish& wish) {
     return Rematch(job, sizes, {}, options, wish);
   };
+  if (job.request.search_effort > 0 && job.model.inputs.empty()) {
+    const std::vector<Declaration>& inputs = job.sources->model.interface.inputs;
+    if (std::ranges::any_of(inputs, &Declaration::is_optional))
+      rematches.other_forms.push_back({.omits_optionals = true});
+    if (std::ranges::any_of(inputs,
+                            [](const Declaration& input) { return input.name.ends_with("[1]"); }))
+      rematches.other_forms.push_back({.least_sequence_length = 3});
+  }
   if (!job.sources->fit) return rematches;
   rematches.dimensions = job.sources->dimensions;
   rematches.fit = *job.sources->fit;

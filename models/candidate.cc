@@ -95,7 +95,21 @@ Names CandidateSource::InputNames(const Names& ours) const {
                   [&](const std::string& blob) { return filled.contains(blob) && !is_ours(blob); });
     return needed;
   }
-  Names names = NamesOf(interface().inputs, &Declaration::name);
+  Names names;
+  for (const Declaration& input : interface().inputs) {
+    if (!input.is_optional || is_ours(input.name) || interface().inputs.size() == ours.size())
+      names.push_back(input.name);
+  }
+  // A sequence is declared as two tensors, and takes as many as the model's has.
+  std::erase_if(names, [&](const std::string& name) {
+    return name.ends_with("[1]") && !is_ours(name) &&
+           is_ours(name.substr(0, name.size() - 3) + "[0]");
+  });
+  for (const std::string& name : ours) {
+    const bool is_item = name.ends_with(']') &&
+                         std::ranges::count(names, name.substr(0, name.rfind('[')) + "[0]") > 0;
+    if (is_item && std::ranges::count(names, name) == 0) names.push_back(name);
+  }
   std::ranges::copy_if(NamesOf(interface().overridable, &Declaration::name),
                        std::back_inserter(names), is_ours);
   return names;
@@ -103,9 +117,11 @@ Names CandidateSource::InputNames(const Names& ours) const {
 
 std::optional<std::string> CandidateSource::Misfit(const Model& model) const {
   const Names ours = AllInputs(model);
-  const Pairs inputs = PairInputs(InputNames(ours), ours, model.graph);
+  const Names theirs = InputNames(ours);
+  const Pairs inputs = PairInputs(theirs, ours, model.graph);
   const NamedTensors given = Placeholders(model);
   for (const Declaration& input : interface().inputs) {
+    if (std::ranges::count(theirs, input.name) == 0) continue;
     if (!inputs.contains(input.name))
       return fmt::format("its input {} is none of the model's: {}", input.name,
                          fmt::join(ours, ", "));
@@ -129,6 +145,7 @@ Model CandidateSource::For(const Model& model, Trace* trace, const Import& impor
   ImportOptions options = options_.import;
   options.store = store_.get();
   options.trace = trace;
+  options.omits_optionals = theirs.empty();
   options.rival_draws = model.draws;
   if (std::ranges::count(model.graph.inputs(), kRandomSeed, &Value::name) == 0)
     options.fixed_seed = 1;

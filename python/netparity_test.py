@@ -64,7 +64,7 @@ def test_given_inputs_are_used_and_inconclusive_is_no_pass():
     ("model", "options", "status", "text"),
     [
         ("missing.onnx", {}, 2, "missing.onnx: no such file"),
-        (activation("Det"), {}, 3, "Det"),
+        (activation("TfIdfVectorizer"), {}, 3, "TfIdfVectorizer"),
         ("simple_fc", {"args": ["--nonsense"]}, 2, "--nonsense"),
         ("vgg19", {"timeout": 0.01}, None, "longer than"),
     ],

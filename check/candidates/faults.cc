@@ -51,7 +51,11 @@ Nodes WithMaker(Nodes nodes, bool are_innocent) {
   if (!are_innocent && !std::ranges::all_of(nodes, does_nothing)) return nodes;
   do {
     const Node* first = nodes.front();
-    if (first->inputs().empty() || !first->input(0).producer().is_computed()) break;
+    if (first->inputs().empty()) break;
+    // A choice that was pinned is a constant by now.
+    if (const Value operand = first->input(0);
+        !operand.producer().is_computed() && !operand.name().ends_with(".pinned"))
+      break;
     nodes.insert(nodes.begin(), &first->input(0).producer());
   } while (does_nothing(nodes.front()) && nodes.size() < kMostBlamed);
   return nodes;

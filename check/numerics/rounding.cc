@@ -49,26 +49,33 @@ Tensor MoveRounded(const Tensor& tensor, const Move& move) {
 
 // Neighbours in rank move towards each other, whether or not they were rounded: any order of equal
 // values is a right one.
-Tensor PushedInRank(const TopK& op, const Tensor& x, double reach) {
+Tensor PushedInRank(const TopK& op, const Tensor& x, double reach, double share) {
   const TopK all = {op.axis, x.shape()[op.axis], /*ascends=*/true};
   const Tensor ranks = EvaluateOp(all, EvaluateOp(TopK{op.axis, all.count, op.ascends}, {x}))[0];
   Tensor pushed = x.ConvertedTo(DType::kF64).Clone();
-  for (size_t i = 0; double& value : pushed.mutable_values<double>())
-    value += ranks.values<int64_t>()[i++] % 2 == 0 ? reach : -reach;
+  for (size_t i = 0; double& value : pushed.mutable_values<double>()) {
+    const double push = reach + (std::isfinite(value) ? share * std::abs(value) : 0);
+    value += ranks.values<int64_t>()[i++] % 2 == 0 ? push : -push;
+  }
   return pushed;
 }
 
 }  // namespace
 
 Tensors Pushed(const Node& node, Tensors operands, const Tensors& reference, double direction) {
+  constexpr double kFactor = 8;
   const auto reach_of = [&](size_t i) {
-    constexpr double kFactor = 8;
     return kFactor * std::max(LargestDifference(operands[i], reference[i]),
                               UnitRoundoff(node.input(i).dtype()) * LargestValue(operands[i]));
   };
   if (!IsFloat(operands[0].dtype())) return operands;
-  if (node.Is<TopK>())
-    return {PushedInRank(node.As<TopK>(), operands[0], direction * (reach_of(0) + 1e-60))};
+  if (node.Is<TopK>()) {
+    // Not by a rounding of the largest value, which may be a mask.
+    return {
+        PushedInRank(node.As<TopK>(), operands[0],
+                     direction * kFactor * (LargestDifference(operands[0], reference[0]) + 1e-60),
+                     direction * kFactor * UnitRoundoff(node.input(0).dtype()))};
+  }
   if (node.Is<Suppress>()) {
     // As if the boxes were a thirtieth as large as the image.
     constexpr double kBoxesAcross = 30;

@@ -56,6 +56,7 @@ class Follower {
     }
     if (path_->inputs.empty()) return;
     if (rival_) path_->may_have_flipped = rival_->MayHaveFlipped();
+    NoteSureOutputs(graph);
     KeepWhole(graph);
     Pin(graph);
   }
@@ -142,6 +143,22 @@ class Follower {
             rival_->NoteLoneFragile();
           return Tensors{exact};
         }));
+  }
+
+  void NoteSureOutputs(const Graph& graph) {
+    std::vector<bool> is_unsure(graph.value_id_limit());
+    for (const Node& node : graph.nodes()) {
+      const bool reads_unsure = std::ranges::any_of(
+          node.inputs(), [&](Value input) -> bool { return is_unsure[input.id()]; });
+      for (const Value value : node.outputs())
+        is_unsure[value.id()] = reads_unsure || pins_.contains(value.id());
+    }
+    // All that comes after a turn may depend on it.
+    if (std::ranges::any_of(asked_, [&](Value value) -> bool { return is_unsure[value.id()]; }))
+      return;
+    for (const auto& [name, value] : graph.outputs()) {
+      if (!is_unsure[value.id()]) path_->sure_outputs.insert(name);
+    }
   }
 
   void KeepWhole(const Graph& graph) {

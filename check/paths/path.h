@@ -40,6 +40,8 @@ struct Path {
   // Whether a fragile choice may have gone the other way on the other side, so that a difference
   // between the two proves nothing.
   bool may_have_flipped = false;
+  // Those that no fragile choice bears on.
+  std::set<std::string> sure_outputs;
 
   // Whether so little was selected that what follows the selection was not put to the test.
   bool SelectsNothing() const;
@@ -52,6 +54,9 @@ struct PathWish {
   NamedTensors inputs;
   // Branches to take whatever their conditions say, by WithoutTrips.
   ByName<bool> forced;
+  // These two are as in ImportOptions.
+  bool omits_optionals = false;
+  size_t least_sequence_length = 0;
 };
 
 // Outputs with this at the start of their names are not the model's. They are there so that what

@@ -1,20 +1,35 @@
 #include "check/paths/rival.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "check/numerics/compare.h"
+#include "check/numerics/rounding.h"
 
 namespace netparity {
 namespace {
 
-bool AreClose(const Tensor& a, const Tensor& b) {
-  // Far above what float32 loses in a deep net. A smaller fault still shows wherever the values go
-  // on, and on inputs that are not near a tie.
-  constexpr double kShare = 1e-4;
-  return a == b || CompareWithin(a, b, kShare * LargestValue(b)).agrees();
+bool AreClose(const Tensor& a, const Tensor& b, double share) {
+  if (a == b) return true;
+  // Each on its own scale or on a usual one, since one mask would make all the rest look alike.
+  std::vector<double> sizes;
+  for (int64_t i = 0; i < a.size(); ++i) {
+    if (a.At(i) != b.At(i) && std::isfinite(b.At(i))) sizes.push_back(std::abs(b.At(i)));
+  }
+  const auto middle = sizes.begin() + (std::ssize(sizes) / 2);
+  std::ranges::nth_element(sizes, middle);
+  return CompareAllClose(a, b, {.atol = sizes.empty() ? 0 : share * *middle, .rtol = share})
+      .agrees();
 }
 
 }  // namespace
+
+// Far above what rounding loses in a deep net. A smaller fault still shows wherever the values go
+// on, and on inputs that are not near a tie.
+Rival::Rival(const Path& model)
+    : model_(&model),
+      share_(model.whole && HasNarrowArithmetic(*model.whole) ? 3e-2 : 1e-4),
+      is_paired_(model.choices.size()) {}
 
 const Choice* Rival::Pair(const Choice& theirs) {
   bool has_lookalike = false;
@@ -27,7 +42,7 @@ const Choice* Rival::Pair(const Choice& theirs) {
         continue;
       size_t close = 0;
       for (size_t j = 0; j < ours.operands.size(); ++j)
-        close += AreClose(theirs.operands[j], ours.operands[j]) ? 1 : 0;
+        close += AreClose(theirs.operands[j], ours.operands[j], share_) ? 1 : 0;
       if (close == ours.operands.size() && ours.op() == theirs.op()) {
         is_paired_[i] = true;
         return &ours;

@@ -8,7 +8,7 @@ namespace netparity {
 class Rival {
  public:
   // It outlives this.
-  explicit Rival(const Path& model) : model_(&model), is_paired_(model.choices.size()) {}
+  explicit Rival(const Path& model);
 
   // One with the same operator, whose operands differ only by rounding. Null if there is none.
   const Choice* Pair(const Choice& theirs);
@@ -21,6 +21,8 @@ class Rival {
 
  private:
   const Path* model_;
+  // By which values may differ, and still be the same but for rounding.
+  double share_;
   std::vector<bool> is_paired_;
   bool has_lone_fragile_ = false;
   // Whether the two have chosen alike from different values, or differently from the same ones.

@@ -64,10 +64,6 @@ void AddRun(const Run& run, std::optional<Tolerance> tolerance, bool rounds, Out
     AddAccuracy(got, exact, output.accuracy ? *output.accuracy : output.accuracy.emplace());
 }
 
-bool IsChaotic(const PooledErrors& errors) {
-  return errors.reference_relative_error() > kChaotic || errors.undecided_share() > kMostUndecided;
-}
-
 bool NeedsSecondOpinion(const OutputResult& output) {
   return !output.comparison.agrees() || IsChaotic(output.errors) || output.errors.has_outlier();
 }
@@ -114,6 +110,10 @@ std::string ChaosDoubt(const OutputResult& output, const std::string& cure) {
 }
 
 }  // namespace
+
+bool IsChaotic(const PooledErrors& errors) {
+  return errors.reference_relative_error() > kChaotic || errors.undecided_share() > kMostUndecided;
+}
 
 bool IsChaosDoubt(std::string_view doubt) { return doubt.starts_with(kChaos); }
 

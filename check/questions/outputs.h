@@ -24,6 +24,7 @@ std::optional<Blame> CompareOutputs(const Graph& model, const Runner& candidate,
                                     const CheckOptions& options, CheckResult& result,
                                     const Runner& rounded = nullptr);
 
+bool IsChaotic(const PooledErrors& errors);
 // Whether it says that rounding decides an output.
 bool IsChaosDoubt(std::string_view doubt);
 

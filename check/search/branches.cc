@@ -44,6 +44,11 @@ std::optional<Lead> Branches::TakeLead() {
   return lead;
 }
 
+void Branches::KeepOnlyNewSince(const Branches& earlier) {
+  std::erase_if(may_turn_,
+                [&](const Branch& branch) { return earlier.may_turn_.contains(branch); });
+}
+
 std::vector<std::string> Branches::Taken() const {
   std::vector<std::string> texts;
   texts.reserve(taken_.size());

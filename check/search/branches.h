@@ -37,6 +37,9 @@ class Branches {
   // comes with a path that gets to its node.
   std::map<Branch, Lead> Untaken() const;
 
+  // Forgets what may turn there too, so that Untaken gives only what has come into view since.
+  void KeepOnlyNewSince(const Branches& earlier);
+
   // In words.
   std::vector<std::string> Taken() const;
 

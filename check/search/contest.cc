@@ -11,6 +11,9 @@
 namespace netparity::search {
 namespace {
 
+constexpr std::string_view kNearTie = "the two differ at";
+constexpr std::string_view kNoSelection = "nothing was selected";
+
 using Compiler = std::function<std::shared_ptr<const Plan>()>;
 
 // It compiles, and takes memory, only once it is called.
@@ -20,6 +23,20 @@ Runner RunnerOf(const Compiler& compile) {
         if (!*context) context->emplace(compile());
         return (*context)->Run(inputs);
       };
+}
+
+// Drawn boxes seldom overlap much, and no gradient leads there.
+const Choice* WithOtherThreshold(const Contest& contest) {
+  for (const Choice& ours : contest.model_path.choices) {
+    if (!ours.node().Is<Suppress>()) continue;
+    std::optional<bool> is_kept;
+    for (const Choice& theirs : contest.candidate_path.choices) {
+      if (theirs.node().Is<Suppress>())
+        is_kept = is_kept == true || theirs.operands[2] == ours.operands[2];
+    }
+    if (is_kept == false) return &ours;
+  }
+  return nullptr;
 }
 
 CheckOptions On(CheckOptions options, const InputOptions& inputs) {
@@ -54,10 +71,21 @@ Contest FileContest(const Graph& model, const Graph& candidate, const Compiler& 
           }};
 }
 
+bool Contest::MayBeFlip(const std::string& output) const {
+  const auto is_sure = [&](const Path& path) {
+    return path.inputs.empty() || path.sure_outputs.contains(output);
+  };
+  return candidate_path.may_have_flipped && !(is_sure(model_path) && is_sure(candidate_path));
+}
+
 NamedTensors Contest::PathInputs() const {
   NamedTensors both = model_path.inputs;
   both.insert(candidate_path.inputs.begin(), candidate_path.inputs.end());
   return both;
+}
+
+bool IsDoubtOfPath(std::string_view doubt) {
+  return doubt.starts_with(kNearTie) || doubt.starts_with(kNoSelection);
 }
 
 CheckResult CheckOnPath(const Contest& contest, const InputOptions& inputs) {
@@ -66,18 +94,24 @@ CheckResult CheckOnPath(const Contest& contest, const InputOptions& inputs) {
   std::erase_if(result.outputs, [](const OutputResult& output) {
     return output.name.starts_with(kDecidingOutput);
   });
-  if (result.blame && contest.candidate_path.may_have_flipped) {
+  if (result.blame && contest.MayBeFlip(result.blame->site.value)) {
     result.doubts.push_back(
-        fmt::format("the two differ at {}, but a near-tie before it may rightly go either way; "
+        fmt::format("{} {}, but a near-tie before it may rightly go either way; "
                     "give inputs that have none with --inputs",
-                    result.blame->site.value));
+                    kNearTie, result.blame->site.value));
     result.blame.reset();
   }
+  if (const Choice* choice = result.blame ? nullptr : WithOtherThreshold(contest)) {
+    result.doubts.push_back(
+        fmt::format("the candidate has another threshold at {}, and no boxes that were tried "
+                    "overlap by a share between the two; give some with --inputs",
+                    choice->node().sources().back()));
+  }
   if (contest.model_path.SelectsNothing()) {
-    result.doubts.emplace_back(
-        "nothing was selected, so what follows the selection was not checked; give inputs that "
-        "select "
-        "something with --inputs");
+    result.doubts.push_back(
+        fmt::format("{}, so what follows the selection was not checked; give inputs that select "
+                    "something with --inputs",
+                    kNoSelection));
   }
   result.Conclude();
   return result;

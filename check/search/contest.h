@@ -48,6 +48,8 @@ struct Contest {
   double setup_work = 0;
 
   bool has_path() const { return !model_path.inputs.empty() || !candidate_path.inputs.empty(); }
+  // Whether a near-tie that went the other way could explain a difference in that output.
+  bool MayBeFlip(const std::string& output) const;
   // Those that the paths depend on.
   NamedTensors PathInputs() const;
 };
@@ -62,6 +64,8 @@ Contest FileContest(const Graph& model, const Graph& candidate,
 // The contest's own check, with the doubts that its paths give.
 CheckResult CheckOnPath(const Contest& contest, const InputOptions& inputs);
 
+bool IsDoubtOfPath(std::string_view doubt);
+
 // The other contests between the same two. By default there is none.
 struct Rematches {
   Dimensions dimensions;
@@ -72,6 +76,8 @@ struct Rematches {
   std::function<std::optional<Contest>(const Sizes&, const PathWish&)> along;
   // With the initializers that both let a caller override as inputs. None if there are none.
   std::function<std::optional<Contest>()> with_overrides;
+  // With optional inputs left out, and with longer sequences, as far as the model has those.
+  std::vector<PathWish> other_forms;
 };
 
 }  // namespace netparity::search

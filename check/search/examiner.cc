@@ -122,9 +122,11 @@ void Examiner::TakeObjections(const Arena& arena) {
 bool Examiner::FailsOnOwnPath(const Sizes& sizes, const NamedTensors& inputs) {
   std::optional<Contest> contest =
       ground_->rematches.along ? ground_->rematches.along(sizes, {inputs}) : std::nullopt;
-  if (!contest || contest->candidate_path.may_have_flipped) return false;
+  if (!contest) return false;
   const Arena arena(*std::move(contest), *ground_);
-  return !arena.can_run() || arena.referee().Try(inputs).has_value();
+  if (!arena.can_run()) return !arena.contest().candidate_path.may_have_flipped;
+  const std::optional<Difference> difference = arena.referee().Try(inputs);
+  return difference && !arena.contest().MayBeFlip(difference->output);
 }
 
 NamedTensors Examiner::OnFirstPath(NamedTensors inputs) const {

@@ -106,6 +106,10 @@ class Searcher {
     if (!ground_.rematches.along) return nullptr;
     budget().Spend(near.contest().setup_work + (2 * WorkOf(near.contest().model_trace)));
     std::optional<Contest> contest = ground_.rematches.along(near.contest().sizes, {inputs});
+    // A path may be far longer than the one beside it.
+    if (contest)
+      budget().Spend(
+          8 * std::max(0.0, WorkOf(contest->model_trace) - WorkOf(near.contest().model_trace)));
     if (!contest || WorkOf(contest->model) > std::max(4 * run_work_, budget().left()))
       return nullptr;
     contest->examples = inputs;
@@ -142,7 +146,7 @@ class Searcher {
     if (arena.contest().has_path()) WatchPaths(arena, trial.inputs);
     const std::optional<Difference> difference =
         arena.referee().Try(trial.inputs, std::bind_front(&Coverage::Watch, &coverage_));
-    if (!difference || arena.contest().candidate_path.may_have_flipped) return;
+    if (!difference || arena.contest().MayBeFlip(difference->output)) return;
     // Explaining one fault takes nothing from the search for the next.
     const double left = budget().left();
     examiner_.Examine(arena, trial, *difference);

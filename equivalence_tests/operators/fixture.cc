@@ -17,11 +17,13 @@ namespace netparity::test {
 namespace {
 
 void ExpectSurvivesOnnx(const Example& example) {
-  // ONNX has no dropout whose mask follows from a seed alone.
-  if (std::ranges::any_of(example.graph.nodes(), &Node::Is<Dropout>)) return;
+  // ONNX has no random numbers that follow from a seed alone.
+  const auto draws = [](const Node& node) { return IsOneOf<Dropout, RandomDraw>(node.op()); };
+  if (std::ranges::any_of(example.graph.nodes(), draws)) return;
   const TemporaryFolder folder(testing::TempDir());
   onnx::ExportModel(example.graph, folder.path() / "model.onnx");
-  const Graph imported = onnx::ImportModel(folder.path() / "model.onnx").graph;
+  const Graph imported =
+      onnx::ImportModel(folder.path() / "model.onnx", {.input_values = example.inputs}).graph;
   ExpectNo(FindDifference(Evaluate(imported, example.inputs, Precision::kFloat64),
                           Evaluate(example.graph, example.inputs, Precision::kFloat64),
                           {1e-6, 1e-6}));

@@ -9,6 +9,7 @@
 
 #include "formats/file.h"
 #include "formats/onnx/model_file.h"
+#include "formats/onnx/nodes.h"
 #include "graph/support/limits.h"
 #include "graph/testing/matchers.h"
 #include "kernels/libtorch/evaluate.h"
@@ -149,7 +150,7 @@ TEST_F(ImportTest, AnInitializerListedAsAnInputIsAWeightUnlessItIsGiven) {
   EXPECT_EQ(Run(graph, {*kOnes.begin(), {"w", kOnes.at("x")}}).At(1), 2);
 }
 
-TEST_F(ImportTest, WidensSixteenBitWeightsButDoesNotComputeInThem) {
+TEST_F(ImportTest, WidensSixteenBitWeights) {
   const std::string cast =
       "node { op_type: 'Cast' input: 'h' output: 'w' attribute { name: 'to' i: 1 type: INT } } ";
   const std::string half =
@@ -158,8 +159,6 @@ TEST_F(ImportTest, WidensSixteenBitWeightsButDoesNotComputeInThem) {
       "initializer { name: 'h' dims: 2 data_type: 16 int32_data: [0x3FC0, 0xC000] } ";
   EXPECT_EQ(Run(kAddW + cast + half, kOnes), Tensor::Of<float>({2}, {2.5, -1}));
   EXPECT_EQ(Run(kAddW + cast + brain, kOnes), Tensor::Of<float>({2}, {2.5, -1}));
-  EXPECT_THAT([&] { Import(half + "node { op_type: 'Add' input: ['h', 'h'] output: 'y' }"); },
-              FailsWith("16-bit", ErrorKind::kUnsupported));
 }
 
 TEST_F(ImportTest, ReadsExternalDataOnlyInsideTheModelsFolder) {
@@ -191,10 +190,11 @@ TEST_F(ImportTest, ListsAllUnknownOperatorsAtOnce) {
   EXPECT_THAT(
       [&] {
         Import(
-            "node { op_type: 'Sin' } node { op_type: 'Relu' domain: 'com.example' } node { "
-            "op_type: 'Sin' }");
+            "node { op_type: 'StringSplit' } node { op_type: 'Relu' domain: 'com.example' } node { "
+            "op_type: 'StringSplit' }");
       },
-      FailsWith("unsupported operators: Sin (2), com.example.Relu (1)", ErrorKind::kUnsupported));
+      FailsWith("unsupported operators: StringSplit (2), com.example.Relu (1)",
+                ErrorKind::kUnsupported));
 }
 
 TEST_F(ImportTest, RefusesAnAttributeThatItWouldIgnore) {
@@ -250,7 +250,7 @@ TEST_F(ImportTest, TheHighestOfTwoStandardOpsetsCounts) {
       "opset_import { domain: 'com.example' version: 20 } graph {}",
       &model));
   WriteFile(folder / "model.onnx", model.SerializeAsString());
-  EXPECT_EQ(onnx::ModelFile(folder / "model.onnx").Opset(), 13);
+  EXPECT_EQ(onnx::StandardOpset(onnx::ModelFile(folder / "model.onnx").proto().opset_import()), 13);
 }
 
 TEST_F(ImportTest, ListsOfPositionsCountAgainstTheMemoryLimit) {

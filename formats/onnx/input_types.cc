@@ -35,7 +35,10 @@ std::vector<wire::ValueInfoProto> TensorsOf(const wire::ValueInfoProto& value,
   const bool is_none = options.names_all_inputs ||
                        options.input_values.contains(ItemName(value.name(), std::nullopt));
   if (!IsSequence(value)) {
-    if (value.type().has_optional_type() && is_none && !options.ShapeOf(value.name())) return {};
+    const bool is_left_out =
+        options.omits_optionals ||
+        ((is_none || !options.input_values.empty()) && !options.ShapeOf(value.name()));
+    if (value.type().has_optional_type() && is_left_out) return {};
     return {value};
   }
   size_t count = 0;
@@ -45,7 +48,8 @@ std::vector<wire::ValueInfoProto> TensorsOf(const wire::ValueInfoProto& value,
             !options.input_values.contains(ItemName(value.name(), 0)));
   };
   while (is_named(ItemName(value.name(), count))) ++count;
-  std::vector<wire::ValueInfoProto> items(count > 0 || is_none ? count : 2, value);
+  std::vector<wire::ValueInfoProto> items(
+      std::max<size_t>(count > 0 || is_none ? count : 2, options.least_sequence_length), value);
   for (size_t i = 0; i < items.size(); ++i) items[i].set_name(ItemName(value.name(), i));
   return items;
 }
@@ -136,7 +140,8 @@ bool IsSequence(const wire::ValueInfoProto& value) {
 }
 
 Declaration DeclarationOf(const wire::ValueInfoProto& value) {
-  Declaration declaration = {value.name()};
+  Declaration declaration = {.name = value.name(),
+                             .is_optional = value.type().has_optional_type() && !IsSequence(value)};
   try {
     declaration.dtype = DeclaredDType(value);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the import says so, if it matters.

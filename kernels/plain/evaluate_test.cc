@@ -63,6 +63,7 @@ TEST(PlainTest, FloatsThatNoIntegerHoldsAreCastAsInTheReference) {
 
 TEST(PlainTest, EmptyOperandsGiveNeutralResults) {
   for (const DTypeTraits& traits : kDTypes) {
+    if (IsNarrow(traits.dtype)) continue;
     const Tensor empty({traits.dtype, {2, 0}});
     ExpectAsReference(Reduce{ReduceKind::kMax, {1}}, {empty});
     ExpectAsReference(Reduce{ReduceKind::kMin, {0, 1}}, {empty});

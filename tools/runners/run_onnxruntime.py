@@ -23,10 +23,18 @@ def file_name(name: str) -> str:
 def main(model: str, inputs: str, outputs: str) -> None:
     given = {unquote(path.stem): np.load(path) for path in Path(inputs).glob("*.npy")}
     session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
+    # The tensors of a sequence x go by x[0], x[1] and so on.
+    for sequence in (x.name for x in session.get_inputs() if "seq(" in x.type):
+        count = sum(name.startswith(f"{sequence}[") for name in given)
+        given[sequence] = [given.pop(f"{sequence}[{index}]") for index in range(count)]
     names = [output.name for output in session.get_outputs()]
     results = dict(zip(names, session.run(names, given), strict=True))
     for name, value in results.items():
-        np.save(Path(outputs) / file_name(name), value)
+        if isinstance(value, list):
+            for index, item in enumerate(value):
+                np.save(Path(outputs) / file_name(f"{name}[{index}]"), item)
+        elif value is not None:
+            np.save(Path(outputs) / file_name(name), value)
 
 
 if __name__ == "__main__":

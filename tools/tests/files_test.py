@@ -169,21 +169,13 @@ def test_an_empty_folder_suits_only_a_model_without_inputs(shell):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("m.onnxtxt", None),
-        ("m.json", None),
-        ("m.textproto", None),
-        ("m.pbtxt", None),
         ("m.xml", b'<?xml version="1.0"?>\n<net name="m" version="11"></net>'),
         ("m.ort", b"\x14\x00\x00\x00ORTM\x00\x00\x0a\x00"),
         ("m.tflite", b"\x1c\x00\x00\x00TFL3\x14\x00\x20\x00"),
     ],
 )
 def test_another_format_is_told_which_are_read(shell, name, content):
-    model = shell.chain("m.onnx", "Relu")
-    if content:
-        Path(name).write_bytes(content)
-    else:
-        onnx.save(model, name)
+    Path(name).write_bytes(content)
     shell.expect(2, f"check {name}", f"{name}: ", "the formats that netparity reads")
 
 

@@ -252,6 +252,12 @@ case(
     k=reals(2, 2, 5, 4),
     v=reals(2, 2, 5, 4),
 )
+case(
+    "multi_head_more_keys",
+    "y = com.microsoft.MultiHeadAttention<num_heads=2, unidirectional=1>(q, k, v)",
+    q=reals(2, 3, 8),
+    **{name: reals(2, 5, 8) for name in "kv"},
+)
 ANGLES = {"cos": reals(12, 8), "sin": reals(12, 8)}
 for name, options, batch, new, room, total, lasts in [
     ("prompt", "", 2, 4, 0, 4, [3, 3]),

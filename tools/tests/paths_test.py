@@ -174,3 +174,63 @@ def test_each_tensor_of_a_sequence_is_a_file(shell):
         [-2, -3],
     ]
     shell.expect(0, "check model.onnx")
+    shell.expect(0, f"check model.onnx {shell.runner()}")
+
+
+def test_a_mask_does_not_make_all_scores_look_tied(shell):
+    body = "t = Tanh(x) [sign] s = {}(t) m = Where(keep, s, low) v, i = TopK(m, k) y = Gather(x, i)"
+    weights = {"keep": np.arange(9) < 7, "low": np.float32(-1e9)}
+    for name, sign in [("model.onnx", "Identity"), ("candidate.onnx", "Neg")]:
+        shell.save(name, "(float[9] x) => (float[3] y)", body.format(sign), **weights, **WEIGHTS)
+    expect_fault(shell, "sign")
+
+
+NEVER = "e = Sub(x, x) m = ReduceSum<keepdims=0>(e) c = Greater(m, far) "
+
+
+def test_a_forced_branch_is_searched(shell):
+    save_pair(
+        shell, ROW, NEVER + branches(then="Min(x, far)"), NEVER + branches(then="Identity(x)")
+    )
+    shell.expect(3, PAIR, "the then branch of if", "differ")
+
+
+def test_a_branch_within_a_forced_one_is_forced_too(shell):
+    inner = """If(d) <then_branch = p () => (float[6] u) {{ u = {}(x) }},
+        else_branch = q () => (float[6] w) {{ w = Neg(x) }}>"""
+    start = NEVER + "d = Less(m, zero) "
+    save_pair(shell, ROW, *(start + branches(then=inner.format(op)) for op in ["Tanh", "Erf"]))
+    shell.expect(3, PAIR, "the then branch of if/then/act")
+
+
+def test_the_body_of_a_loop_that_is_never_entered_is_checked(shell):
+    save_pair(
+        shell, ROW, *(NEVER + loop(f"next = {op}(s)").replace("go,", "c,") for op in ["Abs", "Neg"])
+    )
+    shell.expect(3, PAIR, "loop", "differ")
+
+
+def test_an_optional_input_is_tried_as_absent(shell):
+    signature = "(float[6] x, optional(float[6]) o) => (float[6] y)"
+    start = "c = OptionalHasElement(o) "
+    save_pair(shell, signature, start + branches(), start + branches(otherwise="Erf(x)"))
+    shell.expect(0, "check model.onnx")
+    shell.expect(0, "check model.onnx model.onnx")
+    assert "if/else/act" in shell.report(1, f"{PAIR} --witness found")["blame"]["nodes"]
+    shell.expect(1, f"{PAIR} --inputs found/1")
+
+
+def test_a_sequence_is_tried_at_another_length(shell):
+    for name, place in [("model.onnx", -1), ("candidate.onnx", 1)]:
+        body = "a = SequenceAt(s, place) [act] y = Tanh(a)"
+        shell.save(name, "(seq(float[4]) s) => (float[4] y)", body, place=np.int64(place))
+    shell.expect(0, "check model.onnx model.onnx")
+    shell.expect(1, PAIR)
+
+
+def test_thresholds_that_no_input_tells_apart_are_no_pass(shell):
+    signature = "(float[1,4,4] b, float[1,1,4] s) => (int64[n,3] y)"
+    for name, overlap in [("model.onnx", 0.98), ("candidate.onnx", 0.99)]:
+        body = "[nms] y = NonMaxSuppression(b, s, k, overlap)"
+        shell.save(name, signature, body, overlap=np.float32([overlap]), **WEIGHTS)
+    assert shell.run(PAIR).returncode in (1, 3)

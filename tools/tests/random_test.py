@@ -78,3 +78,10 @@ def test_draws_have_their_distribution_and_follow_the_seed(shell, body, mean, de
     assert abs(np.corrcoef(draws[0].ravel(), draws[1].ravel())[0, 1]) < 0.1
     assert draws[0].mean() == pytest.approx(mean, abs=0.1 * deviation)
     assert draws[0].std() == pytest.approx(deviation, rel=0.1)
+
+
+def test_two_nodes_that_now_share_a_seed_are_a_mismatch(shell):
+    body = "[first] a = RandomNormalLike<seed=1.0>(x) [second] b = RandomNormalLike<seed={}.0>(x) "
+    shell.save("model.onnx", ROWS, body.format(2) + MIX)
+    shell.save("candidate.onnx", ROWS, body.format(1) + MIX)
+    assert "second" in shell.report(1, PAIR)["blame"]["nodes"]

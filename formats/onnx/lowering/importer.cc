@@ -24,7 +24,7 @@ struct Frame {
   Attributes::ByName call_attributes;
   size_t step = 0;
   // What the present step's bodies have given so far, and the first value that it has made since.
-  Values held;
+  absl::flat_hash_set<size_t> held;
   size_t first_fresh_id = 0;
 
   const Body::Step& present() const { return scope.body().steps[step]; }
@@ -57,6 +57,10 @@ class Importer final : public Host {
     if (answers_.empty()) graph_.RemoveUnusedNodes();
     Verify(graph_);
     graph_.SetNarrowTypes(std::move(narrow_types_));
+    if (!inner_types_.empty()) {
+      inner_types_.insert(model.operator_types->begin(), model.operator_types->end());
+      model.operator_types = std::make_shared<ByName<std::string>>(std::move(inner_types_));
+    }
     model.graph = std::move(graph_);
     model.draws = std::move(draws_);
     model.notes.insert(model.notes.end(), notes_.begin(), notes_.end());
@@ -72,16 +76,20 @@ class Importer final : public Host {
     }
     if (const auto known = answers_.find(value.id()); known != answers_.end()) return known->second;
 
+    // Each costs a plan of its own.
+    constexpr size_t kMostQuestions = 10'000;
+    if (answers_.size() == kMostQuestions)
+      FailUnsupported("the data decides over {} times how the run goes on, which is the limit",
+                      kMostQuestions);
     Values live;
-    for (const Frame* frame : frames_) {
-      frame->scope.AddLive(frame->step, live);
-      live.insert(live.end(), frame->held.begin(), frame->held.end());
-    }
+    for (const Frame* frame : frames_) frame->scope.AddLive(frame->step, live);
     absl::flat_hash_set<size_t> ids;
     for (const Value other : live) ids.insert(other.id());
     const Frame& frame = *frames_.back();
     const auto is_live = [&](Value other) {
-      return other.id() >= frame.first_fresh_id || ids.contains(other.id());
+      return other.id() >= frame.first_fresh_id || ids.contains(other.id()) ||
+             std::ranges::any_of(
+                 frames_, [&](const Frame* outer) { return outer->held.contains(other.id()); });
     };
     return answers_[value.id()] =
                options_->answer({value, kind, frame.present_name(), is_live, &graph_, given_});
@@ -103,7 +111,8 @@ class Importer final : public Host {
                      frame.path + frame.present().proto->output(0),
                      {is_normal, shape},
                      NeighboursOf(frame.present(), frame.scope.body())};
-    site.draw.stream = ChooseStream(site, seed, draws_, options_->rival_draws, program_->main());
+    if (site.node.find("]/body/") == std::string::npos) site.seed = seed;
+    site.draw.stream = ChooseStream(site, draws_, options_->rival_draws, program_->main());
     draws_.push_back(site);
     if (!seed_) {
       const std::string name(kRandomSeed);
@@ -210,8 +219,10 @@ class Importer final : public Host {
     Run(frame);
     Frame& caller = *frames_.back();
     Data results;
+    Values tensors;
     for (const std::string_view name : body.outputs)
-      AddTensors(results.emplace_back(Output(frame, name)), caller.held);
+      AddTensors(results.emplace_back(Output(frame, name)), tensors);
+    for (const Value tensor : tensors) caller.held.insert(tensor.id());
     caller.first_fresh_id = graph_.value_id_limit();
     return results;
   }
@@ -240,6 +251,7 @@ class Importer final : public Host {
     const Body::Step& step = frame.present();
     const wire::NodeProto& node = *step.proto;
     const std::string name = frame.present_name();
+    if (&frame != &main_) inner_types_.emplace(name, node.op_type());
     NodeBuilder builder(graph_, name, options_->store);
     Attributes attributes(node, program_->file(), frame.call_attributes);
     Site site = {.b = builder,
@@ -340,6 +352,8 @@ class Importer final : public Host {
   absl::flat_hash_map<size_t, Tensor> answers_;
   std::optional<Value> seed_;
   std::vector<DrawSite> draws_;
+  // Of the nodes in bodies, by their paths.
+  ByName<std::string> inner_types_;
   std::set<std::string> notes_;
 };
 // NOLINTEND(misc-no-recursion)

@@ -35,11 +35,14 @@ std::set<std::string> NeighboursOf(const Body::Step& step, const Body& body) {
   return names;
 }
 
-int64_t ChooseStream(const DrawSite& site, std::optional<float> seed,
-                     const std::vector<DrawSite>& earlier, const std::vector<DrawSite>& rivals,
-                     const Body& main) {
+int64_t ChooseStream(const DrawSite& site, const std::vector<DrawSite>& earlier,
+                     const std::vector<DrawSite>& rivals, const Body& main) {
+  const std::optional<float> seed = site.seed;
   std::unordered_set<int64_t> taken;
-  for (const DrawSite& other : earlier) taken.insert(StreamOf(other));
+  for (const DrawSite& other : earlier) {
+    if (seed && other.seed == seed) return StreamOf(other);
+    taken.insert(StreamOf(other));
+  }
   const auto is_free = [&](const DrawSite& rival) {
     return rival.draw.is_normal == site.draw.is_normal && !taken.contains(StreamOf(rival));
   };
@@ -63,9 +66,7 @@ int64_t ChooseStream(const DrawSite& site, std::optional<float> seed,
   }
   if (twin != rivals.end()) return StreamOf(*twin);
 
-  // Within a loop, a node that has a seed still draws other numbers each time.
-  const bool is_in_loop = site.node.find("]/body/") != std::string::npos;
-  if (seed && !is_in_loop)
+  if (seed)
     return 0 <= *seed && *seed < 0x1p30 && *seed == std::floor(*seed)
                ? static_cast<int64_t>(*seed)
                : std::bit_cast<int32_t>(*seed);

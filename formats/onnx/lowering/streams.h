@@ -11,8 +11,7 @@ namespace netparity::onnx {
 std::set<std::string> NeighboursOf(const Body::Step& step, const Body& body);
 
 // `site` has all but its stream, `earlier` are the file's draws so far, and `rivals` the model's.
-int64_t ChooseStream(const DrawSite& site, std::optional<float> seed,
-                     const std::vector<DrawSite>& earlier, const std::vector<DrawSite>& rivals,
-                     const Body& main);
+int64_t ChooseStream(const DrawSite& site, const std::vector<DrawSite>& earlier,
+                     const std::vector<DrawSite>& rivals, const Body& main);
 
 }  // namespace netparity::onnx

@@ -41,16 +41,19 @@ Value KeyMask(Builder& b, Value mask, const Shape& scores) {
 
 // Padding is only pushed down, so a row that is all padding attends to all of it.
 Value Attended(const Site& site, const Values& qkv, std::optional<Value> mask,
-               std::optional<Value> extra) {
+               std::optional<Value> extra, int64_t past) {
   Builder& b = site.b;
   const Value scores = Scores(b, qkv[0], qkv[1], site.attributes.Float("scale", 0));
   const Shape& shape = scores.shape();
   const float fill = site.attributes.Float("mask_filter_value", -10000);
   std::optional<Value> bias;
   if (mask) bias = MaskBias(b, KeyMask(b, *mask, shape), scores.dtype(), fill);
-  if (site.attributes.Flag("unidirectional") && shape[2] > 1)
-    bias = Where(b, CausalMask(b, shape[2], shape[3], shape[3] - shape[2]),
+  if (site.attributes.Flag("unidirectional") && shape[2] > 1) {
+    // The last query sees all the keys, even if there are more new ones than queries.
+    const Value is_last = Is(b, Positions(b, shape[2], 0, 2), static_cast<double>(shape[2] - 1));
+    bias = Where(b, Either(b, CausalMask(b, shape[2], shape[3], past), is_last),
                  bias.value_or(b.ScalarLike(scores, 0)), -FLT_MAX);
+  }
   if (extra) bias = bias ? b.Add(*bias, *extra) : *extra;
   const Value biased = bias ? b.Add(scores, *bias) : scores;
   RequireShape("the masked scores", biased.type(), shape);
@@ -81,7 +84,8 @@ Values LowerAttention(const Site& site) {
   }
   Require(start == weights.shape()[1], "the weights {} do not hold {}", weights.type(),
           ToString(widths));
-  const Value y = Attended(site, qkv, site.optional_input(3), site.optional_input(5));
+  const Value y = Attended(site, qkv, site.optional_input(3), site.optional_input(5),
+                           qkv[1].shape()[2] - qkv[0].shape()[2]);
   return site.output_count == 1 ? Values{y} : Values{y, Stacked(b, {qkv[1], qkv[2]}, 0)};
 }
 
@@ -110,7 +114,9 @@ Values LowerMultiHeadAttention(const Site& site) {
     }
     if (i > 0 && site.optional_input(5 + i)) x = Joined(b, {site.input(5 + i), x}, 2);
   }
-  return {Attended(site, qkv, site.optional_input(4), site.optional_input(5)), qkv[1], qkv[2]};
+  const int64_t past = site.optional_input(6) ? site.input(6).shape().at(2) : 0;
+  return {Attended(site, qkv, site.optional_input(4), site.optional_input(5), past), qkv[1],
+          qkv[2]};
 }
 
 Value RotatedAt(const Site& site, Value x, Value positions, size_t cosines, int64_t pairs,

@@ -81,7 +81,9 @@ class Collection {
     return body_->output(static_cast<int>(first_ + index)).type().tensor_type();
   }
   DType TypeOf(size_t index) const {
-    return lists_[index].dtype ? *lists_[index].dtype : ToDType(Declared(index).elem_type());
+    const int32_t declared = Declared(index).elem_type();
+    if (lists_[index].dtype || declared == 0) return lists_[index].dtype.value_or(DType::kF32);
+    return ToDType(declared);
   }
 
   const GraphProto* body_;
@@ -107,17 +109,23 @@ Data LowerLoop(const Site& site) {
   // The condition comes first.
   Data state = {Datum::Of(condition.value_or(b.Filled({DType::kBool, {}}, 1)))};
   if (site.data.size() > 2) state.insert(state.end(), site.data.begin() + 2, site.data.end());
+  const bool counts_in_vector =
+      body.input_size() > 0 && body.input(0).type().tensor_type().shape().dim_size() == 1;
   Collection collected(body, state.size());
   for (int64_t trip = 0; trip < most; ++trip) {
     const Value goes_on = state[0].AsTensor();
-    if (condition && !Holds(site, goes_on, Question::Kind::kSize)) break;
+    // Whether it is entered at all is a branch, so that a check sees the body.
+    if (condition &&
+        !Holds(site, goes_on, trip == 0 ? Question::Kind::kBranch : Question::Kind::kSize))
+      break;
     if (const Tensor* fixed = ConstantValue(goes_on);
         !condition && (fixed == nullptr || OnlyValue(*fixed) == 0))
       site.note(
           "with no condition among its inputs, the body's condition is ignored, as ONNX says; ONNX "
           "Runtime heeds it");
     if (condition) state[0] = Datum::Of(b.Filled(goes_on.type(), 1));
-    state.insert(state.begin(), Datum::Of(b.Literal(Tensor::Of({}, {trip}))));
+    state.insert(state.begin(),
+                 Datum::Of(b.Literal(Tensor::Of(counts_in_vector ? Shape{1} : Shape(), {trip}))));
     state = RunTrip(site, body, state, trip);
     collected.Add(state);
   }

@@ -5,7 +5,10 @@ package(default_visibility = ["//:above_check"])
 np_library(
     name = "result",
     srcs = ["result.cc"],
-    hdrs = ["result.h"],
+    hdrs = [
+        "loss.h",
+        "result.h",
+    ],
     deps = [
         "//check/data:inputs",
         "//check/numerics:compare",

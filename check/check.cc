@@ -15,6 +15,7 @@
 #include "check/questions/kernels.h"
 #include "check/questions/outputs.h"
 #include "check/questions/rewrites.h"
+#include "graph/analysis/codes.h"
 #include "graph/error.h"
 #include "kernels/libtorch/evaluate.h"
 #include "runtime/context.h"
@@ -95,6 +96,11 @@ void CheckWhole(const Graph& model, const std::shared_ptr<const Plan>& plan,
   const Runner rounded = [&](const NamedTensors& inputs) { return EvaluateRounded(*plan, inputs); };
   std::optional<Blame> wrong =
       CompareOutputs(model, run, options, result, rounds ? rounded : nullptr);
+  if (HasQuantizers(model) && !result.blame && !options.tolerance) {
+    result.blame = unsteady ? unsteady : WatchRun(context, InputsOfRun(model, options.inputs, 0));
+    if (!result.blame) ExcuseFlips(result);
+    return;
+  }
   if (rounds && !result.blame) {
     // A value that rounds the other way moves the outputs so far that a fault could hide behind it.
     result.blame = WatchRun(context, InputsOfRun(model, options.inputs, 0));

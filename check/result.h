@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "check/data/inputs.h"
+#include "check/loss.h"
 #include "check/numerics/compare.h"
 
 namespace netparity {
@@ -47,30 +48,15 @@ struct KernelResult {
   std::string name;
 };
 
-// What bfloat16 costs an output, against the float64 reference. Only `spoilt` bears on the verdict.
-struct Accuracy {
-  double products = 0;
-  double own_squares = 0;
-  double exact_squares = 0;
-  // Values that became NaN or infinite. The sums leave them out.
-  int64_t spoilt = 0;
-  // Along the last axis.
-  int64_t rows = 0;
-  int64_t rows_with_same_top = 0;
-
-  double cosine() const {
-    const double norms = std::sqrt(own_squares * exact_squares);
-    return norms > 0 ? products / norms : static_cast<double>(own_squares == exact_squares);
-  }
-};
-
 struct OutputResult {
   std::string name;
   TensorType type;
   PooledErrors errors;
   Comparison comparison;
-  // Only where kernels round to bfloat16.
+  // Only where kernels round to bfloat16, against the float64 reference.
   std::optional<Accuracy> accuracy;
+  // Whether flipped codes have carried it past its bound, which then does not count.
+  bool has_flips = false;
 };
 
 enum class Culprit : std::uint8_t {
@@ -157,6 +143,8 @@ struct CheckResult {
   // These two come from the search. The blame is that of the first finding, unless it is accepted.
   std::vector<Finding> findings;
   SearchSummary search;
+  // Only for a candidate that is the model in low precision, and has no fault.
+  std::optional<Loss> loss;
 
   // Sets the verdict and the reasons from the blame and the doubts.
   void Conclude();

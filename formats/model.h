@@ -92,6 +92,8 @@ struct Model {
   // Inputs of the file that became constants, because their values decide shapes.
   NamedTensors fixed_inputs;
   std::vector<DrawSite> draws;
+  // The nodes whose input a runtime may round to int8, each with the size of its blocks.
+  ByName<int64_t> may_round;
   // What the user should know about how it was read.
   std::vector<std::string> notes;
   // By node, the operator as the file spells it. All shapes of a model share it.

@@ -147,3 +147,10 @@ np_test(
     srcs = ["weight_store_test.cc"],
     deps = [":weight_store"],
 )
+
+np_library(
+    name = "codes",
+    srcs = ["analysis/codes.cc"],
+    hdrs = ["analysis/codes.h"],
+    deps = [":graph"],
+)

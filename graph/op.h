@@ -16,6 +16,7 @@
 #include "graph/ops/linear.h"
 #include "graph/ops/movement.h"
 #include "graph/ops/normalization.h"
+#include "graph/ops/quantized.h"
 #include "graph/ops/random.h"
 #include "graph/ops/recurrent.h"
 #include "graph/ops/reduction.h"
@@ -33,6 +34,7 @@ using Op = std::variant<
     Reduce, ArgMax, CumSum, TopK, Suppress,
     Identity, Copy, Reshape, Transpose, Concat, Slice, Expand, Pad,
     Gather, GatherElements, GatherNd, Scatter, Blend,
+    Quantize, DynamicRange, Dequantize, Snap, IntegerLayer, BlockedLinear,
     ConvWeightGradient, PoolGradient, BatchNormGradient>;
 // clang-format on
 

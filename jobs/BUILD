@@ -23,6 +23,7 @@ np_library(
     implementation_deps = ["//check/search/inputs:early"],
     deps = [
         ":request",
+        "//check/copies:copy",
         "//check/search/sizes",
     ],
 )
@@ -87,17 +88,22 @@ np_library(
         "command_contest.cc",
         "command_contest.h",
         "judge.cc",
+        "losses.cc",
+        "losses.h",
     ],
     hdrs = ["judge.h"],
     implementation_deps = [
         ":onnx_copy",
         "//check/candidates",
+        "//check/candidates:shown_codes",
+        "//check/copies:loss_meter",
         "//check/paths:choices",
         "//check/reduce",
         "//check/search",
         "//check/search:budget",
         "//check/search:declarations",
         "//check/search/inputs:ordinary",
+        "//formats/onnx:more_outputs",
     ],
     deps = [
         ":job",
@@ -144,7 +150,10 @@ np_library(
     name = "inject_bugs",
     srcs = ["inject_bugs.cc"],
     hdrs = ["inject_bugs.h"],
-    implementation_deps = ["//check/strength:conditional_bugs"],
+    implementation_deps = [
+        "//check/strength:conditional_bugs",
+        "//check/strength:copy_bugs",
+    ],
     deps = [
         ":judge",
         "//check/strength",
@@ -170,6 +179,7 @@ np_library(
     implementation_deps = [
         ":destinations",
         "//check",
+        "//check/paths:follow",
         "//check/search",
         "//formats/onnx:export",
         "//rewrite/netdef",

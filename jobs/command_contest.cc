@@ -8,11 +8,15 @@
 #include <memory>
 
 #include "check/candidates/candidates.h"
+#include "check/candidates/shown_codes.h"
 #include "check/reduce/reduce.h"
 #include "formats/file_names.h"
 #include "formats/onnx/import.h"
+#include "formats/onnx/more_outputs.h"
+#include "graph/analysis/codes.h"
 #include "graph/error.h"
 #include "jobs/onnx_copy.h"
+#include "kernels/libtorch/evaluate.h"
 
 namespace netparity::jobs {
 namespace {
@@ -39,14 +43,41 @@ bool IsWayWithNan(const Reduction& reduction, const std::filesystem::path& file,
          !FailureOf([&] { return check(onnx::ImportModel(file, {.input_values = finite}), file); });
 }
 
+// The model's outputs, if each node that may do so rounds each block of its input to int8.
+NamedTensors WithRoundedBlocks(const Model& model, const NamedTensors& inputs) {
+  return EvaluateWith(
+      model.graph, inputs, Precision::kDeclared, [&](const Node& node, Tensors operands) {
+        const auto permit = model.may_round.find(node.sources().back());
+        if (permit == model.may_round.end() || !node.Is<Linear>())
+          return EvaluateOp(node.op(), operands);
+        operands[0] = operands[0].Clone();
+        const int64_t depth = operands[0].shape().back();
+        for (std::span rest = operands[0].mutable_values<float>(); !rest.empty();) {
+          const std::span block =
+              rest.first(std::min(permit->second, ((std::ssize(rest) - 1) % depth) + 1));
+          const float step =
+              std::abs(std::ranges::max(block, {}, [](float value) { return std::abs(value); })) /
+              127;
+          for (float& value : block) value = step > 0 ? std::nearbyint(value / step) * step : 0;
+          rest = rest.subspan(block.size());
+        }
+        return EvaluateOp(node.op(), operands);
+      });
+}
+
 class Command {
  public:
-  explicit Command(const Job& job)
-      : job_(&job), runtime_(job.request.other_runtime()), copy_(job) {}
+  explicit Command(const Job& job) : job_(&job), runtime_(job.request.other_runtime()), copy_(job) {
+    if (!HasQuantizers(job.model.graph) || job.request.tolerance || runtime_->MissingPlaceholder())
+      return;
+    const std::filesystem::path path = with_codes_.emplace().path() / "model.onnx";
+    if (onnx::CopyWithMoreOutputs(copy_.path(), ValuesToShow(job.model.graph), path).empty())
+      with_codes_.reset();
+  }
 
   NamedTensors Run(const NamedTensors& inputs) const {
     NamedTensors outputs = runtime_->Run(
-        copy_.path(),
+        with_codes_ ? with_codes_->path() / "model.onnx" : copy_.path(),
         WithShortNames(InOuterTypes(job_->model.graph.narrow_types(), copy_.Completed(inputs))));
     for (auto& [name, output] : outputs) output = output.ConvertedTo(WideType(output.dtype()));
     for (const auto& [name, value] : job_->model.graph.outputs()) {
@@ -62,9 +93,11 @@ class Command {
     for (size_t run = 0; run < sets.size() && !result.blame; ++run) {
       CheckOptions on_these = options;
       const NamedTensors& inputs = on_these.inputs.given = sets[run];
-      CheckResult latest = CheckRunner(
-          job_->model.graph, [&](const NamedTensors& /*same*/) { return Run(inputs); }, on_these);
-      if (latest.blame && Narrow(inputs, options, *latest.blame)) {
+      const bool judges_codes = HasQuantizers(job_->model.graph) && !options.tolerance;
+      CheckResult latest = judges_codes
+                               ? CheckShownCodes(job_->model.graph, inputs, Run(inputs), on_these)
+                               : CheckOutputs(inputs, on_these, notes);
+      if (latest.blame && !judges_codes && Narrow(inputs, options, *latest.blame)) {
         notes = {fmt::format("at {}, the runtime has its own way with NaN, which ONNX leaves open",
                              fmt::join(latest.blame->site.nodes, ", "))};
         // That may have hidden a real fault, which these inputs would show.
@@ -81,6 +114,23 @@ class Command {
   }
 
  private:
+  CheckResult CheckOutputs(const NamedTensors& inputs, const CheckOptions& options,
+                           std::vector<std::string>& notes) const {
+    const Model& model = job_->model;
+    const Runner runner = [got = Run(inputs)](const NamedTensors& /*same*/) { return got; };
+    CheckResult exact = CheckRunner(model.graph, runner, options);
+    if (!exact.blame || model.may_round.empty()) return exact;
+    CheckResult loose = {.runs = 1};
+    loose.blame =
+        CompareOutputs(model.graph, runner, options, loose,
+                       [&](const NamedTensors& given) { return WithRoundedBlocks(model, given); });
+    for (OutputResult& output : loose.outputs) output.accuracy.reset();
+    notes = {
+        "the runtime rounds the inputs of MatMulNBits to int8, as accuracy_level 4 permits, so its "
+        "outputs get the bound that such rounding gives"};
+    return loose;
+  }
+
   // Another runtime shows no inner value, so the fault is found by taking nodes away.
   // Gives whether it is only the runtime's way with NaN.
   bool Narrow(const NamedTensors& inputs, const CheckOptions& options, Blame& blame) const {
@@ -104,6 +154,8 @@ class Command {
   const Job* job_;
   const ExternalRuntime* runtime_;
   OnnxCopy copy_;
+  // Holds the model with its codes as outputs too.
+  std::optional<TemporaryFolder> with_codes_;
 };
 
 }  // namespace
@@ -117,6 +169,7 @@ search::Contest CommandContest(const Job& job, const CheckOptions& options) {
     return command->Check(on_these);
   };
   if (job.request.other_runtime()->command.find("{inputs}") == std::string::npos) return contest;
+  contest.has_loose_outputs = !job.model.may_round.empty();
   contest.run = [=](const NamedTensors& inputs) {
     try {
       return command->Run(inputs);

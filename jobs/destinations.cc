@@ -45,7 +45,7 @@ Paths InputFiles(const Request& request) {
   if (!fs::is_directory(*request.load.inputs, error)) return {*request.load.inputs};
   Paths files(fs::directory_iterator(*request.load.inputs, error), {});
   std::erase_if(files, [](const fs::path& file) {
-    return Extension(file) != ".npy" && Extension(file) != ".pb";
+    return Extension(file) != ".npy" && Extension(file) != ".pb" && Extension(file) != ".npz";
   });
   return files;
 }

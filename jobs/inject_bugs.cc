@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "check/strength/conditional_bugs.h"
+#include "check/strength/copy_bugs.h"
 #include "check/strength/injection.h"
 #include "graph/error.h"
 #include "graph/support/random.h"
@@ -29,12 +30,13 @@ std::optional<Job> Larger(const Job& job) {
 }
 
 // Each costs a whole search, so a seeded sample of each kind stands for the rest.
-std::vector<ConditionalBug> Sample(const std::vector<ConditionalBug>& bugs, uint64_t seed) {
+template <typename AnyBug, typename KindOf>
+std::vector<AnyBug> Sample(const std::vector<AnyBug>& bugs, const KindOf& kind_of, uint64_t seed) {
   constexpr size_t kMostOfKind = 12;
-  std::map<std::pair<Culprit, std::string>, std::vector<ConditionalBug>> kinds;
-  for (const ConditionalBug& bug : bugs) kinds[{bug.culprit, bug.bug.kind}].push_back(bug);
+  std::map<std::invoke_result_t<KindOf, AnyBug>, std::vector<AnyBug>> kinds;
+  for (const AnyBug& bug : bugs) kinds[kind_of(bug)].push_back(bug);
   Random random(seed, /*stream=*/0x5A);
-  std::vector<ConditionalBug> sample;
+  std::vector<AnyBug> sample;
   for (auto& [kind, alike] : kinds) {
     while (alike.size() > kMostOfKind) alike.erase(alike.begin() + (random.Word() % alike.size()));
     std::ranges::move(alike, std::back_inserter(sample));
@@ -87,7 +89,10 @@ void InjectConditionalBugs(const Job& clean, bool full, Strength& strength) {
   std::vector<ConditionalBug> bugs = ConditionalBugs(
       model, larger ? larger->model.graph : model, clean.plan->graph,
       search::InferDomains(model, clean.inputs, clean.sources->assumptions), clean.inputs.seed);
-  if (!full) bugs = Sample(bugs, clean.inputs.seed);
+  const auto kind_of = [](const ConditionalBug& bug) {
+    return std::pair(bug.culprit, bug.bug.kind);
+  };
+  if (!full) bugs = Sample(bugs, kind_of, clean.inputs.seed);
   const Progress progress = clean.request.begin_progress();
   for (size_t i = 0; i < bugs.size(); ++i) {
     progress("injecting bugs that need a condition",
@@ -96,13 +101,70 @@ void InjectConditionalBugs(const Job& clean, bool full, Strength& strength) {
   }
 }
 
+// None if it changes no value.
+std::optional<Injection> TryInCopy(const Job& clean, const CopyBug& bug, const NamedTensors& inputs,
+                                   const NamedTensors& right) {
+  constexpr size_t kMostBlamed = 8;
+  Job job = Resized(clean, clean.sizes);
+  job.request.begin_progress = Request().begin_progress;
+  // These bugs show on any input.
+  job.request.search_effort = 0;
+  Graph& graph = job.candidate.value().graph = job.copy->graph.Clone();
+  bug.bug.Inject(graph, graph.FindValue(bug.node).value().producer());
+  const NamedTensors outputs = Evaluate(graph, inputs);
+  if (outputs == right) return std::nullopt;
+  job.copy.reset();
+  TakeRoundingOut(job);
+  const CheckResult result = Judge(job, {.words_conditions = false, .measures_loss = false});
+  Injection injection = {
+      .culprit = Culprit::kCandidate,
+      .kind = bug.bug.kind,
+      .nodes = {bug.at_fault[0]},
+      .caught = result.blame.has_value(),
+      .caught_by_allclose = FindDifference(outputs, right).has_value(),
+      .fully_checked = true,
+      .explanation = "with the rounding taken out, it is within the bound of float32"};
+  if (const std::optional<Blame>& blame = result.blame)
+    injection.blamed =
+        blame->site.nodes.size() <= kMostBlamed &&
+        std::ranges::find_first_of(blame->site.nodes, bug.at_fault) != blame->site.nodes.end();
+  return injection;
+}
+
+Strength InjectIntoCopy(const Job& clean, bool full) {
+  if (!clean.copy)
+    FailUnsupported(
+        "{} is not the model in low precision; to inject bugs into our own rewrite, leave it out",
+        clean.request.candidate_name().value());
+  std::vector<CopyBug> bugs = CopyBugs(*clean.copy, clean.sources->copy_memory.clamps);
+  if (!full)
+    bugs = Sample(bugs, [](const CopyBug& bug) { return bug.bug.kind; }, clean.inputs.seed);
+  const NamedTensors inputs = MakeInputs(clean.model.graph, OrdinaryInputsOf(clean));
+  const NamedTensors right = Evaluate(clean.copy->graph, inputs);
+  const Progress progress = clean.request.begin_progress();
+  Strength strength;
+  for (size_t i = 0; i < bugs.size(); ++i) {
+    progress("injecting bugs", static_cast<double>(i) / static_cast<double>(bugs.size()));
+    if (std::optional<Injection> injection = TryInCopy(clean, bugs[i], inputs, right)) {
+      strength.injections.push_back(*std::move(injection));
+    } else {
+      ++strength.without_effect;
+    }
+  }
+  return strength;
+}
+
 }  // namespace
 
 InjectedJob InjectBugs(const Request& request, bool full) {
   InjectedJob injected = {{LoadJob(request)}};
   Job& job = injected.clean.job;
-  injected.clean.result = Judge(job);
+  injected.clean.result = Judge(job, {.measures_loss = false});
   if (injected.clean.result.blame) return injected;
+  if (job.candidate) {
+    injected.strength = InjectIntoCopy(job, full);
+    return injected;
+  }
   injected.strength = WithContext(job.name, [&] {
     CheckOptions options = CheckOptionsOf(job);
     options.inputs = OrdinaryInputsOf(job);

@@ -10,6 +10,8 @@
 #include "check/candidates/file_nodes.h"
 #include "check/data/live_weights.h"
 #include "check/search/declarations.h"
+#include "check/search/inputs/draws.h"
+#include "check/search/inputs/early.h"
 #include "graph/error.h"
 #include "jobs/paths.h"
 #include "models/load.h"
@@ -57,6 +59,7 @@ void ImportCandidate(Job& job, Task task, bool was_read = false, const PathWish&
     const bool is_packed = task == Task::kRun || job.compile.rewrite.backend != kReferenceBackend;
     RequireRoomFor(is_packed ? task : Task::kCheckOnReference, job.candidate->graph);
     PairOutputsByValue(job.model.graph, job.candidate->graph, job.inputs);
+    if (task == Task::kCheck) TakeRoundingOut(job);
   });
 }
 
@@ -96,6 +99,11 @@ void ImportModel(Job& job, Task task, const ByName<Shape>& overrides = {},
     job.model.notes.push_back(fmt::format("{} has no value for the input {}, so it is generated",
                                           request.load.inputs->string(), input.name()));
   }
+  if (const size_t count = request.load.inputs ? SamplesIn(*request.load.inputs).size() : 0;
+      count > 1)
+    job.model.notes.push_back(
+        fmt::format("{} holds {} samples; all but the first serve only to measure a copy's loss",
+                    request.load.inputs->string(), count));
   job.inputs.given.insert(job.path.inputs.begin(), job.path.inputs.end());
   if (request.live_weights && !job.path.turns.empty())
     FailUnsupported("{}: --weights live would change the path that the data takes, at {}", job.name,
@@ -186,6 +194,25 @@ Job Resized(const Job& job, const Sizes& sizes, const ByName<Shape>& overrides,
   if (job.sources->candidate)
     ImportCandidate(resized, Task::kCheck, job.candidate.has_value(), wish);
   return resized;
+}
+
+void TakeRoundingOut(Job& job) {
+  Graph& graph = job.candidate.value().graph;
+  const auto inputs = [&] {
+    return search::DrawnEarly(job.model.graph, job.inputs, job.sources->assumptions, {},
+                              search::kOrdinaryKind, job.sources->dimensions.Longest(job.sizes));
+  };
+  std::optional<RoundedCopy> copy =
+      FindRounding(job.model.graph, graph, inputs, job.sources->copy_memory);
+  if (!copy) return;
+  job.copy = std::make_shared<const RoundedCopy>(*std::move(copy));
+  NarrowTypes narrow = graph.narrow_types();
+  // A copy may take and give 16-bit floats in the place of the model's.
+  std::erase_if(narrow, [&](const auto& entry) {
+    return IsFloat(entry.second) && !job.model.graph.narrow_types().contains(entry.first);
+  });
+  graph = job.copy->Unrounded();
+  graph.SetNarrowTypes(narrow);
 }
 
 void CompileJob(Job& job) {

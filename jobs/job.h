@@ -24,6 +24,8 @@ struct Job {
   InputOptions inputs;
   // The other model. None if it refuses the model's inputs.
   std::optional<Model> candidate;
+  // If that is the model in low precision. The graph above then has the rounding taken out.
+  std::shared_ptr<const RoundedCopy> copy;
   // The request's, with the kernels that tuning chose.
   CompileOptions compile;
   // Of the other model if there is one, and otherwise of the model. Null for another runtime.
@@ -52,6 +54,8 @@ Job LoadJob(const Request& request, Task task = Task::kCheck);
 // refuses that.
 Job Resized(const Job& job, const Sizes& sizes, const ByName<Shape>& overrides = {},
             const PathWish& wish = {});
+// Sets `copy`, and changes the candidate's graph, if that rounds where the model does not.
+void TakeRoundingOut(Job& job);
 void CompileJob(Job& job);
 // Both of those.
 Job PrepareJob(const Request& request, Task task = Task::kCheck);

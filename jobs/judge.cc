@@ -15,6 +15,7 @@
 #include "check/search/search.h"
 #include "graph/error.h"
 #include "jobs/command_contest.h"
+#include "jobs/losses.h"
 
 namespace netparity::jobs {
 namespace {
@@ -112,6 +113,7 @@ Contest ContestOf(const std::shared_ptr<const Job>& job, CheckOptions options) {
     if (!job->path.choices.empty()) CheckChoicesToo(job, contest);
   }
   AddPaths(*job, contest);
+  if (job->copy) contest.limits = job->copy->limits;
   contest.sizes = job->sizes;
   contest.fixed_inputs = job->model.fixed_inputs;
   contest.objections = ObjectionsTo(*job);
@@ -218,7 +220,9 @@ CheckResult Judge(Job& job, const JudgeOptions& how) {
                            options.progress, how.words_conditions},
                           RematchesOf(job, options));
   };
-  return opponent == Opponent::kCommand ? search() : WithContext(job.name, search);
+  CheckResult result = opponent == Opponent::kCommand ? search() : WithContext(job.name, search);
+  if (how.measures_loss) JudgeLoss(job, job.copy ? OrdinaryInputsOf(job) : InputOptions(), result);
+  return result;
 }
 
 CheckedJob CheckThenTime(const Request& request, double seconds, bool profile) {

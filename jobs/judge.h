@@ -21,6 +21,8 @@ struct JudgeOptions {
   // These take the place of ordinary inputs.
   NamedTensors examples;
   bool words_conditions = true;
+  // Of a candidate that is the model in low precision.
+  bool measures_loss = true;
 };
 
 // Asks the four questions, and searches for other inputs as far as the request says. Compiles the

@@ -41,6 +41,9 @@ struct Request {
   // If given, kernels are chosen by the times in this file, which gains those that it lacks.
   std::optional<std::filesystem::path> tuning_file;
   std::optional<Tolerance> tolerance;
+  // For another model that is this one in low precision.
+  LossBudget budget;
+  bool accepts_tuned_weights = false;
 
   // Multiplies the budget of the search for inputs. At 0 there is none, and an unset size is 1.
   double search_effort = 0;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "check/check.h"
+#include "check/paths/follow.h"
 #include "check/search/search.h"
 #include "formats/file.h"
 #include "formats/onnx/export/export.h"
@@ -80,8 +81,20 @@ std::optional<CheckResult> SaveGraph(const Job& job, const RewriteOptions& optio
 
 // What is checked is the file as it will be read, not the graph that it was made from.
 CheckResult CheckSaved(const Job& job, const fs::path& file) {
-  const Graph saved = LoadCandidate(file, job.model).graph;
-  const CheckOptions options = CheckOptionsOf(job);
+  CheckOptions options = CheckOptionsOf(job);
+  // ONNX selects boxes only into a list of their own length, which gives the file a path.
+  Path path;
+  const auto follow = [&](const Blueprint& blueprint, const ImportOptions& import,
+                          const CandidateSource::InputPairs& pairs) {
+    const auto draw = [&](const Graph& /*graph*/, const NamedTensors& /*given*/, Value input) {
+      const std::string& name = pairs.at(input.name());
+      const Tensor value = MakeInputs(job.model.graph, options.inputs).at(name);
+      return options.inputs.given.emplace(name, value).first->second;
+    };
+    return Follow(blueprint, import, {draw}, path);
+  };
+  const Graph saved = CandidateSource(file, {}).For(job.model, nullptr, follow).graph;
+  if (!path.inputs.empty()) options.most_runs = 1;
   // The file has one size, and our own passes made it.
   constexpr double kEffort = 0.1;
   return search::Search(search::FileContest(

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "check/copies/copy.h"
 #include "check/search/sizes/fitting.h"
 #include "jobs/request.h"
 #include "models/candidate.h"
@@ -31,6 +32,7 @@ struct Sources {
   std::optional<search::Fit> fit;
   // All sizes share what is folded from large weights.
   mutable WeightStore store;
+  mutable CopyMemory copy_memory;
 };
 
 // The file of assumptions that the request reads, if there is one.

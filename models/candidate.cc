@@ -127,7 +127,9 @@ std::optional<std::string> CandidateSource::Misfit(const Model& model) const {
                          fmt::join(ours, ", "));
     TensorType type = given.at(inputs.at(input.name)).type();
     type.dtype = OuterType(model.graph, inputs.at(input.name), type.dtype);
-    if (input.dtype.value_or(type.dtype) != type.dtype)
+    const bool is_copy_in_halves =
+        type.dtype == DType::kF32 && (input.dtype == DType::kF16 || input.dtype == DType::kBf16);
+    if (input.dtype.value_or(type.dtype) != type.dtype && !is_copy_in_halves)
       return fmt::format("its input {} is {}, and the model's is {}", input.name, *input.dtype,
                          type.dtype);
     if (!input.Admits(type.shape))

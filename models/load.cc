@@ -170,7 +170,29 @@ Model LoadModel(const std::string& name, const LoadOptions& options) {
   return model;
 }
 
-NamedTensors ReadInputs(const fs::path& path) {
+std::vector<fs::path> SamplesIn(const fs::path& folder) {
+  const auto holds_tensor = [](const fs::path& file) {
+    return Extension(file) == ".npy" || Extension(file) == ".pb";
+  };
+  const auto entries = [](const fs::path& within) {
+    std::error_code error;
+    std::vector<fs::path> paths(fs::directory_iterator(within, error), {});
+    std::erase_if(paths,
+                  [](const fs::path& path) { return path.filename().string().starts_with('.'); });
+    return paths;
+  };
+  std::vector<fs::path> samples = entries(folder);
+  if (std::ranges::any_of(samples, holds_tensor)) return {};
+  std::erase_if(samples, [&](const fs::path& path) {
+    return Extension(path) != ".npz" && std::ranges::none_of(entries(path), holds_tensor);
+  });
+  std::ranges::sort(samples);
+  return samples;
+}
+
+NamedTensors ReadInputs(const fs::path& given) {
+  const std::vector<fs::path> samples = SamplesIn(given);
+  const fs::path& path = samples.empty() ? given : samples[0];
   if (IsFolder(path)) {
     const NamedTensors arrays = ReadNpyFolder(path);
     return arrays.empty() ? onnx::ReadTestData(path) : arrays;

@@ -45,6 +45,10 @@ std::optional<caffe2::NetPair> Caffe2NetsOf(const std::string& name,
 // The ONNX file that a model's name stands for, if it stands for one.
 std::optional<std::filesystem::path> OnnxFileOf(const std::string& name);
 
+// If it is a folder of many samples, those in order. Each is an .npz or a folder, and ReadInputs
+// takes the first for the whole.
+std::vector<std::filesystem::path> SamplesIn(const std::filesystem::path& folder);
+
 // A folder of <name>.npy or input_N.pb, an .npz, one such file, or a Caffe2 net of fills.
 NamedTensors ReadInputs(const std::filesystem::path& path);
 

@@ -11,6 +11,9 @@ constexpr auto kStages = std::to_array<Stage>({
     {5, "FoldConstants"},
     {10, "RemoveIdentity"},
     {15, "CommonSubexpressionElim"},
+    // Bring quantised layers into one form: float layers on dequantised values.
+    {16, "ScaleIntegerProducts"},
+    {17, "HoistDequantize"},
     // Recognise formulas before their parts are folded or fused into something else.
     {20, "RecognizeAttention"},
     {20, "RecognizeGELU"},
@@ -30,6 +33,8 @@ constexpr auto kStages = std::to_array<Stage>({
     {60, "FuseSum"},
     {65, "FuseBinary"},
     {70, "FuseActivation"},
+    {72, "FuseQuantizedLayer"},
+    {73, "FuseSnap"},
     {75, "FuseElementwise"},
     {80, "ConcatInPlace"},
     // Place. The first two run only for NNPACK.

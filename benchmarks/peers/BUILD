@@ -46,6 +46,7 @@ np_python_program(
     data = [
         ":own_worker",
         "//tools:netparity",
+        "//tools/runners:scripts",
     ],
     module = "benchmarks.peers.main",
 )

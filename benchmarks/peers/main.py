@@ -7,8 +7,8 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
-from benchmarks.peers import models, report
-from benchmarks.peers.race import ENGINES, HANDICAPPED, OURS, Settings, run_race
+from benchmarks.peers import models, quantized, report
+from benchmarks.peers.race import ENGINES, HANDICAPPED, ONLY_FOR_CODES, OURS, Settings, run_race
 from benchmarks.peers.workers import WorkerError
 
 
@@ -22,7 +22,12 @@ def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="peers", description=__doc__)
     parser.add_argument("netparity", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("own_worker", type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("--models", nargs="+", choices=models.MODELS, default=list(models.MODELS))
+    parser.add_argument(
+        "--models",
+        nargs="+",
+        choices=[*models.MODELS, *quantized.MODELS],
+        default=list(models.MODELS),
+    )
     parser.add_argument("--engines", nargs="+", choices=ENGINES, help="by default all the peers")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--precision", choices=["f32", "bf16"], default="f32")
@@ -38,7 +43,7 @@ def _parse_arguments() -> argparse.Namespace:
     able = ENGINES if args.precision == "f32" else [OURS, "openvino", *HANDICAPPED]
     if not set(args.engines or []) <= set(able):
         parser.error(f"in {args.precision} the engines are {', '.join(able)}")
-    chosen = args.engines or [name for name in able if name not in HANDICAPPED]
+    chosen = args.engines or [name for name in able if name not in HANDICAPPED + ONLY_FOR_CODES]
     args.engines = list(dict.fromkeys([OURS, *chosen]))
     return args
 

@@ -11,6 +11,8 @@ import huggingface_hub
 import numpy as np
 import torch
 
+from benchmarks.peers import quantized
+
 Inputs = dict[str, torch.Tensor]
 
 
@@ -118,6 +120,13 @@ def export(name: str, cache: Path) -> Path:
         with tempfile.TemporaryDirectory(dir=cache) as scratch:
             unfinished = Path(scratch) / name
             unfinished.mkdir()
-            _write(MODELS[name], unfinished)
+            if name in MODELS:
+                _write(MODELS[name], unfinished)
+            else:
+                source, write = quantized.MODELS[name]
+                if source:
+                    shutil.copytree(export(source, cache), unfinished / "float")
+                    shutil.copy(unfinished / "float/inputs.npz", unfinished)
+                write(unfinished)
             unfinished.rename(folder)
     return folder

@@ -31,7 +31,7 @@ class Job:
 
 
 # Each does what is not loading, such as imports, and gives the function that loads.
-def _onnxruntime(job: Job) -> Callable[[], Run]:
+def _onnxruntime(job: Job, *, is_exact: bool = False) -> Callable[[], Run]:
     import onnxruntime
 
     inputs = job.inputs()
@@ -39,6 +39,8 @@ def _onnxruntime(job: Job) -> Callable[[], Run]:
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
     options.intra_op_num_threads = job.threads
     options.log_severity_level = 3
+    if is_exact:
+        options.add_session_config_entry("session.x64quantprecision", "1")
 
     def load() -> Run:
         session = onnxruntime.InferenceSession(job.folder / "model.onnx", options)
@@ -101,6 +103,7 @@ def _pytorch(job: Job, compiled: bool) -> Callable[[], Run]:
 
 ENGINES: dict[str, Callable[[Job], Callable[[], Run]]] = {
     "onnxruntime": _onnxruntime,
+    "onnxruntime_exact": partial(_onnxruntime, is_exact=True),
     "openvino": _openvino,
     "pytorch": partial(_pytorch, compiled=False),
     "pytorch_compile": partial(_pytorch, compiled=True),

@@ -1,6 +1,7 @@
 """Checks one model on every engine, and then times those that are right in interleaved rounds."""
 
 import json
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -12,18 +13,27 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.peers import peer_worker
+from benchmarks.peers import peer_worker, quantized
 from benchmarks.peers.workers import Worker, WorkerError
 
 OURS = "netparity"
 # Ourselves with something taken away, to measure what it brings.
 HANDICAPPED = ["netparity_direct", "netparity_1_thread"]
-ENGINES = [OURS, *peer_worker.ENGINES, *HANDICAPPED]
+# On a quantised model: ONNX Runtime without saturation, and ourselves on the float model with direct
+# kernels.
+ONLY_FOR_CODES = ["onnxruntime_exact", "netparity_float"]
+ENGINES = [OURS, *peer_worker.ENGINES, *HANDICAPPED, "netparity_float"]
 
 _TURN_SECONDS = 0.15
 _LEAST_ROUNDS = 7
 # In L2, against the reference. These only tell a peer that computes something else.
 _LARGEST_ERROR = {"f32": 1e-3, "bf16": 0.2}
+# Flipped codes hide as much as that in a quantised model, so there the check judges each peer.
+_RUNNERS = {
+    "onnxruntime": "run_onnxruntime.py {model} {inputs} {outputs}",
+    "onnxruntime_exact": "run_onnxruntime.py {model} {inputs} {outputs} session.x64quantprecision=1",
+    "openvino": "run_openvino.py {model} {inputs} {outputs}",
+}
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,8 @@ class Entry:
     """What was measured of one engine."""
 
     failure: str | None = None
+    # Why its result is wrong, if it is timed all the same.
+    wrong: str | None = None
     relative_error: float = 0
     load_seconds: float = 0
     peak_megabytes: float = 0
@@ -78,10 +90,12 @@ def _command(settings: Settings, engine: str, folder: Path, result: Path) -> lis
     if engine in peer_worker.ENGINES:
         arguments = [engine, folder, settings.threads, settings.precision, result]
         return [sys.executable, "-m", peer_worker.__name__, *arguments]
+    if engine == "netparity_float":
+        folder /= "float"
     return [
         *[settings.own_worker, "--folder", folder, "--result", result],
         *_own_flags(settings, 1 if engine == "netparity_1_thread" else settings.threads),
-        *(["--direct"] if engine == "netparity_direct" else []),
+        *(["--direct"] if engine in ("netparity_direct", "netparity_float") else []),
         *(["--tuning-file", settings.tuning_file] if settings.tuning_file else []),
     ]
 
@@ -95,6 +109,30 @@ def _check(settings: Settings, folder: Path, scratch: Path) -> tuple[dict[str, A
     _netparity(settings, "run", folder, "--backend", "libtorch", "--outputs", scratch / "expected")
     [expected] = (scratch / "expected").glob("*.npy")
     return json.loads(report.read_text()), np.load(expected)
+
+
+def _fault_of(settings: Settings, engine: str, folder: Path, scratch: Path) -> str | None:
+    if engine not in _RUNNERS:
+        return None
+    report = scratch / "peer.json"
+    command = f"{shlex.quote(sys.executable)} tools/runners/{_RUNNERS[engine]}"
+    try:
+        _netparity(
+            settings, "check", folder, "--candidate-cmd", command, "--search", 0, "--json", report
+        )
+    except WorkerError as error:
+        return f"it cannot be checked: {error}".splitlines()[0]
+    found = json.loads(report.read_text())
+    if "blame" not in found:
+        return "; ".join(found["reasons"]) or None
+    return f"at {', '.join(found['blame']['nodes'])}: {found['blame']['detail'] or 'other values'}"
+
+
+def _engines_for(settings: Settings, folder: Path) -> list[str]:
+    if folder.name not in quantized.MODELS:
+        return [name for name in settings.engines if name not in ONLY_FOR_CODES]
+    engines = [name for name in settings.engines if not name.startswith("pytorch")]
+    return list(dict.fromkeys(engines + (ONLY_FOR_CODES if (folder / "float").exists() else [])))
 
 
 def _time(race: Race, workers: dict[str, Worker], peak: Worker, seconds: float) -> None:
@@ -123,7 +161,7 @@ def run_race(settings: Settings, folder: Path) -> Race:
         if report["verdict"] != "equivalent":
             raise WorkerError(f"{report['verdict']}: {'; '.join(report['reasons'])}")
         workers = {}
-        for engine in settings.engines:
+        for engine in _engines_for(settings, folder):
             entry = race.entries[engine] = Entry()
             result = scratch / f"{engine}.npy"
             try:
@@ -134,7 +172,10 @@ def run_race(settings: Settings, folder: Path) -> Race:
             entry.load_seconds = worker.first_answer
             difference = np.load(result) - expected
             entry.relative_error = float(np.linalg.norm(difference) / np.linalg.norm(expected))
-            if entry.relative_error <= _LARGEST_ERROR[settings.precision]:
+            if folder.name in quantized.MODELS:
+                entry.wrong = _fault_of(settings, engine, folder, scratch)
+                workers[engine] = worker
+            elif entry.relative_error <= _LARGEST_ERROR[settings.precision]:
                 workers[engine] = worker
             else:
                 entry.failure = f"its output is off by {entry.relative_error:.1e}"

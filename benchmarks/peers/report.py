@@ -11,7 +11,7 @@ from benchmarks.peers.race import OURS, Race
 
 Summary = dict[str, Any]
 
-_RIVALS = ["onnxruntime", "openvino"]
+_RIVALS = ["onnxruntime", "onnxruntime_exact", "openvino"]
 
 
 def summarize(race: Race) -> Summary:
@@ -29,7 +29,11 @@ def summarize(race: Race) -> Summary:
         engine["share_of_peak"] = median(
             rate / peak for rate, peak in zip(rates, race.peak_gflops, strict=True)
         )
-    rivals = [name for name in _RIVALS if "speedup" in engines.get(name, {})]
+    rivals = [
+        name
+        for name in _RIVALS
+        if "speedup" in engines.get(name, {}) and not engines[name]["wrong"]
+    ]
     return {
         **{key: race.check[key] for key in ["verdict", "flops", "isa", "processor", "versions"]},
         "model": race.model,
@@ -56,18 +60,24 @@ def table(summary: Summary) -> str:
             f"{engine['share_of_peak']:>8.0%}{engine['load_seconds']:>9.2f}"
             f"{engine['peak_megabytes']:>7.0f}{engine['relative_error']:>9.0e}"
         )
+        if engine["wrong"]:
+            lines.append(f"    WRONG {engine['wrong']}")
     return "\n".join(lines)
 
 
 def chart(summaries: list[Summary]) -> str:
     """In SVG."""
-    peers = [name for name in summaries[0]["engines"] if name != OURS]
+    peers = list(dict.fromkeys(n for s in summaries for n in s["engines"] if n != OURS))
     figure = Figure(figsize=(8, 1.5 + 0.18 * len(summaries) * (len(peers) + 1)), layout="tight")
     axes = figure.subplots()
     height = 1 / (len(peers) + 1)
     for index, peer in enumerate(peers):
-        rows = {row: s["engines"][peer] for row, s in enumerate(summaries)}
-        timed = {row: engine for row, engine in rows.items() if "speedup" in engine}
+        rows = {row: s["engines"].get(peer, {}) for row, s in enumerate(summaries)}
+        timed = {
+            row: engine
+            for row, engine in rows.items()
+            if "speedup" in engine and not engine["wrong"]
+        }
         axes.barh(
             [row + (index - (len(peers) - 1) / 2) * height for row in timed],
             [engine["speedup"] for engine in timed.values()],

@@ -14,7 +14,7 @@ np_library(
         "replay.h",
         "sketches.h",
     ],
-    visibility = ["//visibility:private"],
+    visibility = ["//check/copies:__pkg__"],
     deps = [
         "//check:result",
         "//check/numerics:rounding",
@@ -92,4 +92,16 @@ np_test(
         "//models",
         "//rewrite:passes",
     ],
+)
+
+np_library(
+    name = "shown_codes",
+    srcs = [
+        "saturation.cc",
+        "saturation.h",
+        "shown_codes.cc",
+    ],
+    hdrs = ["shown_codes.h"],
+    implementation_deps = [":candidates"],
+    deps = ["//check:result"],
 )

@@ -12,6 +12,7 @@
 #include "check/candidates/alignment.h"
 #include "check/check.h"
 #include "check/numerics/rounding.h"
+#include "graph/analysis/codes.h"
 #include "runtime/context.h"
 
 namespace netparity {
@@ -104,6 +105,10 @@ CheckResult CheckGraph(const Graph& model, const Graph& candidate,
   std::optional<Blame> wrong = CompareOutputs(
       model, [&](const NamedTensors& given) { return context.Run(given); }, options, result);
 
+  if (wrong && wrong->detail.empty() && !parting && !options.tolerance && HasQuantizers(model)) {
+    ExcuseFlips(result);
+    wrong.reset();
+  }
   if (wrong && result.blame) result.blame->detail = wrong->detail;
   if (wrong && !result.blame) {
     for (int run = 1; run < result.runs && !parting; ++run)

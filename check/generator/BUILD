@@ -10,6 +10,7 @@ np_library(
         "generator.cc",
         "layer_motif.cc",
         "plumbing_motif.cc",
+        "quantized_motif.cc",
     ],
     hdrs = ["generator.h"],
     visibility = ["//:above_check"],

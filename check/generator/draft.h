@@ -65,6 +65,9 @@ Value PlumbingMotif(Draft& d, Value x);
 // Any function of one element, or an operator that ranks, scatters, samples or narrows.
 Value ChoiceMotif(Draft& d, Value x);
 
+// A layer with codes for weights, and perhaps for its input.
+Value QuantizedMotif(Draft& d, Value x);
+
 Unary PickActivation(Draft& d);
 
 }  // namespace netparity

@@ -61,7 +61,8 @@ GeneratedGraph GenerateGraph(const Choices& choices) {
   for (int64_t motifs = d.Pick(1, 6); motifs > 0; --motifs) {
     try {
       ends.push_back(d.PickOf<Motif>({LayerMotif, LayerMotif, PlumbingMotif, PlumbingMotif,
-                                      FormulaMotif, ChoiceMotif})(d, d.Any()));
+                                      FormulaMotif, ChoiceMotif, LayerMotif, FormulaMotif,
+                                      PlumbingMotif, QuantizedMotif})(d, d.Any()));
     } catch (const Error& error) {
       // A kernel larger than its image, say. What the motif did add is dead code, which is welcome.
       if (error.kind() != ErrorKind::kBadInput) throw;

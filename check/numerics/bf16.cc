@@ -20,6 +20,24 @@ float RoundedToBf16(float value) {
   return std::ldexp(std::nearbyint(std::ldexp(value, -last_digit)), last_digit);
 }
 
+// Of the softmax of one row from that of the right one. 0 if either has none.
+double Divergence(std::span<const double> right, std::span<const double> got) {
+  const auto log_of_sum = [](std::span<const double> row) {
+    const double top = std::ranges::max(row);
+    double sum = 0;
+    for (const double value : row) sum += std::exp(value - top);
+    return top + std::log(sum);
+  };
+  const double right_sum = log_of_sum(right);
+  const double got_sum = log_of_sum(got);
+  double divergence = 0;
+  for (size_t i = 0; i < right.size(); ++i) {
+    const double chance = std::exp(right[i] - right_sum);
+    if (chance > 0) divergence += chance * ((right[i] - right_sum) - (got[i] - got_sum));
+  }
+  return std::isfinite(divergence) ? std::max(divergence, 0.0) : 0;
+}
+
 }  // namespace
 
 Tensors AsKernelRounds(const Step& step, Tensors operands) {
@@ -43,23 +61,34 @@ NamedTensors EvaluateRounded(const Plan& plan, const NamedTensors& inputs) {
       });
 }
 
-void AddAccuracy(const Tensor& got, const Tensor& exact, Accuracy& accuracy) {
+void AddErrors(const Tensor& got, const Tensor& exact, Accuracy& accuracy) {
   const Tensor wide = got.ConvertedTo(DType::kF64);
   const std::span a = wide.values<double>();
-  const std::span b = exact.values<double>();
+  const Tensor wide_exact = exact.ConvertedTo(DType::kF64);
+  const std::span b = wide_exact.values<double>();
   for (size_t i = 0; i < a.size(); ++i) {
     if (!std::isfinite(a[i]) && IsOrdinary(b[i])) ++accuracy.spoilt;
     if (!IsOrdinary(a[i]) || !IsOrdinary(b[i])) continue;
     accuracy.products += a[i] * b[i];
     accuracy.own_squares += a[i] * a[i];
+    accuracy.error_squares += (a[i] - b[i]) * (a[i] - b[i]);
     accuracy.exact_squares += b[i] * b[i];
   }
+}
+
+void AddAccuracy(const Tensor& got, const Tensor& exact, Accuracy& accuracy) {
+  const Tensor wide = got.ConvertedTo(DType::kF64);
+  const Tensor wide_exact = exact.ConvertedTo(DType::kF64);
+  AddErrors(wide, wide_exact, accuracy);
+  const std::span a = wide.values<double>();
+  const std::span b = wide_exact.values<double>();
   const size_t length = got.shape().empty() ? 1 : got.shape().back();
   for (size_t start = 0; length > 1 && start < a.size(); start += length) {
     const auto top = [&](std::span<const double> row) {
       return std::ranges::max_element(row) - row.begin();
     };
     ++accuracy.rows;
+    accuracy.divergences += Divergence(b.subspan(start, length), a.subspan(start, length));
     if (top(a.subspan(start, length)) == top(b.subspan(start, length)))
       ++accuracy.rows_with_same_top;
   }

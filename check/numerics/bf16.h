@@ -16,4 +16,7 @@ NamedTensors EvaluateRounded(const Plan& plan, const NamedTensors& inputs);
 // Adds one run of a floating-point output.
 void AddAccuracy(const Tensor& got, const Tensor& exact, Accuracy& accuracy);
 
+// The same, but for what goes by rows.
+void AddErrors(const Tensor& got, const Tensor& exact, Accuracy& accuracy);
+
 }  // namespace netparity

@@ -22,8 +22,11 @@ double ErrorScale(const Node& node, const Tensor& result) {
     return LargestValue(result) * std::sqrt(terms) / 8;
   }
   double scale = 0;
-  if (const PostOps* post_ops =
-          node.Is<Formula>() ? &node.As<Formula>().steps : PostOpsOf(node.op())) {
+  const auto steps_of = [&](const auto& op) -> const PostOps* {
+    if constexpr (requires { op.steps.steps; }) return &op.steps;
+    return PostOpsOf(node.op());
+  };
+  if (const PostOps* post_ops = std::visit(steps_of, node.op())) {
     for (const PostOps::Step& step : post_ops->steps) {
       if (const auto* unary = std::get_if<Unary>(&step))
         scale = std::max(scale, unary->traits().error_scale);
@@ -116,7 +119,8 @@ Tensor Jittered(const Tensor& tensor, double relative, double absolute, Random& 
 }
 
 Tensors JitteredOperands(const Node& node, Tensors operands, double relative, Random& random) {
-  for (size_t i = 0; i < operands.size(); ++i) {
+  // The input of an IntegerLayer, and its scale, give codes that are the same everywhere.
+  for (size_t i = node.Is<IntegerLayer>() ? 2 : 0; i < operands.size(); ++i) {
     const size_t first = std::ranges::find(node.inputs(), node.input(i)) - node.inputs().begin();
     operands[i] = first < i ? operands[first] : Jittered(operands[i], relative, 0, random);
   }
@@ -129,9 +133,12 @@ bool IsDiscontinuous(const Node& node) {
   if (node.Is<Compare>() && node.input(0) == node.input(1)) return false;
   if (node.Is<Cast>()) return !IsFloat(node.As<Cast>().to);
   if (node.Is<Unary>()) return node.As<Unary>().traits().form == UnaryTraits::Form::kSteps;
-  if (node.Is<Confine>()) return IsFloat(node.As<Confine>().to) && !node.As<Confine>().is_noise;
-  return IsOneOf<ArgMax, Compare, TopK, Suppress>(op) || op == Op(Binary{BinaryKind::kMod}) ||
-         op == Op(Binary{BinaryKind::kFmod}) || op == Op(Binary{BinaryKind::kGate});
+  if (node.Is<Confine>())
+    return IsFloat(node.As<Confine>().to) && !node.As<Confine>().is_noise &&
+           !node.As<Confine>().only_overflows;
+  return IsOneOf<ArgMax, Compare, TopK, Suppress, Quantize, Snap, DynamicRange>(op) ||
+         op == Op(Binary{BinaryKind::kMod}) || op == Op(Binary{BinaryKind::kFmod}) ||
+         op == Op(Binary{BinaryKind::kGate});
 }
 
 Tensors PlausibleResults(const Node& node, const Tensors& operands, Random& random) {

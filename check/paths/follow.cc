@@ -15,7 +15,7 @@ namespace {
 
 bool Chooses(const Node& node) {
   return IsDiscontinuous(node) && IsFloat(node.input(0).dtype()) &&
-         !IsOneOf<Binary, Confine>(node.op());
+         !IsOneOf<Binary, Confine, Quantize, DynamicRange>(node.op());
 }
 
 // Among many values a near-tie is the rule, so these need pinning even where they decide no shape.

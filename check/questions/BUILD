@@ -37,6 +37,7 @@ np_library(
         "//check:result",
         "//check/numerics:bf16",
         "//check/numerics:rounding",
+        "//graph:codes",
     ],
 )
 

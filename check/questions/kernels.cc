@@ -31,7 +31,8 @@ SiteResult Worst(const Step& step, const std::function<Comparison(size_t)>& comp
 SiteResult Judge(const Step& step, const Tensors& operands, const Tensors& got,
                  const Tensors& reference) {
   const Node& node = *step.node;
-  if (step.is_reorder || IsDataMovement(node.op()) || IsOneOf<Confine, RandomDraw>(node.op())) {
+  if (step.is_reorder || IsDataMovement(node.op()) ||
+      IsOneOf<Confine, RandomDraw, Snap, DynamicRange>(node.op())) {
     return Worst(step, [&](size_t i) { return CompareWithin(got[i], reference[i], 0); });
   }
   const Tensors exact = EvaluateOp(node.op(), operands, Precision::kFloat64);

@@ -12,6 +12,7 @@
 #include "check/numerics/bf16.h"
 #include "check/numerics/rounding.h"
 #include "check/questions/evidence.h"
+#include "graph/analysis/codes.h"
 #include "graph/analysis/cost.h"
 #include "graph/error.h"
 #include "kernels/libtorch/evaluate.h"
@@ -115,11 +116,20 @@ bool IsChaotic(const PooledErrors& errors) {
   return errors.reference_relative_error() > kChaotic || errors.undecided_share() > kMostUndecided;
 }
 
+void ExcuseFlips(CheckResult& result) {
+  for (OutputResult& output : result.outputs) {
+    output.has_flips = !output.comparison.agrees();
+    if (output.has_flips) output.comparison = {};
+  }
+}
+
 bool IsChaosDoubt(std::string_view doubt) { return doubt.starts_with(kChaos); }
 
 int RunCount(const Graph& model, const CheckOptions& options) {
   constexpr double kFlopBudget = 2e10;
   constexpr double kNodeBudget = 2e4;
+  // Its outputs are not what decides.
+  if (HasQuantizers(model)) return 1;
   int64_t smallest = kEnoughValues;
   double work = FlopCount(model);
   for (const auto& [name, value] : model.outputs()) {
@@ -171,8 +181,9 @@ std::optional<Blame> CompareOutputs(const Graph& model, const Runner& candidate,
       AddRun(run, options.tolerance, rounded != nullptr, output);
     }
   }
-  // Rounding to 16 bits makes every net look chaotic.
-  const bool minds_chaos = !options.tolerance && !rounded && !HasNarrowArithmetic(model);
+  // Rounding to 16 bits or to codes makes every net look chaotic.
+  const bool minds_chaos =
+      !options.tolerance && !rounded && !HasNarrowArithmetic(model) && !HasQuantizers(model);
   const auto is_wrong = [](const OutputResult& output) { return !output.comparison.agrees(); };
   if (minds_chaos && !result.blame && std::ranges::any_of(outputs, NeedsSecondOpinion)) {
     AskSecondOpinion(model, runs, options.inputs, outputs);

@@ -24,6 +24,10 @@ std::optional<Blame> CompareOutputs(const Graph& model, const Runner& candidate,
                                     const CheckOptions& options, CheckResult& result,
                                     const Runner& rounded = nullptr);
 
+// For a quantised model whose steps are all right. A code that flips at a tie flips others, so its
+// outputs have no bound.
+void ExcuseFlips(CheckResult& result);
+
 bool IsChaotic(const PooledErrors& errors);
 // Whether it says that rounding decides an output.
 bool IsChaosDoubt(std::string_view doubt);

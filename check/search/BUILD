@@ -61,6 +61,7 @@ np_library(
         "//check/candidates",
         "//check/candidates:faults",
         "//check/candidates:structure",
+        "//check/copies:overflow",
         "//check/numerics:rounding",
         "//check/search/aim",
         "//check/search/inputs:bounds",

@@ -2,6 +2,9 @@
 
 #include <cmath>
 
+#include "check/candidates/candidates.h"
+#include "graph/analysis/codes.h"
+
 namespace netparity::search {
 
 namespace {
@@ -18,7 +21,8 @@ Arena::Arena(Contest contest, Ground& ground) : contest_(std::move(contest)), gr
   domains_ = InferDomains(WithAllUses(contest_), contest_.inputs, ground.assumptions,
                           {.candidate = candidate(),
                            .default_values = contest_.default_values,
-                           .longest = ground.rematches.dimensions.Longest(contest_.sizes)});
+                           .longest = ground.rematches.dimensions.Longest(contest_.sizes),
+                           .limits = contest_.limits});
   Refresh();
 }
 
@@ -27,16 +31,25 @@ void Arena::Refresh() {
     mended_ = Patched(model(), *mended_, ground_->patches[patches_]);
   // What was compiled has no patches.
   const Runner run = patches_ == 0 ? contest_.run : nullptr;
-  if (mended_ || run) referee_.emplace(model(), candidate(), run, OwnRules(), ground_->budget);
+  if (mended_ || run)
+    referee_.emplace(model(), candidate(), run, OwnRules(run ? nullptr : candidate()),
+                     ground_->budget);
 }
 
 Referee Arena::RefereeOf(const Graph& candidate) const {
-  return {model(), &candidate, nullptr, OwnRules(), ground_->budget};
+  return {model(), &candidate, nullptr, OwnRules(&candidate), ground_->budget};
 }
 
-Rules Arena::OwnRules() const {
+Rules Arena::OwnRules(const Graph* candidate) const {
   Rules rules = ground_->rules;
   rules.path_inputs = contest_.PathInputs();
+  if ((!HasQuantizers(model()) && !contest_.has_loose_outputs) || rules.tolerance) return rules;
+  const auto kept =
+      candidate != nullptr ? std::make_shared<const Graph>(candidate->Clone()) : nullptr;
+  rules.judge_steps = [this, kept](const NamedTensors& inputs) {
+    return kept ? FindParting(model(), *kept, inputs)
+                : contest_.check({.given = inputs, .seed = contest_.inputs.seed}).blame;
+  };
   return rules;
 }
 

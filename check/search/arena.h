@@ -62,7 +62,8 @@ class Arena {
   Bounds MakeBounds() const;
 
  private:
-  Rules OwnRules() const;
+  // For that candidate, or else for the contest's own runner.
+  Rules OwnRules(const Graph* candidate) const;
 
   Contest contest_;
   Ground* ground_;

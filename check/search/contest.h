@@ -27,11 +27,15 @@ struct Contest {
   NamedTensors fixed_inputs;
   // Of initializers that are inputs here.
   NamedTensors default_values;
+  // The values that the candidate is meant for.
+  ByName<ValueRange> limits;
 
   // None for a command, and for a file that refuses the model's inputs.
   std::optional<Graph> candidate;
   // Null where the reference is to run `candidate`.
   Runner run;
+  // Whether the runner may round in ways that only `check` knows of.
+  bool has_loose_outputs = false;
   // The four questions, on those inputs. Null if there is nothing to ask them of.
   std::function<CheckResult(const InputOptions&)> check;
 

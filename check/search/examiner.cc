@@ -6,6 +6,7 @@
 
 #include "check/candidates/candidates.h"
 #include "check/candidates/file_nodes.h"
+#include "check/copies/overflow.h"
 #include "check/search/branches.h"
 #include "graph/error.h"
 
@@ -180,6 +181,8 @@ Finding Examiner::Describe(const Arena& arena, Trial trial, Blame blame, const G
     finding.blame.site.value = seen->output;
     finding.blame.site.comparison = seen->comparison;
   }
+  if (const Graph* candidate = alone != nullptr ? alone : arena.candidate())
+    NameOverflow(*candidate, trial.inputs, finding.blame, contest.model_trace);
   finding.witness = std::move(trial.inputs);
   finding.witness.insert(contest.fixed_inputs.begin(), contest.fixed_inputs.end());
   return finding;

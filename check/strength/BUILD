@@ -55,3 +55,13 @@ np_test(
         "//rewrite:passes",
     ],
 )
+
+np_library(
+    name = "copy_bugs",
+    srcs = ["copy_bugs.cc"],
+    hdrs = ["copy_bugs.h"],
+    deps = [
+        ":injection",
+        "//check/copies:copy",
+    ],
+)

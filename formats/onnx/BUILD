@@ -161,6 +161,7 @@ np_library(
         "//formats:file",
         "//formats:node_builder",
         "//graph:limits",
+        "//kernels/plain:recipe",
         "@netparity_cc//:abseil",
     ],
     visibility = ["//:above_formats"],
@@ -259,4 +260,15 @@ np_test(
         "//graph/testing:matchers",
         "//kernels/libtorch:for_tests",
     ],
+)
+
+np_library(
+    name = "more_outputs",
+    srcs = ["more_outputs.cc"],
+    hdrs = ["more_outputs.h"],
+    implementation_deps = [
+        ":model_file",
+        "//formats:file",
+    ],
+    visibility = ["//:above_formats"],
 )

@@ -24,7 +24,8 @@ double FlopCount(const Node& node) {
   if (!node.is_computed() || IsDataMovement(op)) return 0;
   const Value x = node.input(0);
   const double results = Size(node.output());
-  if (IsOneOf<Conv, Linear>(op)) return 2 * results * RowSize(node.input(1));
+  if (IsOneOf<Conv, Linear, BlockedLinear>(op)) return 2 * results * RowSize(node.input(1));
+  if (node.Is<IntegerLayer>()) return 2 * results * RowSize(node.input(3));
   if (node.Is<ConvWeightGradient>()) return 2 * Size(node.input(1)) * RowSize(node.output());
   if (node.Is<Formula>())
     return results * static_cast<double>(node.As<Formula>().steps.steps.size());

@@ -59,12 +59,13 @@ void Confine::Fields(FieldVisitor& visit) {
   visit("to", to);
   visit("saturates", saturates);
   visit("is_noise", is_noise);
+  visit("only_overflows", only_overflows);
 }
 
 Types Confine::Infer(TypeSpan operands) const {
   RequireOperandCount(operands, 1);
   const DType dtype = operands[0].dtype;
-  Require(IsNarrow(to) && (IsFloat(to) ? IsFloat(dtype) : dtype == WideType(to)),
+  Require(IsNarrow(to) && (IsFloat(to) ? IsFloat(dtype) : dtype == WideType(to) && !only_overflows),
           "cannot confine {} to {}", operands[0], to);
   return {operands[0]};
 }

@@ -209,6 +209,9 @@ struct Confine {
   // Whether this is only the rounding of narrow arithmetic, and nothing that the model means to do.
   // In float64 it then changes nothing, as there is no rounding to float32 there either.
   bool is_noise = false;
+  // Whether it rounds nothing, and only makes infinite what is past the type's range. A mask, which
+  // is beyond 1e30, stays as it is.
+  bool only_overflows = false;
 
   void Fields(FieldVisitor& visit);
   Types Infer(TypeSpan operands) const;

@@ -26,6 +26,12 @@ Kernel Prepare(const GroupNorm& op, const Node& node, Operands operands);
 Kernel Prepare(const LayerNorm& op, const Node& node, Operands operands);
 Kernel Prepare(const Softmax& op, const Node& node, Operands operands);
 
+// quantized.cc
+std::optional<Kernel> Prepare(const Snap& op, const Node& node, Operands operands);
+Kernel Prepare(const DynamicRange& op, const Node& node, Operands operands);
+std::optional<Kernel> Prepare(const IntegerLayer& op, const Node& node, Operands operands);
+std::optional<Kernel> Prepare(const BlockedLinear& op, const Node& node, Operands operands);
+
 // wide_average.cc
 std::optional<Kernel> Prepare(const Pool& op, const Node& node, Operands operands);
 

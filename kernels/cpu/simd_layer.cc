@@ -65,9 +65,10 @@ std::optional<SimdLayer> FromProduct(const Node& node, const Operand& weights) {
       product == nullptr && node.As<Linear>().has_bias ? std::optional(2) : std::nullopt};
 }
 
-// False if the kernels cannot do them.
-bool TakePostOps(const Node& node, SimdLayer& layer) {
-  std::span steps = PostOpsOf(node.op())->steps;
+}  // namespace
+
+bool TakePostOps(const Node& node, const PostOps& post_ops, SimdLayer& layer) {
+  std::span steps = post_ops.steps;
   if (!steps.empty() && steps[0] == PostOps::Step(Binary{BinaryKind::kAdd}) &&
       node.inputs().back().shape() == node.output().shape()) {
     layer.addend = node.inputs().size() - 1;
@@ -88,14 +89,12 @@ bool TakePostOps(const Node& node, SimdLayer& layer) {
   return true;
 }
 
-}  // namespace
-
 std::optional<SimdLayer> ToSimdLayer(const Node& node, Operands operands) {
   if (!IsOneOf<Conv, Linear, MatMul>(node.op()) || !operands[1].constant) return std::nullopt;
   const Operand& weights = operands[1];
   std::optional<SimdLayer> layer =
       node.Is<Conv>() ? FromConv(node.As<Conv>(), node, weights) : FromProduct(node, weights);
-  return layer && TakePostOps(node, *layer) ? layer : std::nullopt;
+  return layer && TakePostOps(node, *PostOpsOf(node.op()), *layer) ? layer : std::nullopt;
 }
 
 Kernel ToKernel(std::string name, const SimdLayer& layer,

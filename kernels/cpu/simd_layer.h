@@ -30,4 +30,7 @@ std::optional<SimdLayer> ToSimdLayer(const Node& node, Operands operands);
 Kernel ToKernel(std::string name, const SimdLayer& layer,
                 std::shared_ptr<const simd::Convolution> convolution);
 
+// Sets its addend and its activation. False if the kernels cannot do them.
+bool TakePostOps(const Node& node, const PostOps& post_ops, SimdLayer& layer);
+
 }  // namespace netparity::cpu

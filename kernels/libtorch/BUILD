@@ -32,6 +32,7 @@ np_library(
         "linear.cc",
         "movement.cc",
         "normalization.cc",
+        "quantized.cc",
         "recurrent.cc",
         "reduction.cc",
         "selection.cc",

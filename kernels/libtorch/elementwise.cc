@@ -220,6 +220,12 @@ Results Run(const Confine& op, Args args) {
   const at::Tensor& x = args[0];
   if (IsInteger(op.to)) return {Wrapped(x, TraitsOf(op.to))};
   if (op.is_noise && x.scalar_type() == at::kDouble) return {x};
+  if (op.only_overflows) {
+    const at::Tensor size = x.abs();
+    const at::Tensor is_past =
+        size.gt(static_cast<double>(TraitsOf(op.to).highest)).logical_and(size.lt(1e30));
+    return {x.mul(INFINITY).where(is_past, x)};
+  }
   // ATen's own conversion is far quicker, but from float64 it rounds twice.
   if (x.scalar_type() == at::kFloat && TraitsOf(op.to).bits == 16 && !op.saturates)
     return {x.to(op.to == DType::kF16 ? at::kHalf : at::kBFloat16).to(at::kFloat)};

@@ -90,4 +90,8 @@ Results Run(const GatherNd& op, Args args);
 Results Run(const Scatter& op, Args args);
 Results Run(const Blend& op, Args args);
 
+// quantized.cc
+Results Run(const Quantize& op, Args args);
+Results Run(const DynamicRange& op, Args args);
+
 }  // namespace netparity::libtorch

@@ -6,6 +6,7 @@ np_library(
     name = "plain",
     srcs = [
         "convolution.cc",
+        "dynamic_range.cc",
         "elementwise.cc",
         "evaluate.cc",
         "gather.cc",

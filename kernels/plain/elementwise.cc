@@ -115,6 +115,8 @@ Kernel Prepare(const Confine& op, const Node& node, Operands operands) {
   Kernel kernel = DispatchDType(node.output().dtype(), [&]<typename T> {
     return Map<T, T>("loop:confine", node, operands, [op, type = &TraitsOf(op.to)](T x) {
       if constexpr (std::is_floating_point_v<T>) {
+        if (op.only_overflows)
+          return std::abs(x) > type->highest && std::abs(x) < 1e30 ? x * INFINITY : x;
         return op.is_noise && std::is_same_v<T, double>
                    ? x
                    : static_cast<T>(RoundedTo(*type, x, op.saturates));
@@ -125,6 +127,22 @@ Kernel Prepare(const Confine& op, const Node& node, Operands operands) {
   });
   kernel.keeps_finite = op.saturates || IsInteger(op.to);
   return kernel;
+}
+
+Kernel Prepare(const Quantize& op, const Node& node, Operands operands) {
+  const auto lowest = static_cast<double>(TraitsOf(op.to).lowest);
+  const auto highest = static_cast<double>(TraitsOf(op.to).highest);
+  const auto prepare = [&]<typename T> {
+    return Map<int32_t, T, T, int32_t>(
+        "loop:quantize", node, operands, [=](T x, T scale, int32_t zero) {
+          const double code = static_cast<double>(std::nearbyint(static_cast<float>(x) /
+                                                                 static_cast<float>(scale))) +
+                              zero;
+          return static_cast<int32_t>(code > lowest ? std::min(code, highest) : lowest);
+        });
+  };
+  return node.input(0).dtype() == DType::kF32 ? prepare.operator()<float>()
+                                              : prepare.operator()<double>();
 }
 
 Kernel Prepare(const RandomDraw& op, const Node& node, Operands /*operands*/) {

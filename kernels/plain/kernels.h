@@ -21,6 +21,7 @@ Kernel Prepare(const Compare& op, const Node& node, Operands operands);
 Kernel Prepare(const Select& op, const Node& node, Operands operands);
 Kernel Prepare(const Cast& op, const Node& node, Operands operands);
 Kernel Prepare(const Confine& op, const Node& node, Operands operands);
+Kernel Prepare(const Quantize& op, const Node& node, Operands operands);
 Kernel Prepare(const Dropout& op, const Node& node, Operands operands);
 Kernel Prepare(const RandomDraw& op, const Node& node, Operands operands);
 
@@ -69,5 +70,10 @@ decltype(auto) DispatchFloat(DType dtype, const Function& function) {
   return dtype == DType::kF32 ? function.template operator()<float>()
                               : function.template operator()<double>();
 }
+
+// dynamic_range.cc
+Kernel Prepare(const DynamicRange& op, const Node& node, Operands operands);
+// Its results, for values from `least` to `most`, between which lies 0.
+std::pair<float, int32_t> ScaleAndZero(float least, float most);
 
 }  // namespace netparity::plain

@@ -9,6 +9,7 @@ np_library(
     hdrs = ["affine.h"],
     visibility = ["//visibility:private"],
     deps = [
+        "//graph:codes",
         "//kernels/plain:recipe",
         "//rewrite:rule",
     ],

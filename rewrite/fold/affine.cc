@@ -7,6 +7,7 @@
 #include <string>
 #include <variant>
 
+#include "graph/analysis/codes.h"
 #include "kernels/plain/recipe.h"
 
 namespace netparity {
@@ -87,6 +88,8 @@ Outcome FoldBatchNormInto(const Node& norm) {
   if (norm.Is<BatchNormTraining>()) return Declined("the batch norm is in training mode");
   if (ChannelAxis(layer) != 1) return Declined("the batch norm's channels are not the layer's");
   if (const std::optional<std::string> obstacle = FoldObstacle(layer)) return Declined(*obstacle);
+  if (DequantizeBehind(layer.input(1)) != nullptr)
+    return Declined("the layer's weights are quantised");
   if (!HasConstantParameters(norm)) return Declined("the batch norm's parameters are not constant");
   if (!HasFiniteFactor(norm)) return Declined("the batch norm's factor is not finite");
   return Replace({&layer, &norm}, [&](Builder& b) {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "graph/analysis/codes.h"
 #include "kernels/plain/recipe.h"
 #include "rewrite/fold/affine.h"
 
@@ -43,6 +44,8 @@ Outcome FoldScaleShift(const Node& root) {
   if (!LiesAlong(constant, result, *axis))
     return Declined("the constant does not lie along the channels");
   if (const std::optional<std::string> obstacle = FoldObstacle(layer)) return Declined(*obstacle);
+  if ((scales || (kind == kSub && side == 1)) && DequantizeBehind(layer.input(1)) != nullptr)
+    return Declined("the layer's weights are quantised");
   if (scales && !GivesFiniteFactor(kind, constant)) return Declined("the factor is not finite");
   return Replace({&layer, &root}, [=, &layer](Builder& b) {
     const auto per_channel = [&](Value value) {

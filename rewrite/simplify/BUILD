@@ -18,6 +18,7 @@ np_pass(
 np_pass(
     name = "fold_constants",
     deps = [
+        "//graph:codes",
         "//kernels/plain:recipe",
         "//rewrite:rule",
     ],

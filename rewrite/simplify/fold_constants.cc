@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "graph/analysis/codes.h"
 #include "kernels/plain/recipe.h"
 #include "rewrite/rule.h"
 
@@ -18,6 +19,11 @@ void FoldConstants(Graph& graph, PassContext& context) {
     if (!node.is_constant() || node.Is<Constant>() ||
         std::ranges::none_of(node.outputs(), is_wanted))
       continue;
+    if (DequantizeBehind(node.output()) != nullptr) {
+      context.decisions.push_back(
+          {.sources = node.sources(), .declined_because = "a kernel may read it as codes"});
+      continue;
+    }
     Tensors results;
     bool is_exact = true;
     for (const Value value : node.outputs()) {

@@ -8,6 +8,7 @@ np_library(
     hdrs = ["flags.h"],
     visibility = ["//tools:__subpackages__"],
     deps = [
+        "//check:result",
         "//check/data:inputs",
         "//formats:model",
         "@netparity_cc//:abseil",

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "check/data/inputs.h"
+#include "check/loss.h"
 #include "formats/model.h"
 
 namespace netparity::cli {
@@ -57,6 +58,8 @@ struct Flags {
   std::optional<double> atol;
   std::optional<double> rtol;
   std::optional<std::string> junit;
+  LossBudget budget;
+  bool tuned_weights = false;
   // fuzz
   int64_t count = 1000;
   int64_t shards = 1;

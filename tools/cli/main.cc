@@ -109,6 +109,27 @@ void AddJudgingFlags(CLI::App& command, Flags& flags) {
   AddTolerance(command, flags);
 }
 
+void AddBudget(CLI::App& command, Flags& flags) {
+  const auto add = [&](const char* name, std::optional<double>& value, double most,
+                       const char* help) {
+    command.add_option(name, value, help)
+        ->check(CLI::Range(0.0, most))
+        ->type_name("X")
+        ->group("The loss of a CANDIDATE in low precision");
+  };
+  constexpr double kAny = 1e9;
+  add("--min-cosine", flags.budget.least_cosine, 1, "Fail if an output's cosine is lower");
+  add("--min-top1", flags.budget.least_top_share, 1,
+      "Fail if a smaller share of rows keeps its largest element");
+  add("--max-error", flags.budget.most_error, kAny, "Fail if an output's relative error is larger");
+  add("--max-kl", flags.budget.most_divergence, kAny,
+      "Fail if the mean KL divergence of the rows is larger");
+  command
+      .add_flag("--tuned-weights", flags.tuned_weights,
+                "Accept weights that a method such as GPTQ has moved")
+      ->group(kJudging);
+}
+
 void AddEffort(CLI::App& command, Flags& flags, double effort) {
   constexpr double kMostEffort = 1000;
   command
@@ -189,6 +210,7 @@ class CommandLine {
     CLI::App& check =
         AddModelCommand("check", "Compare a model's rewrite with the reference", CheckCommand);
     AddCandidate(check, flags_);
+    AddBudget(check, flags_);
     AddSearchFlags(check, flags_);
     check
         .add_option("--witness", flags_.witness,
@@ -209,6 +231,8 @@ class CommandLine {
 
     CLI::App& strength = AddModelCommand(
         "strength", "Inject bugs, and count those that the check catches", StrengthCommand);
+    strength.add_option("CANDIDATE", flags_.candidate,
+                        "The model in low precision, to inject the bugs into that");
     strength.add_flag("--full", flags_.full,
                       "Give every bug a whole check, not only that of its site");
     AddSearchFlags(strength, flags_);

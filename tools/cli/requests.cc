@@ -94,6 +94,10 @@ std::vector<jobs::Request> ToRequests(const Flags& flags, DefaultWeights default
   // One that is left out has NumPy's default.
   if (flags.atol || flags.rtol)
     request.tolerance = {flags.atol.value_or(1e-8), flags.rtol.value_or(1e-5)};
+  request.budget = flags.budget;
+  request.accepts_tuned_weights = flags.tuned_weights;
+  Require(flags.candidate || flags.budget == LossBudget(),
+          "a budget for the loss needs a CANDIDATE, which is the model in low precision");
   request.search_effort = flags.search.value_or(0);
   Require(!std::isnan(request.search_effort), "--search must be a number from 0 to 1000");
   for (const std::string& assumption : flags.assume)

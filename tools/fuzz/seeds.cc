@@ -42,6 +42,11 @@ constexpr auto kRareNodes = std::to_array<std::string_view>({
     "Input f32[3,5] y = Attention(q, k, v, s, m) {has_mask=true}",
     "a = Input f32[3,4] b = Input f32[4] y, z = Formula(a, b) {steps=[Unary{kind=tanh}, "
     "Binary{kind=mul}], reads=[0,2,1], results=[2,3]}",
+    "x = Input f32[2,3] s = Constant f32[] {0.5} z = Constant i32[] {3} w = Constant i32[1,3] {1, "
+    "2, 3} t = Constant f32[1] {0.25} u = Constant i32[1] {0} "
+    "a = Snap(x, s, z) y = IntegerLayer(a, s, z, w, t, u)",
+    "x = Input f32[2,3] w = Constant i32[1,3] {1, 2, 3} t = Constant f32[1,1] {0.25} y = "
+    "BlockedLinear(x, w, t, t) {block=8}",
     "x = Input f32[3] a = Copy(x) on onednn b = Unary(a) on onednn y = Copy(b)",
 });
 

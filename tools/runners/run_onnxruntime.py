@@ -1,7 +1,9 @@
 #!/usr/bin/env python3
 """Runs a model on ONNX Runtime, for `netparity check --candidate-cmd`.
 
-Usage: run_onnxruntime.py MODEL INPUTS OUTPUTS
+Usage: run_onnxruntime.py MODEL INPUTS OUTPUTS [KEY=VALUE...]
+
+The last are entries of the session's configuration, such as session.x64quantprecision=1.
 
 It needs only numpy and onnxruntime, and may be copied anywhere.
 """
@@ -20,9 +22,12 @@ def file_name(name: str) -> str:
     return re.sub(r"[/%\x00-\x1f]", lambda match: quote(match[0], safe=""), name) + ".npy"
 
 
-def main(model: str, inputs: str, outputs: str) -> None:
+def main(model: str, inputs: str, outputs: str, *entries: str) -> None:
     given = {unquote(path.stem): np.load(path) for path in Path(inputs).glob("*.npy")}
-    session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
+    options = onnxruntime.SessionOptions()
+    for entry in entries:
+        options.add_session_config_entry(*entry.split("=", 1))
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
     # The tensors of a sequence x go by x[0], x[1] and so on.
     for sequence in (x.name for x in session.get_inputs() if "seq(" in x.type):
         count = sum(name.startswith(f"{sequence}[") for name in given)
@@ -38,6 +43,6 @@ def main(model: str, inputs: str, outputs: str) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 4:
+    if len(sys.argv) < 4:
         sys.exit(__doc__)
     main(*sys.argv[1:])

@@ -268,8 +268,10 @@ for name, options, batch, new, room, total, lasts in [
 ]:
     case(
         f"group_query_{name}",
-        f"y, y1, y2 = com.microsoft.GroupQueryAttention<num_heads=4, kv_num_heads=2{options}>(q, k, v, pk, pv, n, total{', cos, sin' if 'rotary' in options else ''})",
-        weights=ANGLES | {"total": np.int32(total)},
+        # What the padding of a prompt gets differs between versions of ONNX Runtime.
+        f"a, y1, y2 = com.microsoft.GroupQueryAttention<num_heads=4, kv_num_heads=2{options}>(q, k, v, pk, pv, n, total{', cos, sin' if 'rotary' in options else ''}) y = Mul(a, real)",
+        weights=ANGLES
+        | {"total": np.int32(total), "real": np.float32(np.arange(new) <= np.c_[lasts])[..., None]},
         q=reals(batch, new, 64),
         **{name: reals(batch, new, 32) for name in "kv"},
         **{name: reals(batch, 2, room, 16) for name in ["pk", "pv"]},
@@ -296,6 +298,46 @@ case(
     x=reals(2, 2, 3, 20),
     p=ints([4, 0, 9], [1, 2, 3]),
 )
+
+
+def codes(*shape, dtype=np.uint8, most=255):
+    return RANDOM.integers(0, most + 1, shape).astype(dtype)
+
+
+STEPS = {"s": np.float32(0.0213), "z": np.uint8(117), "t": np.float32(0.0371), "u": np.uint8(90)}
+for operator, options, operands in [
+    ("Add", "", "a, s, z, b, t, u, t, z"),
+    ("Mul", "", "a, s, z, b, t, u, t, z"),
+    ("Sigmoid", "", "a, s, z, s, u"),
+    ("LeakyRelu", "<alpha=0.3>", "a, s, z, t, u"),
+    ("GlobalAveragePool", "<channels_last=1>", "a, s, z, t, u"),
+    ("AveragePool", "<kernel_shape=[3,2]>", "a, s, z, t, u"),
+    ("Concat", "<axis=1>", "t, z, a, s, z, b, t, u"),
+]:
+    body = f"y = com.microsoft.QLinear{operator}{options}({operands})"
+    case(f"qlinear_{operator}", body, weights=STEPS, a=codes(2, 3, 4, 5), b=codes(2, 3, 4, 5))
+MATRIX = STEPS | {
+    "w": codes(6, 4),
+    "ws": reals(4, low=0.001, high=0.002),
+    "wz": codes(4),
+    "b": reals(4),
+}
+case(
+    "quantized_products",
+    "y = com.microsoft.QGemm<alpha=0.5>(a, s, z, w, ws, wz, c) y1 = com.microsoft.QGemm(a, s, z, w, ws, wz, c, t, u) "
+    "y2 = com.microsoft.MatMulIntegerToFloat(a, w, s, ws, z, wz, b) y3 = com.microsoft.DynamicQuantizeMatMul(x, w, ws, wz, b)",
+    weights=MATRIX | {"c": np.int32([900, -4000, 7, 0])},
+    a=codes(3, 6),
+    x=reals(3, 6),
+)
+for bits, zeros in [(4, None), (4, codes(5, 2)), (4, reals(5, 3) + 8), (8, codes(5, 3)), (2, None)]:
+    case(
+        f"n_bits_{bits}_{zeros is not None and zeros.dtype}",
+        f"y = com.microsoft.MatMulNBits<K=40, N=5, bits={bits}, block_size=16>(x, w, s{'' if zeros is None else ', z'})",
+        weights={"w": codes(5, 3, 2 * bits), "s": reals(5, 3) / 2**bits}
+        | ({} if zeros is None else {"z": zeros}),
+        x=reals(2, 40),
+    )
 
 
 def run_in_onnxruntime(path, inputs):

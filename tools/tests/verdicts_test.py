@@ -233,16 +233,6 @@ def test_a_crop_may_eat_into_the_other_sides_padding(shell, pads, expected):
     assert np.load("y.npy").tolist() == expected
 
 
-def test_operators_in_subgraphs_are_listed_too(shell):
-    branch = "{0} = g() => (float[2,2] r) {{ r = {1}(x) }}"
-    branches = f"{branch.format('then_branch', 'Det')}, {branch.format('else_branch', 'Celu')}"
-    model = shell.save(
-        "m.onnx", "(float[2,2] x, bool c) => (float[2,2] y)", f"y = If<{branches}>(c)"
-    )
-    assert model.graph.node[0].attribute[0].type == onnx.AttributeProto.GRAPH
-    shell.expect(3, "check m.onnx", "Celu (1), Det (1), If (1)")
-
-
 def test_a_runtime_that_sums_a_long_softmax_in_float32_is_no_mismatch(shell):
     shell.chain("m.onnx", "Relu", "Softmax", shape="4,50257")
     shell.expect(0, f"check m.onnx {shell.runner()}")

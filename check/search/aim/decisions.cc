@@ -102,7 +102,9 @@ Decisions OfCast(const Node& node) {
 
 Decisions OfConfine(const Node& node) {
   const DTypeTraits& type = TraitsOf(node.As<Confine>().to);
-  if (node.As<Confine>().is_noise || node.input(0).producer().Is<Input>()) return {};
+  if (node.As<Confine>().is_noise || node.As<Confine>().only_overflows ||
+      node.input(0).producer().Is<Input>())
+    return {};
   return {Hazard(node, static_cast<double>(type.highest), {kAbove}),
           Hazard(node, static_cast<double>(type.lowest), {kBelow})};
 }

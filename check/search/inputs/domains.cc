@@ -215,6 +215,14 @@ void Narrow(Domain& domain, ValueRange range) {
   domain.without.insert(Trait::kNan);
 }
 
+// Plain draws stay as they were, if they fit.
+void Limit(Domain& domain, ValueRange range) {
+  const ValueRange plain = {std::max(range.low, domain.ordinary.low),
+                            std::min(range.high, domain.ordinary.high)};
+  Narrow(domain, range);
+  if (plain.low < plain.high) domain.ordinary = plain;
+}
+
 void Assume(Domain& domain, const Assumption& assumption) {
   if (assumption.range) Narrow(domain, *assumption.range);
   domain.without.insert(assumption.without.begin(), assumption.without.end());
@@ -301,6 +309,9 @@ Domains InferDomains(const Graph& model, const InputOptions& inputs, const Assum
             : InferDomain(input, longest);
     if (model.narrow_types().contains(name))
       KeepWithin(TraitsOf(model.narrow_types().at(name)), domain);
+    if (hints.limits.contains(name) &&
+        !(assumptions.of.contains(name) && assumptions.of.at(name).range))
+      Limit(domain, hints.limits.at(name));
     domain.landmarks.assign(landmarks.begin(), landmarks.end());
     if (assumptions.of.contains(name)) Assume(domain, assumptions.of.at(name));
     if (inputs.ranges.contains(name)) {

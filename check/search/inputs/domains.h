@@ -47,6 +47,8 @@ struct DomainHints {
   NamedTensors default_values;
   // The longest sequence, which is as much as a length can be. 0 if that is not known.
   int64_t longest = 0;
+  // What a candidate in low precision can take. The user's own ranges win.
+  std::map<std::string, ValueRange, std::less<>> limits;
 };
 
 Domains InferDomains(const Graph& model, const InputOptions& inputs, const Assumptions& assumptions,

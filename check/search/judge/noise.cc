@@ -113,7 +113,8 @@ class NoisyRun {
     }
     if (node.Is<Confine>() && node.As<Confine>().is_noise)
       return {RoundedNarrowly(node, operands[0])};
-    if (OnlyChooses(node)) return Exactly(node, operands);
+    if (OnlyChooses(node) || (node.Is<Confine>() && node.As<Confine>().only_overflows))
+      return Exactly(node, operands);
     DisturbOperands(node, operands);
     if (node.Is<Softmax>() && noise_.sample % 4 == 2)
       operands[0] = WithTies(node.As<Softmax>(), operands[0]);

@@ -289,6 +289,14 @@ std::optional<Difference> Referee::Try(const NamedTensors& inputs, const Watcher
   NamedTensors shared = inputs;
   const std::optional<NamedTensors> expected = RunModel(inputs, watch, shared);
   if (!expected) return std::nullopt;
+  if (rules_.judge_steps) {
+    budget_->Spend((run_ ? 6 : 3) * kWideWork * model_work_);
+    const auto is_finite = [](const auto& output) { return AllFinite(output.second); };
+    const std::optional<Blame> blame =
+        std::ranges::all_of(*expected, is_finite) ? rules_.judge_steps(inputs) : std::nullopt;
+    if (!blame) return std::nullopt;
+    return Difference{blame->site.value, blame->site.comparison, blame->detail};
+  }
   budget_->Spend(run_ ? model_work_ / 2 : WorkOf(*candidate_part_));
   NamedTensors got;
   try {

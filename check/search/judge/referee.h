@@ -40,6 +40,8 @@ struct Rules {
   bool wraps_integers = false;
   // The graphs hold only where the inputs have these values, so nothing is asked of others.
   NamedTensors path_inputs;
+  // If given, it decides in place of the outputs, which say nothing once a code has flipped.
+  std::function<std::optional<Blame>(const NamedTensors& inputs)> judge_steps;
 };
 
 bool Includes(const NamedTensors& inputs, const NamedTensors& some);

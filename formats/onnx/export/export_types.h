@@ -6,6 +6,8 @@
 namespace netparity::onnx {
 
 void Export(Emitter& out, const Confine& op);
+void Export(Emitter& out, const Quantize& op);
+void Export(Emitter& out, const DynamicRange& op);
 void ExportShift(Emitter& out, bool to_left);
 
 }  // namespace netparity::onnx

@@ -11,6 +11,7 @@
 #include "graph/analysis/verifier.h"
 #include "graph/error.h"
 #include "graph/support/limits.h"
+#include "kernels/plain/recipe.h"
 
 namespace netparity::onnx {
 namespace {
@@ -63,11 +64,13 @@ class Importer final : public Host {
     }
     model.graph = std::move(graph_);
     model.draws = std::move(draws_);
+    model.may_round = std::move(may_round_);
     model.notes.insert(model.notes.end(), notes_.begin(), notes_.end());
   }
 
   Tensor Ask(Value value, Question::Kind kind) override {
     if (const Tensor* constant = ConstantValue(value)) return *constant;
+    if (value.is_constant()) return plain::EvaluateConstant(value);
     if (value.type().element_count() == 0) return Tensor(value.type());
     if (!options_->answer) {
       const std::vector<std::string> inputs = InputsBehind({value});
@@ -121,6 +124,10 @@ class Importer final : public Host {
                   : AddInput({name, {DType::kI64, {}}});
     }
     return NodeBuilder(graph_, site.node, options_->store).Emit(site.draw, {*seed_});
+  }
+
+  void PermitRounding(int64_t block) override {
+    may_round_.emplace(frames_.back()->present_name(), block);
   }
 
   void Note(const std::string& text) override {
@@ -354,6 +361,7 @@ class Importer final : public Host {
   std::vector<DrawSite> draws_;
   // Of the nodes in bodies, by their paths.
   ByName<std::string> inner_types_;
+  ByName<int64_t> may_round_;
   std::set<std::string> notes_;
 };
 // NOLINTEND(misc-no-recursion)

@@ -14,15 +14,15 @@ namespace {
 const std::map<std::string_view, Operator>& Operators() {
   static const auto kByType = [] {
     std::map<std::string_view, Operator> by_type;
-    for (const auto family :
-         {ActivationOperators,    AttentionOperators,      BitOperators,
-          CastOperators,          ControlOperators,        ElementwiseOperators,
-          GeneratorOperators,     IndexingOperators,       LossOperators,
-          NormalizationOperators, ProductOperators,        RandomOperators,
-          RecurrentOperators,     ReductionOperators,      ResizeOperators,
-          SamplingOperators,      ScatterOperators,        SelectionOperators,
-          SequenceOperators,      ShapeOperators,          SignalOperators,
-          SpatialOperators,       FusedAttentionOperators, FusedLayerOperators}) {
+    for (const auto family : {ActivationOperators,    AttentionOperators,      BitOperators,
+                              CastOperators,          ControlOperators,        ElementwiseOperators,
+                              GeneratorOperators,     IndexingOperators,       LossOperators,
+                              NormalizationOperators, ProductOperators,        RandomOperators,
+                              RecurrentOperators,     ReductionOperators,      ResizeOperators,
+                              SamplingOperators,      ScatterOperators,        SelectionOperators,
+                              SequenceOperators,      ShapeOperators,          SignalOperators,
+                              SpatialOperators,       FusedAttentionOperators, FusedLayerOperators,
+                              QuantizedOperators,     QuantizedLayerOperators}) {
       for (const Operator& op : family()) by_type.emplace(op.type, op);
     }
     return by_type;

@@ -49,6 +49,8 @@ class Host {
   virtual void CountTrip() = 0;
   // Nodes with one `seed` draw the same.
   virtual Value Draw(bool is_normal, const Shape& shape, std::optional<float> seed) = 0;
+  // Says that a runtime may round the input of the node to int8, in blocks of that size.
+  virtual void PermitRounding(int64_t block) = 0;
   virtual void Note(const std::string& text) = 0;
   virtual bool has_half_floats() const = 0;
 };
@@ -122,6 +124,7 @@ std::span<const Operator> IndexingOperators();
 std::span<const Operator> LossOperators();
 std::span<const Operator> NormalizationOperators();
 std::span<const Operator> ProductOperators();
+std::span<const Operator> QuantizedOperators();
 std::span<const Operator> RandomOperators();
 std::span<const Operator> RecurrentOperators();
 std::span<const Operator> ReductionOperators();
@@ -136,6 +139,7 @@ std::span<const Operator> SpatialOperators();
 // Those of ONNX Runtime.
 std::span<const Operator> FusedAttentionOperators();
 std::span<const Operator> FusedLayerOperators();
+std::span<const Operator> QuantizedLayerOperators();
 
 // By the type with its domain. Null if there is none.
 const Operator* FindOperator(std::string_view type);

@@ -5,6 +5,7 @@
 #include "jobs/witnesses.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/reports/findings.h"
+#include "tools/cli/reports/loss_report.h"
 #include "tools/cli/reports/report_files.h"
 #include "tools/cli/requests.h"
 #include "tools/cli/terminal.h"
@@ -29,6 +30,9 @@ SizeReport CheckSize(const Flags& flags, const jobs::Request& request, bool is_f
   if (!is_first) PrintLine("");
   PrintSummary(check.job);
   PrintFields(AnswerFields(check));
+  constexpr size_t kMostLayers = 8;
+  if (check.result.loss && !check.result.loss->layers.empty())
+    PrintTable(LayerRows(*check.result.loss, kMostLayers), "           ");
   if (check.timing) PrintField("speed", TimingText(*check.timing));
   PrintFields(VerdictFields(check));
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;

@@ -12,11 +12,15 @@ np_library(
 np_library(
     name = "findings",
     srcs = [
+        "escaping.cc",
         "findings.cc",
+        "loss_report.cc",
         "summary.cc",
     ],
     hdrs = [
+        "escaping.h",
         "findings.h",
+        "loss_report.h",
         "summary.h",
     ],
     deps = [
@@ -35,8 +39,6 @@ np_library(
         "drawing.h",
         "error_chart.cc",
         "error_chart.h",
-        "escaping.cc",
-        "escaping.h",
         "html_report.cc",
         "json_report.cc",
         "junit_report.cc",

@@ -15,6 +15,7 @@
 #include "graph/error.h"
 #include "runtime/tuning/tuning_file.h"
 #include "tools/cli/reports/environment.h"
+#include "tools/cli/reports/loss_report.h"
 #include "tools/cli/terminal.h"
 
 namespace netparity::cli {
@@ -43,6 +44,9 @@ std::string AccuracyText(const OutputResult& output) {
 
 std::string OutputText(const OutputResult& output) {
   std::string text = fmt::format("{} {}: ", output.name, output.type);
+  if (output.has_flips)
+    return text + fmt::format("relative error {:.1e}, from codes that flip at ties",
+                              output.errors.relative_error());
   const double usage = output.comparison.usage;
   if (usage > 0 && std::isfinite(usage))
     text += fmt::format("error {:.1e} (relative {:.1e}), ", output.errors.largest_error(),
@@ -151,7 +155,9 @@ Fields AnswerFields(const CheckedJob& check) {
   const CheckResult& result = check.result;
   Fields fields;
   if (check.job.candidate) {
-    fields.emplace_back("values", SitesText(result.rewrites, "value", "lined up in float64"));
+    fields.emplace_back("values", SitesText(result.rewrites, "value",
+                                            check.job.copy ? "lined up with the rounding taken out"
+                                                           : "lined up in float64"));
   } else if (check.job.plan) {
     std::vector<SiteResult> kernels;
     std::ranges::transform(result.kernels, std::back_inserter(kernels), &KernelResult::site);
@@ -170,6 +176,7 @@ Fields AnswerFields(const CheckedJob& check) {
                                         : "too weak");
   }
   AddSearchFields(result.search, fields);
+  if (result.loss) std::ranges::copy(LossFields(*result.loss), std::back_inserter(fields));
   return fields;
 }
 
@@ -207,6 +214,8 @@ Fields FindingFields(const CheckedJob& check, size_t index) {
 Fields VerdictFields(const CheckedJob& check) {
   const CheckResult& result = check.result;
   Fields fields = {{"verdict", std::string(format_as(result.verdict))}};
+  if (result.loss && result.verdict == Verdict::kEquivalent)
+    fields[0].second += ": " + LossSummary(*result.loss);
   for (size_t i = 0; !result.blame && i < result.reasons.size(); ++i)
     fields.emplace_back("", result.reasons[i]);
   const auto faults = std::ranges::count(result.findings, false, &Finding::accepted);

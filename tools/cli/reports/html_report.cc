@@ -13,6 +13,7 @@
 #include "tools/cli/reports/error_chart.h"
 #include "tools/cli/reports/escaping.h"
 #include "tools/cli/reports/findings.h"
+#include "tools/cli/reports/loss_report.h"
 #include "tools/cli/reports/reports.h"
 #include "tools/cli/terminal.h"
 
@@ -115,6 +116,20 @@ std::string FindingHtml(const CheckedJob& check, size_t index) {
                      WitnessChart(check.job, finding), FieldTable(fields));
 }
 
+std::string LossHtml(const Loss& loss) {
+  std::string html =
+      fmt::format("<h2>What the rounding costs</h2>\n<p>{}</p>\n{}<table class=\"nodes\">\n",
+                  Xml(LossSummary(loss)), LossChart(loss));
+  std::string_view tag = "th";
+  for (const Row& row : LayerRows(loss, loss.layers.size())) {
+    html += "<tr>";
+    for (const std::string& cell : row) html += fmt::format("<{0}>{1}</{0}>", tag, Xml(cell));
+    html += "</tr>\n";
+    tag = "td";
+  }
+  return html + "</table>\n";
+}
+
 std::string Page(const std::string& model, std::string_view outcome, const std::string& body) {
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
@@ -148,6 +163,7 @@ std::string SizeHtml(const CheckedJob& check) {
       findings += FindingHtml(check, i);
     }
   }
+  if (result.loss) findings += LossHtml(*result.loss);
   answers.insert(answers.begin(), verdict.begin(), verdict.end());
   return fmt::format(R"(<h1>{0} <span class="{1}">{1}</span></h1>
 {7}<h2>On ordinary inputs, and in the search</h2>

@@ -108,6 +108,7 @@ Json OutputJson(const OutputResult& output) {
   json["relative_error"] = output.errors.relative_error();
   json["reference_relative_error"] = output.errors.reference_relative_error();
   json["undecided"] = output.errors.undecided_share();
+  if (output.has_flips) json["flipped_codes"] = true;
   if (const std::optional<Accuracy>& accuracy = output.accuracy) {
     json["accuracy"] = {{"relative_error", output.errors.relative_error()},
                         {"cosine", accuracy->cosine()},
@@ -157,6 +158,31 @@ Json SearchJson(const SearchSummary& search) {
           {"notes", search.notes}};
 }
 
+Json LossJson(const Loss& loss) {
+  Json json = {
+      {"types", loss.types}, {"samples", loss.samples}, {"ranked_error", loss.ranked_error}};
+  for (const char* list : {"outputs", "layers", "keep_in_float", "nodes_to_exclude"})
+    json[list] = Json::array();
+  for (const auto& [name, accuracy] : loss.outputs) {
+    json["outputs"].push_back({{"name", name},
+                               {"relative_error", accuracy.relative_error()},
+                               {"cosine", accuracy.cosine()},
+                               {"rows", accuracy.rows},
+                               {"rows_with_same_top_1", accuracy.rows_with_same_top},
+                               {"kl", accuracy.divergence()}});
+  }
+  for (const LayerLoss& layer : loss.layers) {
+    json["layers"].push_back(
+        {{"node", layer.node}, {"sqnr_db", layer.signal_to_noise}, {"saturated", layer.saturated}});
+    if (layer.error_alone) json["layers"].back()["error_alone"] = *layer.error_alone;
+  }
+  for (const auto& [node, error] : loss.to_keep) {
+    json["keep_in_float"].push_back({{"node", node}, {"error_left", error}});
+    json["nodes_to_exclude"].push_back(node);
+  }
+  return json;
+}
+
 Json CheckedJson(const CheckedJob& check) {
   const CheckResult& result = check.result;
   Json json = {
@@ -169,6 +195,7 @@ Json CheckedJson(const CheckedJob& check) {
   for (size_t i = 0; i < result.findings.size(); ++i)
     json["findings"].push_back(FindingJson(check, i));
   json["search"] = SearchJson(result.search);
+  if (result.loss) json["loss"] = LossJson(*result.loss);
   json.update(JobJson(check.job));
   json["runs"] = result.runs;
   json["outputs"] = Json::array();

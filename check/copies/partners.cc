@@ -1,0 +1,218 @@
+#include "check/copies/partners.h"
+
+#include <algorithm>
+#include <cmath>
+#include <string_view>
+
+#include "check/numerics/compare.h"
+#include "graph/error.h"
+#include "kernels/libtorch/evaluate.h"
+#include "kernels/plain/recipe.h"
+#include "rewrite/pipeline.h"
+
+namespace netparity {
+
+struct Partners::Rounded {
+  Tensor values;
+  // For each, the distance to the next that its type has, and how many of those it may be off.
+  Tensor steps;
+  std::function<double(int64_t index)> reach;
+  bool is_half = false;
+};
+
+namespace {
+
+// The model's constant, read in the order of the rounded one.
+struct View {
+  Tensor values;
+  // Of the transposed matrix that it holds, or 1.
+  int64_t columns;
+  std::string node;
+
+  float At(int64_t index) const {
+    const int64_t rows = values.size() / columns;
+    return values.values<float>()[(index % columns * rows) + (index / columns)];
+  }
+};
+
+// Converters clamp a mask to what float16 holds, or to -10,000, and it still masks.
+bool IsClampedMask(double got, double right) {
+  return right <= -1e30 && got <= -9984 && std::isfinite(got);
+}
+
+double SampledDistance(const Tensor& values, const View& view) {
+  constexpr int64_t kSamples = 1021;
+  double sum = 0;
+  for (int64_t i = 0; i < values.size(); i += (values.size() / kSamples) | 1) {
+    const double got = values.values<float>()[i];
+    if (got != view.At(i))
+      sum += IsClampedMask(got, view.At(i)) ? 1e-30 : std::pow(got - view.At(i), 2);
+  }
+  return std::isnan(sum) ? INFINITY : sum;
+}
+
+// The nearest first.
+std::vector<View> NearViews(const Graph& model, const Tensor& values) {
+  constexpr size_t kMostViews = 3;
+  std::multimap<double, View> views;
+  for (const Node& node : model.nodes()) {
+    const Value value = node.output();
+    if (!node.is_constant() || value.dtype() != DType::kF32 ||
+        value.type().element_count() != values.size())
+      continue;
+    const auto reader = std::ranges::find_if(value.readers(), &Node::is_computed);
+    if (reader == value.readers().end()) continue;
+    View view = {EvaluateConstant(value), 1, (*reader)->sources().front()};
+    views.emplace(SampledDistance(values, view), view);
+    if (values.type().rank() == 2 && value.rank() == 2 && value.shape()[0] == values.shape()[1]) {
+      view.columns = values.shape()[1];
+      views.emplace(SampledDistance(values, view), view);
+    }
+    while (views.size() > kMostViews) views.erase(std::prev(views.end()));
+  }
+  std::vector<View> near;
+  near.reserve(views.size());
+  for (const auto& [distance, view] : views) near.push_back(view);
+  return near;
+}
+
+// How the rounded values lie about a constant's, in steps.
+struct Fit {
+  double count = 0;
+  double beyond = 0;
+  double largest = 0;
+  double squares = 0;
+  double sum = 0;
+  double inwards = 0;
+
+  void Add(double error, double right, double reach) {
+    ++count;
+    beyond += std::abs(error) <= reach ? 0 : 1;
+    largest = std::max(largest, std::abs(error));
+    squares += error * error;
+    sum += error;
+    inwards += right > 0 ? -error : error;
+  }
+
+  // Tuning moves many weights a little, and no way more than another. Rounding alone leaves a mean
+  // square of a twelfth of a step.
+  bool LooksTuned() const {
+    constexpr double kLeastCount = 64;
+    constexpr double kMostRatio = 4;
+    constexpr double kMostBias = 0.25;
+    constexpr double kMostSteps = 8;
+    return count >= kLeastCount && beyond > count / 50 && largest < kMostSteps &&
+           12 * squares < kMostRatio * kMostRatio * count &&
+           std::max(std::abs(sum), std::abs(inwards)) < kMostBias * count;
+  }
+};
+
+std::string KeyOf(const plain::Recipe& recipe) {
+  constexpr size_t kMostHashed = 1 << 16;
+  std::string key = recipe.Text();
+  for (const Tensor& part : recipe.ingredients()) {
+    const std::string_view bytes(static_cast<const char*>(part.data()), part.byte_size());
+    key += fmt::format("; {} {}", part.type(),
+                       bytes.size() > kMostHashed ? reinterpret_cast<uintptr_t>(bytes.data())
+                                                  : std::hash<std::string_view>()(bytes));
+  }
+  return key;
+}
+
+}  // namespace
+
+void Partners::Begin(const Graph& model) {
+  model_ = &model;
+  folded_.reset();
+}
+
+std::optional<Partner> Partners::OfCodes(Value real, bool has_half_scales) {
+  return Remembered(real, [&] {
+    const Node& node = real.producer();
+    const DTypeTraits& type = TraitsOf(node.As<Dequantize>().from);
+    const Tensor codes = EvaluateConstant(node.input(0));
+    const Tensor scale = EvaluateConstant(node.input(1));
+    const Tensor one = Tensor::Filled(codes.type(), 1);
+    const Tensor steps =
+        EvaluateOp(node.op(), {one, scale, Tensor::Filled({DType::kI32, {}}, 0)})[0];
+    // Symmetric int4 gives its largest weights the last code, from a whole step away. A scale in 16
+    // bits is off by a rounding, for each step that a code takes.
+    const double slack =
+        has_half_scales ? std::ldexp(1.0, std::min(type.bits, 8) - 10) + 0.01 : 0.01;
+    const auto reach = [=, &type](int64_t index) {
+      const int32_t code = codes.values<int32_t>()[index];
+      return slack + (code == type.lowest || code == type.highest ? 1 : 0.5);
+    };
+    return Rounded{EvaluateConstant(real), steps, reach};
+  });
+}
+
+std::optional<Partner> Partners::OfHalves(Value literal, DType dtype) {
+  return Remembered(literal, [&] {
+    const Tensor& values = literal.producer().As<Constant>().value;
+    Tensor steps = values.Clone();
+    // Converters also raise tiny values to 1e-7. A scalar that has become 0 guards nothing any
+    // more.
+    const float least =
+        dtype == DType::kF16 && (values.size() > 1 || values.At(0) != 0) ? 0x1p-23F : 0x1p-133F;
+    for (float& step : steps.mutable_values<float>())
+      step = std::isfinite(step)
+                 ? std::max(least, std::ldexp(std::abs(step), -TraitsOf(dtype).mantissa_bits))
+                 : 0;
+    // A scalar may have come of a few operations in that type.
+    return Rounded{values, steps,
+                   [reach = values.size() == 1 ? 2 : 1](int64_t /*index*/) { return reach; },
+                   /*is_half=*/true};
+  });
+}
+
+std::optional<Partner> Partners::Remembered(Value value, const std::function<Rounded()>& describe) {
+  // A small literal may stand for a size, and so have another partner each time.
+  constexpr int64_t kLeastRemembered = 64;
+  if (value.type().element_count() < kLeastRemembered) return Search(describe());
+  const plain::Recipe recipe(value);
+  const std::string key = KeyOf(recipe);
+  if (!known_.contains(key)) known_.emplace(key, Known{recipe.ingredients(), Search(describe())});
+  return known_.at(key).partner;
+}
+
+std::optional<Partner> Partners::Search(const Rounded& rounded) {
+  const std::span got = rounded.values.values<float>();
+  const std::span steps = rounded.steps.values<float>();
+  // For the arithmetic that made it, such as folding a batch norm.
+  const double floor = rounded.is_half ? 0 : 1e-6 * LargestValue(rounded.values);
+  std::optional<Partner> tuned;
+  for (const bool folds : {false, true}) {
+    if (folds && !folded_)
+      folded_ =
+          Rewrite(*model_, {.passes = std::vector<std::string>{"RemoveIdentity", "FoldBatchNorm",
+                                                               "FuseConvBN"}})
+              .graph;
+    for (const View& view : NearViews(folds ? folded_.value() : *model_, rounded.values)) {
+      const Tensor value = view.columns == 1 ? view.values.Reshaped(rounded.values.shape())
+                                             : EvaluateOp(Transpose{{1, 0}}, {view.values})[0];
+      if (rounded.is_half && value == rounded.values) return std::nullopt;
+      Fit fit;
+      double errors = 0;
+      double squares = 0;
+      bool counts = true;
+      for (int64_t i = 0; const double right : value.values<float>()) {
+        const double error = got[i] == right || IsClampedMask(got[i], right) ? 0 : got[i] - right;
+        fit.Add(std::abs(error) <= floor ? 0 : error / std::abs(steps[i]), right,
+                rounded.reach(i) + (floor / (std::abs(steps[i]) + 1e-60)));
+        errors += error * error;
+        squares += IsOrdinary(right) ? right * right : 0;
+        counts = counts && right == std::floor(right) && std::abs(right) < INT32_MAX;
+        ++i;
+      }
+      const Partner partner = {value, view.node, errors == 0 ? 0 : errors / squares};
+      // Positions that 16 bits cannot tell apart are more than rounded.
+      if (fit.beyond == 0 && !(rounded.is_half && counts && value.size() > 1)) return partner;
+      if (!tuned && !rounded.is_half && value.type().rank() > 1 && fit.LooksTuned())
+        (tuned = partner)->is_tuned = true;
+    }
+  }
+  return tuned;
+}
+
+}  // namespace netparity

@@ -75,9 +75,9 @@ class Command {
       with_codes_.reset();
   }
 
-  NamedTensors Run(const NamedTensors& inputs) const {
+  NamedTensors Run(const NamedTensors& inputs, bool shows_codes = false) const {
     NamedTensors outputs = runtime_->Run(
-        with_codes_ ? with_codes_->path() / "model.onnx" : copy_.path(),
+        shows_codes && with_codes_ ? with_codes_->path() / "model.onnx" : copy_.path(),
         WithShortNames(InOuterTypes(job_->model.graph.narrow_types(), copy_.Completed(inputs))));
     for (auto& [name, output] : outputs) output = output.ConvertedTo(WideType(output.dtype()));
     for (const auto& [name, value] : job_->model.graph.outputs()) {
@@ -94,9 +94,8 @@ class Command {
       CheckOptions on_these = options;
       const NamedTensors& inputs = on_these.inputs.given = sets[run];
       const bool judges_codes = HasQuantizers(job_->model.graph) && !options.tolerance;
-      CheckResult latest = judges_codes
-                               ? CheckShownCodes(job_->model.graph, inputs, Run(inputs), on_these)
-                               : CheckOutputs(inputs, on_these, notes);
+      CheckResult latest =
+          judges_codes ? CheckCodes(inputs, on_these) : CheckOutputs(inputs, on_these, notes);
       if (latest.blame && !judges_codes && Narrow(inputs, options, *latest.blame)) {
         notes = {fmt::format("at {}, the runtime has its own way with NaN, which ONNX leaves open",
                              fmt::join(latest.blame->site.nodes, ", "))};
@@ -114,6 +113,16 @@ class Command {
   }
 
  private:
+  CheckResult CheckCodes(const NamedTensors& inputs, const CheckOptions& options) const {
+    const Graph& model = job_->model.graph;
+    const NamedTensors shown = Run(inputs, /*shows_codes=*/true);
+    CheckResult result = CheckShownCodes(model, inputs, shown, options);
+    if (result.blame || !with_codes_) return result;
+    if (std::optional<std::string> doubt = DoubtOfPlainRun(model, inputs, shown, Run(inputs)))
+      result.doubts.push_back(*std::move(doubt));
+    return result;
+  }
+
   CheckResult CheckOutputs(const NamedTensors& inputs, const CheckOptions& options,
                            std::vector<std::string>& notes) const {
     const Model& model = job_->model;

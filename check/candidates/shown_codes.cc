@@ -122,6 +122,26 @@ std::vector<std::string> ValuesToShow(const Graph& model) {
   return names;
 }
 
+std::optional<std::string> DoubtOfPlainRun(const Graph& model, const NamedTensors& inputs,
+                                           const NamedTensors& shown, const NamedTensors& plain) {
+  const NamedTensors rounded = Evaluate(model, inputs);
+  const NamedTensors exact = Evaluate(model, inputs, Precision::kFloat64);
+  for (const auto& [name, value] : model.outputs()) {
+    if (plain.contains(name) && plain.at(name).type() == value.type()) {
+      PooledErrors errors;
+      errors.Add(plain.at(name), rounded.at(name), exact.at(name));
+      PooledErrors beside_shown;
+      beside_shown.Add(plain.at(name), shown.at(name), exact.at(name));
+      if (errors.Judge().agrees() || beside_shown.Judge().agrees()) continue;
+    }
+    return fmt::format(
+        "the runtime's codes are right when it shows them, but it gives another {} when it does "
+        "not; set a tolerance with --atol and --rtol",
+        name);
+  }
+  return std::nullopt;
+}
+
 CheckResult CheckShownCodes(const Graph& model, const NamedTensors& inputs, const NamedTensors& got,
                             const CheckOptions& options) {
   const Cut cut(model, inputs, got);

@@ -17,4 +17,9 @@ std::vector<std::string> ValuesToShow(const Graph& model);
 CheckResult CheckShownCodes(const Graph& model, const NamedTensors& inputs, const NamedTensors& got,
                             const CheckOptions& options);
 
+// A runtime may choose other kernels for a model that shows no codes. Gives a doubt if its `plain`
+// outputs are then further from the reference than flipped codes have carried any others.
+std::optional<std::string> DoubtOfPlainRun(const Graph& model, const NamedTensors& inputs,
+                                           const NamedTensors& shown, const NamedTensors& plain);
+
 }  // namespace netparity

@@ -53,7 +53,8 @@ bool IsGiven(Value codes) {
 const Node& FirstUser(Value value) {
   while (!value.readers().empty()) {
     const Node& reader = *value.readers()[0];
-    if (reader.is_computed() && !IsOneOf<Identity, Reshape, Transpose, Confine>(reader.op()))
+    if (reader.is_computed() &&
+        !IsOneOf<Identity, Reshape, Transpose, Confine, Quantize, Dequantize>(reader.op()))
       return reader;
     value = reader.output();
   }
@@ -200,7 +201,7 @@ class Finder {
     ByName<std::string> names;
     for (const Rounding& site : copy_.roundings) {
       if (site.partner && site.partner->value.type().rank() > 1)
-        names.emplace(site.layer, site.partner->node);
+        names.emplace(site.layer, site.partner->layer);
     }
     for (Rounding& site : copy_.roundings) {
       if (names.contains(site.layer)) site.layer = names.at(site.layer);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <string_view>
+#include <unordered_map>
 
 #include "check/numerics/compare.h"
 #include "graph/error.h"
@@ -28,6 +29,7 @@ struct View {
   // Of the transposed matrix that it holds, or 1.
   int64_t columns;
   std::string node;
+  std::string layer;
 
   float At(int64_t index) const {
     const int64_t rows = values.size() / columns;
@@ -62,7 +64,11 @@ std::vector<View> NearViews(const Graph& model, const Tensor& values) {
       continue;
     const auto reader = std::ranges::find_if(value.readers(), &Node::is_computed);
     if (reader == value.readers().end()) continue;
-    View view = {EvaluateConstant(value), 1, (*reader)->sources().front()};
+    const std::string& user = (*reader)->sources().front();
+    // The importer has folded the Gather that picks from a table of positions.
+    const bool was_folded =
+        (*reader)->Is<Binary>() && node.Is<Constant>() && node.sources().back() != node.name();
+    View view = {EvaluateConstant(value), 1, user, was_folded ? node.sources().back() : user};
     views.emplace(SampledDistance(values, view), view);
     if (values.type().rank() == 2 && value.rank() == 2 && value.shape()[0] == values.shape()[1]) {
       view.columns = values.shape()[1];
@@ -106,6 +112,33 @@ struct Fit {
            std::max(std::abs(sum), std::abs(inwards)) < kMostBias * count;
   }
 };
+
+// Whether much of the error is a factor or a shift for each set of codes with one scale. That is
+// what a wrong scale or zero point leaves, and tuning does not.
+bool GoesByScale(std::span<const float> got, std::span<const float> right,
+                 std::span<const float> steps) {
+  struct Sums {
+    double count = 0;
+    double errors = 0;
+    double products = 0;
+    double squares = 0;
+  };
+  std::unordered_map<float, Sums> sets;
+  double all = 0;
+  for (size_t i = 0; i < got.size(); ++i) {
+    const double error = got[i] - right[i];
+    Sums& sums = sets[steps[i]];
+    sums = {sums.count + 1, sums.errors + error, sums.products + (error * right[i]),
+            sums.squares + std::pow(right[i], 2)};
+    all += error * error;
+  }
+  double explained = 0;
+  for (const auto& [step, sums] : sets)
+    explained += (std::pow(sums.errors, 2) / sums.count) +
+                 (std::pow(sums.products, 2) / (sums.squares + 1e-300));
+  const double by_chance = 2 * static_cast<double>(sets.size()) / static_cast<double>(got.size());
+  return explained > (0.1 + by_chance) * all;
+}
 
 std::string KeyOf(const plain::Recipe& recipe) {
   constexpr size_t kMostHashed = 1 << 16;
@@ -205,10 +238,11 @@ std::optional<Partner> Partners::Search(const Rounded& rounded) {
         counts = counts && right == std::floor(right) && std::abs(right) < INT32_MAX;
         ++i;
       }
-      const Partner partner = {value, view.node, errors == 0 ? 0 : errors / squares};
+      const Partner partner = {value, view.node, view.layer, errors == 0 ? 0 : errors / squares};
       // Positions that 16 bits cannot tell apart are more than rounded.
       if (fit.beyond == 0 && !(rounded.is_half && counts && value.size() > 1)) return partner;
-      if (!tuned && !rounded.is_half && value.type().rank() > 1 && fit.LooksTuned())
+      if (!tuned && !rounded.is_half && value.type().rank() > 1 && fit.LooksTuned() &&
+          !GoesByScale(got, value.values<float>(), steps))
         (tuned = partner)->is_tuned = true;
     }
   }

@@ -14,8 +14,9 @@ namespace netparity {
 struct Partner {
   // In the shape of the rounded one.
   Tensor value;
-  // The model's node that reads it.
+  // The model's node that reads it, and the one whose weights it holds. They are mostly the same.
   std::string node;
+  std::string layer;
   // The mean square of the difference, over that of the value.
   double noise;
   // If so it is near, but no rounding of this. Methods such as GPTQ move weights so on purpose.

@@ -117,7 +117,7 @@ std::vector<CopyBug> CopyBugs(const RoundedCopy& copy, const Clamps& clamps) {
         bugs.push_back({site.value, DroppedWithRange(quantize), {clamp->node}});
     } else if (site.partner) {
       const auto add = [&](Bug bug) {
-        bugs.push_back({site.value, std::move(bug), {site.partner->node}});
+        bugs.push_back({site.value, std::move(bug), {site.partner->node, site.partner->layer}});
       };
       if (node.Is<Dequantize>()) AddWeightBugs(node, add);
       if (!node.Is<Constant>() || node.output().type().element_count() < 2) continue;

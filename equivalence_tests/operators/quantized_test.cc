@@ -11,6 +11,14 @@ Value PickCodes(GraphPicker& p, DType type, const Shape& shape) {
   return p.b().Literal(RandomTensor({DType::kI32, shape}, range, PickSeed()));
 }
 
+// Or those whose pairs just fit 16 bits, or just fail to.
+Value PickWeights(GraphPicker& p, DType type, const Shape& shape) {
+  if (type != DType::kI8 || PickBool()) return PickCodes(p, type, shape);
+  const double most = PickOf({64.0, 65.0, -64.0, -65.0});
+  return p.b().Literal(RandomTensor(
+      {DType::kI32, shape}, {most > 0 ? most - 2 : most, most > 0 ? most : most + 2}, PickSeed()));
+}
+
 Value PickScales(GraphPicker& p, const Shape& shape, double most) {
   return p.b().Literal(
       RandomTensor({DType::kF32, shape}, {Pick(0, 3) == 3 ? -most : most / 2, most}, PickSeed()));
@@ -80,7 +88,7 @@ TEST_P(OperatorTest, IntegerLayer) {
         Values operands = {p.Activation(x),
                            PickScales(p, {}, 0.02),
                            PickCodes(p, op.input, {}),
-                           PickCodes(p, op.weights, weights),
+                           PickWeights(p, op.weights, weights),
                            PickScales(p, {outs}, 5e-4),
                            zeros};
         op.has_bias = PickBool();

@@ -104,13 +104,16 @@ std::optional<Kernel> Prepare(const IntegerLayer& op, const Node& node, Operands
   std::vector<int32_t> zeros;
   for (const int32_t zero : Checked(given_zeros, op.weights).values<int32_t>())
     zeros.push_back(zero - middle);
+  const bool has_zeros = std::ranges::count(zeros, 0) < std::ssize(zeros);
   const auto pack = [&](const Tensor& values) {
-    return simd::IntegerConvolution::Pack(Checked(values, op.weights), middle, SimdWidth());
+    return simd::IntegerConvolution::Pack(Checked(values, op.weights), middle, has_zeros,
+                                          SimdWidth());
   };
   const auto convolution = std::make_shared<const simd::IntegerConvolution>(
       layer.problem,
-      operands[3].Packed(
-          fmt::format("pairs of {} at width {}", op.weights, static_cast<int>(SimdWidth())), pack),
+      operands[3].Packed(fmt::format("words of {}, {} at width {}", op.weights, has_zeros,
+                                     static_cast<int>(SimdWidth())),
+                         pack),
       scales.values<float>(), zeros, SimdWidth());
 
   std::vector<std::optional<Layout>> layouts = RowMajorInputs(node);

@@ -23,10 +23,12 @@ void SnapAll(const float* x, int64_t count, Grid grid, float* result) {
   });
 }
 
-void CountSteps(const float* x, int64_t count, Grid grid, int16_t* result) {
-  const hn::Rebind<int16_t, decltype(kTag)> narrow;
+template <typename Count>
+void CountSteps(const float* x, int64_t count, Grid grid, Count* result) {
+  const auto origin = hn::NearestInt(Splat(std::is_signed_v<Count> ? 0 : grid.low));
+  const hn::Rebind<Count, decltype(kTag)> narrow;
   const auto steps = [&](Vector values) HWY_ATTR {
-    return hn::DemoteTo(narrow, hn::NearestInt(Clamped(values, grid)));
+    return hn::DemoteTo(narrow, hn::Sub(hn::NearestInt(Clamped(values, grid)), origin));
   };
   int64_t i = 0;
   for (; i + kLanes <= count; i += kLanes)
@@ -48,7 +50,8 @@ Extremes FindExtremes(const float* x, int64_t count) {
   return {hn::ReduceMin(kTag, least), hn::ReduceMax(kTag, most)};
 }
 
-[[maybe_unused]] constexpr CodeLoops kLoops = {SnapAll, CountSteps, FindExtremes};
+[[maybe_unused]] constexpr CodeLoops kLoops = {SnapAll, CountSteps<int16_t>, CountSteps<uint8_t>,
+                                               FindExtremes};
 
 }  // namespace
 }  // namespace netparity::simd::HWY_NAMESPACE

@@ -24,6 +24,8 @@ struct CodeLoops {
   void (*snap)(const float* x, int64_t count, Grid grid, float* result);
   // The same, as numbers of steps.
   void (*count_steps)(const float* x, int64_t count, Grid grid, int16_t* result);
+  // The same, counted from the lowest.
+  void (*count_from_low)(const float* x, int64_t count, Grid grid, uint8_t* result);
   // With 0, and without NaN.
   Extremes (*extremes)(const float* x, int64_t count);
 };

@@ -20,6 +20,7 @@ bool ChangesNoCode(const Node& node, DType type) {
          node.op() == Op(Confine{type});
 }
 
+template <bool kIntoTables>
 Outcome HoistDequantize(const Node& root) {
   constexpr size_t kLongest = 32;
   if (!root.Is<Dequantize>()) return NoMatch();
@@ -38,7 +39,8 @@ Outcome HoistDequantize(const Node& root) {
       std::ranges::none_of(chain, [&](const Node* node) { return ChangesNoCode(*node, type); });
   const bool is_quantized =
       codes.producer().op() == Op(Quantize{type}) && TraitsOf(type).bits <= 16;
-  if (chain.empty() || !(is_quantized || (codes.is_constant() && only_moves))) return NoMatch();
+  if (chain.empty() || !(is_quantized || (kIntoTables && codes.is_constant() && only_moves)))
+    return NoMatch();
   const Value scale = root.input(1);
   if (scale.rank() > 0 || root.input(2).rank() > 0)
     return Declined("the codes have several scales");
@@ -63,10 +65,17 @@ Outcome HoistDequantize(const Node& root) {
   });
 }
 
+// A check needs to see a whole table dequantised. A backend is better off with the rows that it
+// picks.
+void Run(Graph& graph, PassContext& context) {
+  ApplyEverywhere(context.backend == kReferenceBackend ? HoistDequantize<true>
+                                                       : HoistDequantize<false>)(graph, context);
+}
+
 [[maybe_unused]] const bool kRegistered =
     RegisterPass({.name = "HoistDequantize",
                   .description = "dequantises codes before they are moved or pooled, and not after",
-                  .run = ApplyEverywhere(HoistDequantize)});
+                  .run = Run});
 
 }  // namespace
 }  // namespace netparity

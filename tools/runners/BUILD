@@ -15,5 +15,8 @@ load("//tools/build:python.bzl", "np_python_program")
 filegroup(
     name = "scripts",
     srcs = glob(["run_*.py"]),
-    visibility = ["//tools/tests:__pkg__"],
+    visibility = [
+        "//benchmarks/peers:__pkg__",
+        "//tools/tests:__pkg__",
+    ],
 )

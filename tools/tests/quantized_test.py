@@ -148,7 +148,8 @@ def test_truncated_weights_are_a_fault_and_tuned_ones_need_a_flag(shell):
 def test_a_range_that_is_far_too_wide_is_no_pass(shell):
     COPIES["qdq"](shell)
     edit("x_scale", lambda scale: 90 * scale)
-    shell.expect(3, f"{PAIR} --search 0", "at stem", "its range may be wrong")
+    np.savez("inputs.npz", **images(1)[0])
+    shell.expect(3, f"{PAIR} --inputs inputs.npz", "at stem", "its range may be wrong")
 
 
 def test_an_overflow_names_its_node(shell):

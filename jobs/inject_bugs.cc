@@ -116,6 +116,12 @@ std::optional<Injection> TryInCopy(const Job& clean, const CopyBug& bug, const N
   job.copy.reset();
   TakeRoundingOut(job);
   const CheckResult result = Judge(job, {.words_conditions = false, .measures_loss = false});
+  // A shift of every key of an attention cancels in its softmax, and moves only the rounding.
+  const auto exact = [&](const Job& of) {
+    return Evaluate(of.candidate.value().graph, inputs, Precision::kFloat64);
+  };
+  if (!result.blame && !FindDifference(exact(job), exact(clean), {.atol = 1e-12, .rtol = 1e-12}))
+    return std::nullopt;
   Injection injection = {
       .culprit = Culprit::kCandidate,
       .kind = bug.bug.kind,

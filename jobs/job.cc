@@ -59,7 +59,7 @@ void ImportCandidate(Job& job, Task task, bool was_read = false, const PathWish&
     const bool is_packed = task == Task::kRun || job.compile.rewrite.backend != kReferenceBackend;
     RequireRoomFor(is_packed ? task : Task::kCheckOnReference, job.candidate->graph);
     PairOutputsByValue(job.model.graph, job.candidate->graph, job.inputs);
-    if (task == Task::kCheck) TakeRoundingOut(job);
+    if (task == Task::kCheck) TakeRoundingOut(job, wish.ignores_overflow);
   });
 }
 
@@ -196,7 +196,7 @@ Job Resized(const Job& job, const Sizes& sizes, const ByName<Shape>& overrides,
   return resized;
 }
 
-void TakeRoundingOut(Job& job) {
+void TakeRoundingOut(Job& job, bool ignores_overflow) {
   Graph& graph = job.candidate.value().graph;
   const auto inputs = [&] {
     return search::DrawnEarly(job.model.graph, job.inputs, job.sources->assumptions, {},
@@ -205,6 +205,11 @@ void TakeRoundingOut(Job& job) {
   std::optional<RoundedCopy> copy =
       FindRounding(job.model.graph, graph, inputs, job.sources->copy_memory);
   if (!copy) return;
+  copy->keeps_overflow = !ignores_overflow;
+  for (auto& [name, range] : copy->limits) {
+    constexpr double kLargest = 1024;
+    if (ignores_overflow && !copy->calibrated.contains(name)) range = {-kLargest, kLargest};
+  }
   job.copy = std::make_shared<const RoundedCopy>(*std::move(copy));
   NarrowTypes narrow = graph.narrow_types();
   // A copy may take and give 16-bit floats in the place of the model's.

@@ -55,7 +55,7 @@ Job LoadJob(const Request& request, Task task = Task::kCheck);
 Job Resized(const Job& job, const Sizes& sizes, const ByName<Shape>& overrides = {},
             const PathWish& wish = {});
 // Sets `copy`, and changes the candidate's graph, if that rounds where the model does not.
-void TakeRoundingOut(Job& job);
+void TakeRoundingOut(Job& job, bool ignores_overflow = false);
 void CompileJob(Job& job);
 // Both of those.
 Job PrepareJob(const Request& request, Task task = Task::kCheck);

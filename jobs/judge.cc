@@ -168,6 +168,8 @@ search::Rematches RematchesOf(const Job& job, const CheckOptions& options) {
   };
   if (job.request.search_effort > 0 && job.model.inputs.empty()) {
     const std::vector<Declaration>& inputs = job.sources->model.interface.inputs;
+    if (job.copy && job.copy->limits.size() > job.copy->calibrated.size())
+      rematches.other_forms.push_back({.ignores_overflow = true});
     if (std::ranges::any_of(inputs, &Declaration::is_optional))
       rematches.other_forms.push_back({.omits_optionals = true});
     if (std::ranges::any_of(inputs,

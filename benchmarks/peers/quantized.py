@@ -5,12 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import huggingface_hub
 import numpy as np
 import onnx
 
 
 def _minilm(folder: Path) -> None:
+    import huggingface_hub
+
     published = huggingface_hub.hf_hub_download(
         "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"
     )

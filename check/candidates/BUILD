@@ -8,6 +8,8 @@ np_library(
         "alignment.cc",
         "replay.cc",
         "sketches.cc",
+        "ties.cc",
+        "ties.h",
     ],
     hdrs = [
         "alignment.h",
@@ -18,6 +20,7 @@ np_library(
     deps = [
         "//check:result",
         "//check/numerics:rounding",
+        "//graph:codes",
     ],
 )
 

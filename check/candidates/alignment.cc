@@ -8,7 +8,9 @@
 #include <string>
 #include <unordered_map>
 
+#include "check/candidates/ties.h"
 #include "check/numerics/rounding.h"
+#include "graph/analysis/codes.h"
 #include "graph/analysis/cost.h"
 #include "kernels/libtorch/evaluate.h"
 
@@ -126,10 +128,21 @@ Alignment Aligner::Align(const Graph& candidate,
   Random random(kDefaultSeed);
   Replay values = ModelValues();
   size_t next = 0;
+  // A shadow that flipped codes, or cut 129.9999 to 129, would make later bounds several steps
+  // wide.
+  const bool has_codes = HasQuantizers(*model_);
+  Ties ties;
   const auto twin_of = [&](Value value, const Tensor& result) -> std::optional<Value> {
     if (forced.contains(value.name())) return model_->FindValue(forced.at(value.name()));
-    const std::optional<size_t> position =
-        Match(result, bounds[value.id()], next, values, alignment);
+    std::optional<size_t> position = Match(result, bounds[value.id()], next, values, alignment);
+    for (const size_t near : position || !ties.MayExplain(result)
+                                 ? std::vector<size_t>()
+                                 : index_.Near(result.type(), Sketch(result), 1, next)) {
+      const Value codes = index_.entries()[near].value;
+      if (position || !ties.Explain(result, values.Get(codes))) continue;
+      position = near;
+      alignment.found.insert(codes.name());
+    }
     if (!position) return std::nullopt;
     next = *position + 1;
     return index_.entries()[*position].value;
@@ -138,7 +151,13 @@ Alignment Aligner::Align(const Graph& candidate,
       candidate, inputs_, Precision::kDeclared, [&](const Node& node, const Tensors& operands) {
         Tensors results = Exactly(node, operands);
         shadow.Step([&](const Node& /*same*/, Tensors noisy) {
-          Tensors shadows = OnRoundedOperands(node, std::move(noisy), random);
+          if (has_codes && Ties::Rounds(node, operands))
+
+            ties.Note(node, operands,
+                      std::max(bounds[node.input(0).id()], kBound * LargestValue(operands[0])));
+          Tensors shadows = has_codes && IsDiscontinuous(node)
+                                ? results
+                                : OnRoundedOperands(node, std::move(noisy), random);
           for (const Value value : node.outputs()) {
             Tensor& result = results[value.index()];
             bounds[value.id()] =

@@ -85,13 +85,15 @@ Value WithoutCodes(Builder& b, const Node& dequantize) {
                b.Mul(shift, for_each_code(scale)));
 }
 
-Value WithoutHalves(Builder& b, const Node& confine) {
+Value WithoutHalves(Builder& b, const Node& confine, bool keeps_overflow) {
   const Confine& op = confine.As<Confine>();
   const Value x = confine.input(0);
   // A position or an index that is cast to 16 bits may become another.
   if (Origin(x).producer().Is<Cast>() && IsInteger(Origin(x).producer().input(0).dtype()))
     return b.Emit(Confine{op.to}, {x});
-  return op.to == DType::kF16 ? b.Emit(Confine{.to = op.to, .only_overflows = true}, {x}) : x;
+  return op.to == DType::kF16 && keeps_overflow
+             ? b.Emit(Confine{.to = op.to, .only_overflows = true}, {x})
+             : x;
 }
 
 class Finder {
@@ -130,7 +132,13 @@ class Finder {
   // With no arithmetic in 16 bits, only many values show that a literal was stored in them.
   std::optional<DType> HalfType(const Node& node) const {
     constexpr int64_t kLeastStored = 4;
-    if (!half_types_.empty()) return HalfTypeOf(node, half_types_);
+    if (!half_types_.empty()) {
+      // The importer may have computed with it, as it adds the biases of a recurrent layer up.
+      const bool is_vector = node.Is<Constant>() && node.output().dtype() == DType::kF32 &&
+                             node.output().type().element_count() > 1;
+      const std::optional<DType> own = HalfTypeOf(node, half_types_);
+      return own || !is_vector ? own : *half_types_.rbegin();
+    }
     return excuses_halves_ && node.output().type().element_count() >= kLeastStored
                ? HalfTypeOf(node, {DType::kF16, DType::kBf16})
                : std::nullopt;
@@ -173,11 +181,12 @@ class Finder {
         return IsOneOf<Quantize, Dequantize>(reader->op());
       };
       if (std::ranges::any_of(node.output().readers(), is_scale)) return;
-      std::optional<Partner> partner = memory_->partners.OfHalves(node.output(), *type);
+      std::optional<Partner> partner =
+          memory_->partners.OfHalves(node.output(), *type, /*may_be_derived=*/!half_types_.empty());
       // Float16 holds most values of bfloat16 too.
       if (!partner && half_types_.empty() && HalfTypeOf(node, {DType::kBf16})) {
         Add(Kind::kWeights, node, DType::kBf16,
-            memory_->partners.OfHalves(node.output(), DType::kBf16));
+            memory_->partners.OfHalves(node.output(), DType::kBf16, /*may_be_derived=*/false));
       } else {
         Add(Kind::kWeights, node, *type, std::move(partner));
       }
@@ -260,17 +269,20 @@ class Finder {
     }
   }
 
-  // Any net in float16 overflows on some input. A sum of squares does so on inputs that the rest of
-  // it takes with ease, and so is given larger ones.
+  // Any net in float16 overflows on some input. A sum of squares or an exponential does so on
+  // inputs that the rest of it takes with ease, and so is given larger ones.
   double LargestForHalves() const {
-    const auto is_summed_square = [](const Node& node) {
+    double largest = 4;
+    for (const Node* node : ComputedNodes(copy_.graph)) {
+      if (node->output().readers().empty() || !RoundsToHalves(*node->output().readers()[0]))
+        continue;
       const bool squares =
-          (node.op() == Op(Binary{BinaryKind::kMul}) && node.input(0) == node.input(1)) ||
-          node.op() == Op(Binary{BinaryKind::kPow});
-      return squares && !node.output().readers().empty() &&
-             RoundsToHalves(*node.output().readers()[0]) && FirstUser(node.output()).Is<Reduce>();
-    };
-    return std::ranges::any_of(copy_.graph.nodes(), is_summed_square) ? 1024 : 32;
+          (node->op() == Op(Binary{BinaryKind::kMul}) && node->input(0) == node->input(1)) ||
+          node->op() == Op(Binary{BinaryKind::kPow});
+      if (squares && FirstUser(node->output()).Is<Reduce>()) return 1024;
+      if (node->op() == Op(Unary{UnaryKind::kExp})) largest = 16;
+    }
+    return largest;
   }
 
   void LimitInputs() {
@@ -311,7 +323,8 @@ Graph RoundedCopy::Unrounded(const std::function<bool(const Rounding&)>& stays) 
     const Node& node = *nodes.at(site.value);
     ReplaceNode(result, node, [&](Builder& b) {
       if (site.kind == Kind::kWeights) return Values{b.Literal(site.partner.value().value)};
-      return Values{site.kind == Kind::kCodes ? WithoutCodes(b, node) : WithoutHalves(b, node)};
+      return Values{site.kind == Kind::kCodes ? WithoutCodes(b, node)
+                                              : WithoutHalves(b, node, keeps_overflow)};
     });
   }
   result.RemoveUnusedNodes();

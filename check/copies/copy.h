@@ -46,7 +46,10 @@ struct RoundedCopy {
   // The layers whose weights were tuned.
   std::vector<std::string> tuned;
 
-  // What `stays` holds for is still rounded. A value past the range of float16 is still infinite.
+  // Whether a value past the range of float16 is still infinite once the rounding is out.
+  bool keeps_overflow = true;
+
+  // What `stays` holds for is still rounded.
   Graph Unrounded(const std::function<bool(const Rounding&)>& stays = nullptr) const;
 };
 

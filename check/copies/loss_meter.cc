@@ -58,18 +58,18 @@ std::optional<std::string> Excess(const OutputLoss& output, const LossBudget& bu
 void Doubt(const Loss& loss, const std::set<std::string>& accepted, CheckResult& result) {
   constexpr double kLeastDecibels = 10;
   constexpr double kMostSaturated = 0.1;
-  const std::string_view cure = loss.has_given_inputs
-                                    ? "calibrate it again on such inputs, or --accept the node"
-                                    : "give real inputs with --inputs, or calibrate it again";
+  const std::string_view cure =
+      loss.has_given_inputs
+          ? "calibrate it again on such inputs, or --accept the node"
+          : "give real inputs with --inputs, calibrate it again, or keep it in float";
   for (const OutputLoss& output : loss.outputs) {
     if (output.accuracy.spoilt > 0)
       result.doubts.push_back(fmt::format("rounding leaves {} values of {} not finite",
                                           output.accuracy.spoilt, output.name));
   }
   for (const LayerLoss& layer : loss.layers) {
-    if ((layer.signal_to_noise >= kLeastDecibels && layer.saturated <= kMostSaturated) ||
-        accepted.contains(layer.node))
-      continue;
+    const double least = layer.saturated > kMostSaturated ? 3 * kLeastDecibels : kLeastDecibels;
+    if (layer.signal_to_noise >= least || accepted.contains(layer.node)) continue;
     result.doubts.push_back(
         fmt::format("at {}, the signal is {:.1f} dB above the rounding, and {:.1f}% of it is "
                     "saturated, so its range may be wrong; {}",

@@ -19,6 +19,8 @@ struct Partners::Rounded {
   Tensor steps;
   std::function<double(int64_t index)> reach;
   bool is_half = false;
+  // What any of them may be off by besides.
+  double floor = 0;
 };
 
 namespace {
@@ -100,6 +102,9 @@ struct Fit {
     inwards += right > 0 ? -error : error;
   }
 
+  // Cutting digits off moves values towards 0 by half a step on average, and rounding by none.
+  bool IsTruncated() const { return count >= 32 && inwards > 0.3 * count && largest <= 1; }
+
   // Tuning moves many weights a little, and no way more than another. Rounding alone leaves a mean
   // square of a twelfth of a step.
   bool LooksTuned() const {
@@ -160,7 +165,7 @@ void Partners::Begin(const Graph& model) {
 }
 
 std::optional<Partner> Partners::OfCodes(Value real, bool has_half_scales) {
-  return Remembered(real, [&] {
+  return Remembered(real, "", [&] {
     const Node& node = real.producer();
     const DTypeTraits& type = TraitsOf(node.As<Dequantize>().from);
     const Tensor codes = EvaluateConstant(node.input(0));
@@ -176,35 +181,41 @@ std::optional<Partner> Partners::OfCodes(Value real, bool has_half_scales) {
       const int32_t code = codes.values<int32_t>()[index];
       return slack + (code == type.lowest || code == type.highest ? 1 : 0.5);
     };
-    return Rounded{EvaluateConstant(real), steps, reach};
+    const Tensor values = EvaluateConstant(real);
+    // The floor is for the arithmetic that made them, such as folding a batch norm.
+    return Rounded{values, steps, reach, /*is_half=*/false, 1e-6 * LargestValue(values)};
   });
 }
 
-std::optional<Partner> Partners::OfHalves(Value literal, DType dtype) {
-  return Remembered(literal, [&] {
+std::optional<Partner> Partners::OfHalves(Value literal, DType dtype, bool may_be_derived) {
+  return Remembered(literal, fmt::format("{} {}", dtype, may_be_derived), [&] {
     const Tensor& values = literal.producer().As<Constant>().value;
+    const int digits = TraitsOf(dtype).mantissa_bits;
     Tensor steps = values.Clone();
     // Converters also raise tiny values to 1e-7. A scalar that has become 0 guards nothing any
     // more.
     const float least =
         dtype == DType::kF16 && (values.size() > 1 || values.At(0) != 0) ? 0x1p-23F : 0x1p-133F;
     for (float& step : steps.mutable_values<float>())
-      step = std::isfinite(step)
-                 ? std::max(least, std::ldexp(std::abs(step), -TraitsOf(dtype).mantissa_bits))
-                 : 0;
-    // A scalar may have come of a few operations in that type.
+      step = std::isnormal(step) ? std::max(least, std::ldexp(1.0F, std::ilogb(step) - digits))
+                                 : least;
+    // It may have come of a few operations in that type. A sum, such as a folded bias, is then off
+    // by a rounding of its largest terms.
+    const bool may_be_sum =
+        may_be_derived && values.size() > 1 && values.size() == std::ranges::max(values.shape());
     return Rounded{values, steps,
-                   [reach = values.size() == 1 ? 2 : 1](int64_t /*index*/) { return reach; },
-                   /*is_half=*/true};
+                   [reach = may_be_derived ? 4 : 1](int64_t /*index*/) { return reach; },
+                   /*is_half=*/true, may_be_sum ? std::ldexp(LargestValue(values), -digits) : 0};
   });
 }
 
-std::optional<Partner> Partners::Remembered(Value value, const std::function<Rounded()>& describe) {
+std::optional<Partner> Partners::Remembered(Value value, const std::string& kind,
+                                            const std::function<Rounded()>& describe) {
   // A small literal may stand for a size, and so have another partner each time.
   constexpr int64_t kLeastRemembered = 64;
   if (value.type().element_count() < kLeastRemembered) return Search(describe());
   const plain::Recipe recipe(value);
-  const std::string key = KeyOf(recipe);
+  const std::string key = KeyOf(recipe) + kind;
   if (!known_.contains(key)) known_.emplace(key, Known{recipe.ingredients(), Search(describe())});
   return known_.at(key).partner;
 }
@@ -212,8 +223,7 @@ std::optional<Partner> Partners::Remembered(Value value, const std::function<Rou
 std::optional<Partner> Partners::Search(const Rounded& rounded) {
   const std::span got = rounded.values.values<float>();
   const std::span steps = rounded.steps.values<float>();
-  // For the arithmetic that made it, such as folding a batch norm.
-  const double floor = rounded.is_half ? 0 : 1e-6 * LargestValue(rounded.values);
+  const double floor = rounded.floor;
   std::optional<Partner> tuned;
   for (const bool folds : {false, true}) {
     if (folds && !folded_)
@@ -240,7 +250,9 @@ std::optional<Partner> Partners::Search(const Rounded& rounded) {
       }
       const Partner partner = {value, view.node, view.layer, errors == 0 ? 0 : errors / squares};
       // Positions that 16 bits cannot tell apart are more than rounded.
-      if (fit.beyond == 0 && !(rounded.is_half && counts && value.size() > 1)) return partner;
+      if (fit.beyond == 0 &&
+          !(rounded.is_half && ((counts && value.size() > 1) || fit.IsTruncated())))
+        return partner;
       if (!tuned && !rounded.is_half && value.type().rank() > 1 && fit.LooksTuned() &&
           !GoesByScale(got, value.values<float>(), steps))
         (tuned = partner)->is_tuned = true;

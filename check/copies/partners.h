@@ -31,8 +31,9 @@ class Partners {
 
   // Of the result of a constant Dequantize.
   std::optional<Partner> OfCodes(Value real, bool has_half_scales);
-  // Of a literal with the values of a 16-bit type. None also if the model has those very values.
-  std::optional<Partner> OfHalves(Value literal, DType dtype);
+  // Of a literal with the values of a 16-bit type, or else one that may have been computed from
+  // such. None also if the model has those very values.
+  std::optional<Partner> OfHalves(Value literal, DType dtype, bool may_be_derived);
 
  private:
   struct Rounded;
@@ -42,7 +43,8 @@ class Partners {
     std::optional<Partner> partner;
   };
 
-  std::optional<Partner> Remembered(Value value, const std::function<Rounded()>& describe);
+  std::optional<Partner> Remembered(Value value, const std::string& kind,
+                                    const std::function<Rounded()>& describe);
   std::optional<Partner> Search(const Rounded& rounded);
 
   const Graph* model_ = nullptr;

@@ -57,6 +57,8 @@ struct PathWish {
   // These two are as in ImportOptions.
   bool omits_optionals = false;
   size_t least_sequence_length = 0;
+  // For a copy in float16, so that other faults can be looked for on larger inputs.
+  bool ignores_overflow = false;
 };
 
 // Outputs with this at the start of their names are not the model's. They are there so that what

@@ -80,7 +80,8 @@ struct Rematches {
   std::function<std::optional<Contest>(const Sizes&, const PathWish&)> along;
   // With the initializers that both let a caller override as inputs. None if there are none.
   std::function<std::optional<Contest>()> with_overrides;
-  // With optional inputs left out, and with longer sequences, as far as the model has those.
+  // With optional inputs left out, with longer sequences and without overflow, as far as the model
+  // has those.
   std::vector<PathWish> other_forms;
 };
 

@@ -30,9 +30,10 @@ Outcome HoistDequantize(const Node& root) {
   for (; codes.producer().is_computed() && chain.size() < kLongest;
        codes = codes.producer().input(0)) {
     const Node& node = codes.producer();
-    if (!IsOneOf<Reshape, Transpose, Slice, Expand, Gather>(node.op()) && !IsMaxPool(node) &&
+    if (!IsOneOf<Reshape, Transpose, Slice, Expand, Gather, Pad>(node.op()) && !IsMaxPool(node) &&
         !ChangesNoCode(node, type))
       break;
+    if (node.Is<Pad>() && node.inputs().back().dtype() != DType::kI32) break;
     chain.push_back(&node);
   }
   const bool only_moves =
@@ -59,6 +60,8 @@ Outcome HoistDequantize(const Node& root) {
       if (ChangesNoCode(*node, type)) continue;
       Values operands = node->inputs();
       operands[0] = real;
+      if (node->Is<Pad>() && operands.size() > 1)
+        operands[1] = b.Emit(Dequantize{type}, {operands[1], scale, root.input(2)});
       real = b.Emit(node->op(), operands);
     }
     return real;

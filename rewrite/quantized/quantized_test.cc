@@ -52,6 +52,8 @@ constexpr const char* kPooledCodes =
 TEST(HoistDequantizeTest, PassesMovesAndPools) {
   ExpectBecomes<Transpose>("HoistDequantize",
                            "m = Transpose(q) {order=[0,2,1,3]} y = Dequantize(m, s, z)");
+  ExpectBecomes<Pad>("HoistDequantize",
+                     "m = Pad(q, u) {before=[0,0,1,0], after=[0,0,0,1]} y = Dequantize(m, s, z)");
   ExpectBecomes<Pool>("HoistDequantize", std::string(kPooledCodes) + "y = Dequantize(c, s, z)");
 }
 

@@ -190,6 +190,69 @@ def test_two_quantised_files_are_lined_up(shell):
     assert "inner" in shell.report(1, "check qdq.onnx copy.onnx")["blame"]["nodes"]
 
 
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [("b_scale", lambda scale: scale * 1.01), ("b1_quantized", lambda bias: bias + 40)],
+    ids=["scale", "bias"],
+)
+def test_a_small_fault_in_a_quantised_file_is_no_flip(shell, name, change):
+    COPIES["qlinear"](shell)
+    Path("right.onnx").write_bytes(Path("copy.onnx").read_bytes())
+    edit(name, change)
+    assert "stem_quant" in shell.report(1, "check right.onnx copy.onnx")["blame"]["nodes"]
+
+
+def test_a_pool_of_codes_hides_no_fault_before_it(shell):
+    signature = "(float[1,2,8,8] x) => (float[1,2,4,4] y)"
+    body = """q = QuantizeLinear(x, s, moved) p = MaxPool<kernel_shape=[2,2], strides=[2,2]>(q)
+        y = DequantizeLinear(p, s, z)"""
+    for name, moved in [("model.onnx", 128), ("copy.onnx", 129)]:
+        weights = {"s": np.float32(0.03), "z": np.uint8(128), "moved": np.uint8(moved)}
+        shell.save(name, signature, body, **weights)
+    shell.expect(1, f"{PAIR} --search 0")
+
+
+@pytest.mark.parametrize(("rounding", "status"), [("Round", 0), ("Floor", 1)])
+def test_requantising_may_be_spelled_out(shell, rounding, status):
+    signature = "(uint8[8,32] x) => (uint8[8,16] y)"
+    numbers = {
+        "s": 0.03,
+        "t": 0.005,
+        "r": 0.3,
+        "both": 0.0005,
+        "middle": 128,
+        "low": 0,
+        "high": 255,
+    }
+    weights = {name: np.float32(number) for name, number in numbers.items()}
+    weights |= {"z": np.uint8(128), "w": RANDOM.integers(0, 256, (32, 16), np.uint8)}
+    shell.save("model.onnx", signature, "y = QLinearMatMul(x, s, z, w, t, z, r, z)", **weights)
+    body = f"""i = MatMulInteger(x, w, z, z) f = Cast<to=1>(i) m = Mul(f, both) n = {rounding}(m)
+        a = Add(n, middle) c = Clip(a, low, high) y = Cast<to=2>(c)"""
+    shell.save("copy.onnx", signature, body, **weights)
+    shell.expect(status, PAIR)
+
+
+def test_weights_in_bfloat16_must_be_rounded_and_not_cut(shell):
+    bfloat16 = onnx.helper.tensor_dtype_to_np_dtype(onnx.TensorProto.BFLOAT16)
+    weights = np.abs(MLP_WEIGHTS["w1"]) + np.float32(0.1)
+    signature = "(float[n,64] x) => (float[n,96] y)"
+    shell.save("model.onnx", signature, "y = MatMul(x, w)", w=weights)
+    for stored, status in [(weights, 0), ((weights.view(np.uint32) & 0xFFFF0000).view("f"), 1)]:
+        body = "wide = Cast<to=1>(w) y = MatMul(x, wide)"
+        shell.save("copy.onnx", signature, body, w=stored.astype(bfloat16))
+        shell.expect(status, PAIR)
+
+
+def test_a_recurrent_layer_in_halves_is_no_alarm(shell):
+    weights = {"w": normal(1, 16, 3), "r": normal(1, 16, 4, scale=0.5), "b": normal(1, 32)}
+    for name, real, dtype in [("model.onnx", "float", "f"), ("copy.onnx", "float16", "e")]:
+        stored = {key: value.astype(dtype) for key, value in weights.items()}
+        signature = f"({real}[5,2,3] x) => ({real}[5,1,2,4] y)"
+        shell.save(name, signature, "y = LSTM<hidden_size=4>(x, w, r, b)", **stored)
+    shell.expect(0, PAIR)
+
+
 def test_a_runtime_may_round_at_accuracy_level_4(shell):
     four_bits(shell, level=4)
     shell.expect(0, f"check copy.onnx {shell.runner()} --search 0.3")

@@ -84,6 +84,31 @@ bool CheckStretches(const Graph& model, Context& whole, const CheckOptions& opti
   return true;
 }
 
+// An output is beyond its bound, and every step is right.
+void ExplainWithoutFault(Blame wrong, bool rounds, const CheckOptions& options,
+                         CheckResult& result) {
+  if (options.tolerance) {
+    wrong.culprit = Culprit::kRounding;
+    wrong.detail =
+        fmt::format("every rewrite and kernel is right; the tolerance is tighter than {} allows",
+                    rounds ? "bfloat16" : "float32");
+    result.blame = std::move(wrong);
+  } else {
+    result.doubts.push_back(
+        fmt::format("{} is beyond its bound although every step is right, so the net amplifies "
+                    "rounding; {}",
+                    wrong.site.value, options.cure));
+  }
+}
+
+bool IsOnlyChaosInDoubt(const CheckResult& result) {
+  const auto is_excused = [](const OutputResult& output) {
+    return output.comparison.agrees() || IsChaotic(output.errors);
+  };
+  return !result.blame && std::ranges::any_of(result.doubts, IsChaosDoubt) &&
+         std::ranges::all_of(result.outputs, is_excused);
+}
+
 void CheckWhole(const Graph& model, const std::shared_ptr<const Plan>& plan,
                 const CheckOptions& options, CheckResult& result) {
   Context context(plan);
@@ -106,12 +131,7 @@ void CheckWhole(const Graph& model, const std::shared_ptr<const Plan>& plan,
     result.blame = WatchRun(context, InputsOfRun(model, options.inputs, 0));
     if (!wrong && !options.tolerance) wrong = CompareUnrounded(model, *plan, options, result);
   }
-  const auto is_excused = [](const OutputResult& output) {
-    return output.comparison.agrees() || IsChaotic(output.errors);
-  };
-  if (!result.blame && !unsteady && std::ranges::any_of(result.doubts, IsChaosDoubt) &&
-      std::ranges::all_of(result.outputs, is_excused) &&
-      CheckStretches(model, context, options, result))
+  if (!unsteady && IsOnlyChaosInDoubt(result) && CheckStretches(model, context, options, result))
     return;
   if (result.blame || (!wrong && !unsteady)) return;
 
@@ -124,18 +144,7 @@ void CheckWhole(const Graph& model, const std::shared_ptr<const Plan>& plan,
   }
   if (!result.blame) result.blame = unsteady;
   if (result.blame) return;
-  if (options.tolerance) {
-    wrong->culprit = Culprit::kRounding;
-    wrong->detail =
-        fmt::format("every rewrite and kernel is right; the tolerance is tighter than {} allows",
-                    rounds ? "bfloat16" : "float32");
-    result.blame = wrong;
-  } else {
-    result.doubts.push_back(
-        fmt::format("{} is beyond its bound although every step is right, so the net amplifies "
-                    "rounding; {}",
-                    wrong->site.value, options.cure));
-  }
+  ExplainWithoutFault(wrong.value(), rounds, options, result);
 }
 
 }  // namespace

@@ -135,7 +135,7 @@ Tensor Tensor::Reshaped(Shape shape) const {
 
 Tensor Tensor::ConvertedTo(DType dtype) const {
   if (dtype == type_.dtype) return *this;
-  const Tensor loaded = IsNarrow(type_.dtype) ? Decoded(*this) : Loaded();
+  Tensor loaded = IsNarrow(type_.dtype) ? Decoded(*this) : Loaded();
   if (IsNarrow(dtype)) return Encoded(loaded, dtype);
   if (dtype == loaded.dtype()) return loaded;
   Tensor result(TensorType{dtype, shape()});

@@ -15,8 +15,7 @@ void AddSample(const Job& job, const std::filesystem::path& path, LossMeter& met
   options.input_values = ReadInputs(path);
   options.store = &job.sources->store;
   const Model model = job.sources->model.blueprint(options);
-  const NamedTensors inputs =
-      MakeInputs(model.graph, {.given = model.inputs, .seed = job.inputs.seed});
+  NamedTensors inputs = MakeInputs(model.graph, {.given = model.inputs, .seed = job.inputs.seed});
   const Model candidate = job.sources->candidate.value().For(model);
   if (std::optional<RoundedCopy> copy = FindRounding(
           model.graph, candidate.graph, [&] { return inputs; }, job.sources->copy_memory))

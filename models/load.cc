@@ -98,6 +98,25 @@ fs::path ModelFile(const fs::path& path) {
   return *file;
 }
 
+NamedTensors ReadSample(const fs::path& path) {
+  if (IsFolder(path)) {
+    const NamedTensors arrays = ReadNpyFolder(path);
+    return arrays.empty() ? onnx::ReadTestData(path) : arrays;
+  }
+  RequireRereadable(path);
+  const std::string head = ReadFile(path, 4096);
+  if (head.starts_with("PK")) return ReadNpz(path);
+  if (head.starts_with("\x93NUMPY") || Extension(path) == ".npy") return {ReadNpyFile(path)};
+  WithContext(path.string(), [&] { RefuseLookalikes(head); });
+  if (const std::optional<NamedTensors> tensor = onnx::ReadInputTensor(path)) return *tensor;
+  Require(
+      IsCaffe2Net(path),
+      "{}: this is not an .npy, an .npz, an ONNX tensor or a Caffe2 net of fills, which are the "
+      "files of inputs that netparity reads",
+      path.string());
+  return caffe2::RunFills(caffe2::Net::Read(path));
+}
+
 }  // namespace
 
 ModelSource LoadSource(const std::string& name, const std::optional<fs::path>& init,
@@ -190,25 +209,9 @@ std::vector<fs::path> SamplesIn(const fs::path& folder) {
   return samples;
 }
 
-NamedTensors ReadInputs(const fs::path& given) {
-  const std::vector<fs::path> samples = SamplesIn(given);
-  const fs::path& path = samples.empty() ? given : samples[0];
-  if (IsFolder(path)) {
-    const NamedTensors arrays = ReadNpyFolder(path);
-    return arrays.empty() ? onnx::ReadTestData(path) : arrays;
-  }
-  RequireRereadable(path);
-  const std::string head = ReadFile(path, 4096);
-  if (head.starts_with("PK")) return ReadNpz(path);
-  if (head.starts_with("\x93NUMPY") || Extension(path) == ".npy") return {ReadNpyFile(path)};
-  WithContext(path.string(), [&] { RefuseLookalikes(head); });
-  if (const std::optional<NamedTensors> tensor = onnx::ReadInputTensor(path)) return *tensor;
-  Require(
-      IsCaffe2Net(path),
-      "{}: this is not an .npy, an .npz, an ONNX tensor or a Caffe2 net of fills, which are the "
-      "files of inputs that netparity reads",
-      path.string());
-  return caffe2::RunFills(caffe2::Net::Read(path));
+NamedTensors ReadInputs(const fs::path& path) {
+  const std::vector<fs::path> samples = SamplesIn(path);
+  return ReadSample(samples.empty() ? path : samples[0]);
 }
 
 }  // namespace netparity

@@ -9,12 +9,12 @@ np_library(
         "replay.cc",
         "sketches.cc",
         "ties.cc",
-        "ties.h",
     ],
     hdrs = [
         "alignment.h",
         "replay.h",
         "sketches.h",
+        "ties.h",
     ],
     visibility = ["//check/copies:__pkg__"],
     deps = [

@@ -8,7 +8,6 @@
 #include <string>
 #include <unordered_map>
 
-#include "check/candidates/ties.h"
 #include "check/numerics/rounding.h"
 #include "graph/analysis/codes.h"
 #include "graph/analysis/cost.h"
@@ -84,6 +83,18 @@ std::optional<size_t> Aligner::Match(const Tensor& tensor, double bound, size_t 
   return std::nullopt;
 }
 
+std::optional<size_t> Aligner::MatchAtTies(const Tensor& codes, const Ties& ties, size_t expected,
+                                           Replay& values, Alignment& alignment) const {
+  if (!ties.MayExplain(codes)) return std::nullopt;
+  for (const size_t position : index_.Near(codes.type(), Sketch(codes), 1, expected)) {
+    const Value ours = index_.entries()[position].value;
+    if (!ties.Explain(codes, values.Get(ours))) continue;
+    alignment.found.insert(ours.name());
+    return position;
+  }
+  return std::nullopt;
+}
+
 void Aligner::FindRepeats(Alignment& alignment) const {
   SketchIndex twins;
   for (const SketchIndex::Entry& entry : index_.entries()) {
@@ -135,14 +146,8 @@ Alignment Aligner::Align(const Graph& candidate,
   const auto twin_of = [&](Value value, const Tensor& result) -> std::optional<Value> {
     if (forced.contains(value.name())) return model_->FindValue(forced.at(value.name()));
     std::optional<size_t> position = Match(result, bounds[value.id()], next, values, alignment);
-    for (const size_t near : position || !ties.MayExplain(result)
-                                 ? std::vector<size_t>()
-                                 : index_.Near(result.type(), Sketch(result), 1, next)) {
-      const Value codes = index_.entries()[near].value;
-      if (position || !ties.Explain(result, values.Get(codes))) continue;
-      position = near;
-      alignment.found.insert(codes.name());
-    }
+    if (!position) position = MatchAtTies(result, ties, next, values, alignment);
+
     if (!position) return std::nullopt;
     next = *position + 1;
     return index_.entries()[*position].value;
@@ -172,20 +177,26 @@ Alignment Aligner::Align(const Graph& candidate,
         });
         return results;
       });
+  FindWrongOutputs(candidate, outputs, bounds, alignment);
+  if (!alignment.wrong_outputs.empty()) FindRepeats(alignment);
+  return alignment;
+}
+
+void Aligner::FindWrongOutputs(const Graph& candidate, const NamedTensors& outputs,
+                               const std::unordered_map<size_t, double>& bounds,
+                               Alignment& alignment) const {
   for (const auto& [name, value] : model_->outputs()) {
     const Value theirs = candidate.FindOutput(name).value();
     // It may have been replaced by a value within the bound of itself, which need not be this one.
     const double slack = alignment.twins.contains(theirs.name()) ? 2 : 1;
-    const double bound =
-        slack * std::max(bounds[theirs.id()], kBound * LargestValue(outputs_.at(name)));
+    const double own = bounds.contains(theirs.id()) ? bounds.at(theirs.id()) : 0;
+    const double bound = slack * std::max(own, kBound * LargestValue(outputs_.at(name)));
     const Comparison comparison = theirs.type() == value.type()
                                       ? CompareWithin(outputs.at(name), outputs_.at(name), bound)
                                       : Comparison{std::numeric_limits<double>::infinity()};
     if (!comparison.agrees())
       alignment.wrong_outputs.push_back({value.producer().sources(), name, comparison});
   }
-  if (!alignment.wrong_outputs.empty()) FindRepeats(alignment);
-  return alignment;
 }
 
 Nodes Aligner::PartingNodes(const Graph& candidate, const Alignment& alignment) const {

@@ -5,11 +5,13 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
 #include "check/candidates/replay.h"
 #include "check/candidates/sketches.h"
+#include "check/candidates/ties.h"
 #include "check/result.h"
 #include "graph/analysis/extract.h"
 
@@ -43,6 +45,12 @@ class Aligner {
   Replay ModelValues() const;
 
  private:
+  std::optional<size_t> MatchAtTies(const Tensor& codes, const Ties& ties, size_t expected,
+                                    Replay& values, Alignment& alignment) const;
+  // The bounds are by the ids of the candidate's values.
+  void FindWrongOutputs(const Graph& candidate, const NamedTensors& outputs,
+                        const std::unordered_map<size_t, double>& bounds,
+                        Alignment& alignment) const;
   // The position of a value of the model that is within `bound`, which it notes.
   std::optional<size_t> Match(const Tensor& tensor, double bound, size_t expected, Replay& values,
                               Alignment& alignment) const;

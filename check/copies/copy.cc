@@ -154,13 +154,7 @@ class Finder {
 
   void Note(const Node& node) {
     if (HoldsCodes(node)) {
-      const bool is_real = node.is_constant() && node.output().dtype() == DType::kF32;
-      if (!excuses_weights_ || node.output().type().element_count() == 0) return;
-      if (is_real)
-        Add(Kind::kWeights, node, node.As<Dequantize>().from,
-            memory_->partners.OfCodes(node.output(), !half_types_.empty()));
-      weight_count_ += node.output().rank() > 1 ? 1 : 0;
-      if (!is_real) copy_.stubborn.push_back(node.sources().back());
+      NoteCodedWeights(node);
     } else if (node.Is<Dequantize>()) {
       const Node& source = node.input(0).producer();
       if (source.Is<Quantize>() && excuses_codes_) {
@@ -177,20 +171,34 @@ class Finder {
     } else if (RoundsToHalves(node)) {
       if (excuses_halves_) Add(Kind::kHalves, node, node.As<Confine>().to);
     } else if (const std::optional<DType> type = HalfType(node)) {
-      const auto is_scale = [](const Node* reader) {
-        return IsOneOf<Quantize, Dequantize>(reader->op());
-      };
-      if (std::ranges::any_of(node.output().readers(), is_scale)) return;
-      std::optional<Partner> partner =
-          memory_->partners.OfHalves(node.output(), *type, /*may_be_derived=*/!half_types_.empty());
-      // Float16 holds most values of bfloat16 too.
-      if (!partner && half_types_.empty() && HalfTypeOf(node, {DType::kBf16})) {
-        Add(Kind::kWeights, node, DType::kBf16,
-            memory_->partners.OfHalves(node.output(), DType::kBf16, /*may_be_derived=*/false));
-      } else {
-        Add(Kind::kWeights, node, *type, std::move(partner));
-      }
+      NoteHalfWeights(node, *type);
     }
+  }
+
+  void NoteCodedWeights(const Node& node) {
+    if (!excuses_weights_ || node.output().type().element_count() == 0) return;
+    weight_count_ += node.output().rank() > 1 ? 1 : 0;
+    if (node.is_constant() && node.output().dtype() == DType::kF32) {
+      Add(Kind::kWeights, node, node.As<Dequantize>().from,
+          memory_->partners.OfCodes(node.output(), !half_types_.empty()));
+    } else {
+      copy_.stubborn.push_back(node.sources().back());
+    }
+  }
+
+  void NoteHalfWeights(const Node& node, DType type) {
+    const auto is_scale = [](const Node* reader) {
+      return IsOneOf<Quantize, Dequantize>(reader->op());
+    };
+    if (std::ranges::any_of(node.output().readers(), is_scale)) return;
+    std::optional<Partner> partner =
+        memory_->partners.OfHalves(node.output(), type, /*may_be_derived=*/!half_types_.empty());
+    // Float16 holds most values of bfloat16 too.
+    if (!partner && half_types_.empty() && HalfTypeOf(node, {DType::kBf16})) {
+      type = DType::kBf16;
+      partner = memory_->partners.OfHalves(node.output(), type, /*may_be_derived=*/false);
+    }
+    Add(Kind::kWeights, node, type, std::move(partner));
   }
 
   // A method that tunes weights tunes most of them. Among plainly rounded ones, it is a fault.

@@ -92,6 +92,10 @@ struct Fit {
   double squares = 0;
   double sum = 0;
   double inwards = 0;
+  // These three are not in steps.
+  double error_squares = 0;
+  double value_squares = 0;
+  bool is_whole = true;
 
   void Add(double error, double right, double reach) {
     ++count;
@@ -100,6 +104,13 @@ struct Fit {
     squares += error * error;
     sum += error;
     inwards += right > 0 ? -error : error;
+  }
+
+  double Noise() const { return error_squares == 0 ? 0 : error_squares / value_squares; }
+
+  // Positions that 16 bits cannot tell apart are more than rounded.
+  bool IsRounding(bool is_half) const {
+    return beyond == 0 && !(is_half && ((is_whole && count > 1) || IsTruncated()));
   }
 
   // Cutting digits off moves values towards 0 by half a step on average, and rounding by none.
@@ -117,6 +128,21 @@ struct Fit {
            std::max(std::abs(sum), std::abs(inwards)) < kMostBias * count;
   }
 };
+
+Fit FitOf(std::span<const float> got, std::span<const float> rights, std::span<const float> steps,
+          const std::function<double(int64_t index)>& reach, double floor) {
+  Fit fit;
+  for (int64_t i = 0; const double right : rights) {
+    const double error = got[i] == right || IsClampedMask(got[i], right) ? 0 : got[i] - right;
+    fit.Add(std::abs(error) <= floor ? 0 : error / std::abs(steps[i]), right,
+            reach(i) + (floor / (std::abs(steps[i]) + 1e-60)));
+    fit.error_squares += error * error;
+    fit.value_squares += IsOrdinary(right) ? right * right : 0;
+    fit.is_whole = fit.is_whole && right == std::floor(right) && std::abs(right) < INT32_MAX;
+    ++i;
+  }
+  return fit;
+}
 
 // Whether much of the error is a factor or a shift for each set of codes with one scale. That is
 // what a wrong scale or zero point leaves, and tuning does not.
@@ -220,39 +246,26 @@ std::optional<Partner> Partners::Remembered(Value value, const std::string& kind
   return known_.at(key).partner;
 }
 
+const Graph& Partners::Folded() {
+  if (!folded_)
+    folded_ = Rewrite(*model_, {.passes = std::vector<std::string>{"RemoveIdentity",
+                                                                   "FoldBatchNorm", "FuseConvBN"}})
+                  .graph;
+  return *folded_;
+}
+
 std::optional<Partner> Partners::Search(const Rounded& rounded) {
   const std::span got = rounded.values.values<float>();
   const std::span steps = rounded.steps.values<float>();
-  const double floor = rounded.floor;
   std::optional<Partner> tuned;
   for (const bool folds : {false, true}) {
-    if (folds && !folded_)
-      folded_ =
-          Rewrite(*model_, {.passes = std::vector<std::string>{"RemoveIdentity", "FoldBatchNorm",
-                                                               "FuseConvBN"}})
-              .graph;
-    for (const View& view : NearViews(folds ? folded_.value() : *model_, rounded.values)) {
+    for (const View& view : NearViews(folds ? Folded() : *model_, rounded.values)) {
       const Tensor value = view.columns == 1 ? view.values.Reshaped(rounded.values.shape())
                                              : EvaluateOp(Transpose{{1, 0}}, {view.values})[0];
       if (rounded.is_half && value == rounded.values) return std::nullopt;
-      Fit fit;
-      double errors = 0;
-      double squares = 0;
-      bool counts = true;
-      for (int64_t i = 0; const double right : value.values<float>()) {
-        const double error = got[i] == right || IsClampedMask(got[i], right) ? 0 : got[i] - right;
-        fit.Add(std::abs(error) <= floor ? 0 : error / std::abs(steps[i]), right,
-                rounded.reach(i) + (floor / (std::abs(steps[i]) + 1e-60)));
-        errors += error * error;
-        squares += IsOrdinary(right) ? right * right : 0;
-        counts = counts && right == std::floor(right) && std::abs(right) < INT32_MAX;
-        ++i;
-      }
-      const Partner partner = {value, view.node, view.layer, errors == 0 ? 0 : errors / squares};
-      // Positions that 16 bits cannot tell apart are more than rounded.
-      if (fit.beyond == 0 &&
-          !(rounded.is_half && ((counts && value.size() > 1) || fit.IsTruncated())))
-        return partner;
+      const Fit fit = FitOf(got, value.values<float>(), steps, rounded.reach, rounded.floor);
+      Partner partner = {value, view.node, view.layer, fit.Noise()};
+      if (fit.IsRounding(rounded.is_half)) return partner;
       if (!tuned && !rounded.is_half && value.type().rank() > 1 && fit.LooksTuned() &&
           !GoesByScale(got, value.values<float>(), steps))
         (tuned = partner)->is_tuned = true;

@@ -46,6 +46,7 @@ class Partners {
   std::optional<Partner> Remembered(Value value, const std::string& kind,
                                     const std::function<Rounded()>& describe);
   std::optional<Partner> Search(const Rounded& rounded);
+  const Graph& Folded();
 
   const Graph* model_ = nullptr;
   // The model with its batch norms folded, once that is needed.

@@ -1,6 +1,7 @@
 #include "check/paths/follow.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 
 #include "check/numerics/compare.h"
@@ -93,7 +94,7 @@ class Follower {
           return Tensors{path_->choices[record.choice].result};
         }));
     if (following_->pinning == Pinning::kFragile) FindFragile(stage, records);
-    for (const auto& [node, record] : records) {
+    for (const Record& record : records | std::views::values) {
       const Choice& choice = path_->choices[record.choice];
       if (following_->pinning == Pinning::kAll || choice.is_fragile)
         pins_.emplace(record.value.id(), std::pair(record.value, choice.result));

@@ -42,9 +42,11 @@ Rematches Following(Rematches rematches, const Lead& lead) {
 // Searches branches that no input takes, as if their conditions said otherwise.
 class Forcer {
  public:
-  Forcer(Opponent opponent, const SearchOptions& options, const Rematches& rematches,
-         CheckResult& result)
-      : opponent_(opponent), options_(options), rematches_(&rematches), result_(&result) {
+  Forcer(Opponent opponent, SearchOptions options, const Rematches& rematches, CheckResult& result)
+      : opponent_(opponent),
+        options_(std::move(options)),
+        rematches_(&rematches),
+        result_(&result) {
     options_.effort /= 4;
     options_.words_conditions = false;
   }
@@ -114,7 +116,7 @@ class Forcer {
 }  // namespace
 
 CheckResult Search(Contest first, Opponent opponent, const SearchOptions& options,
-                   Rematches rematches) {
+                   const Rematches& rematches) {
   const bool is_constant =
       std::ranges::all_of(first.model.outputs(), &Value::is_constant, &GraphOutput::value);
   // With all that decides them given, the other branches are not what the user has asked about.

@@ -21,6 +21,6 @@ struct SearchOptions {
 
 // The four questions' result for `first`, with all that the search adds to it.
 CheckResult Search(Contest first, Opponent opponent, const SearchOptions& options,
-                   Rematches rematches = {});
+                   const Rematches& rematches = {});
 
 }  // namespace netparity::search

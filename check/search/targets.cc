@@ -24,8 +24,8 @@ Graph Unfused(const Graph& graph) {
 }
 
 // With what decides the path, which is aimed at like the rest.
-const Graph& WholeOf(const Path& path, const Graph& pinned) {
-  return path.whole ? *path.whole : pinned;
+const Graph& WholeOf(const Path& path, const Graph* pinned) {
+  return path.whole ? *path.whole : *pinned;
 }
 
 Decisions AllDecisions(const Graph& graph) {
@@ -94,11 +94,11 @@ Graph CutAt(const Graph& graph, Value value, const std::string& name) {
 Targets::Targets(const Arena& arena, const Coverage& coverage)
     : arena_(&arena),
       coverage_(&coverage),
-      model_(Unfused(WholeOf(arena.contest().model_path, arena.model()))),
+      model_(Unfused(WholeOf(arena.contest().model_path, &arena.model()))),
       model_bounds_(arena.MakeBounds()),
       candidate_bounds_(arena.MakeBounds()) {
   if (arena.candidate() != nullptr)
-    candidate_ = Unfused(WholeOf(arena.contest().candidate_path, *arena.candidate()));
+    candidate_ = Unfused(WholeOf(arena.contest().candidate_path, &*arena.candidate()));
   const Decisions ours = AllDecisions(model_);
   const Decisions theirs = candidate_ ? AllDecisions(*candidate_) : ours;
   const Census our_census(ours);

@@ -15,13 +15,14 @@ namespace {
 
 using Dimension = wire::TensorShapeProto::Dimension;
 
-const wire::TypeProto& WithoutOptional(const wire::TypeProto& type) {
+const wire::TypeProto& WithoutOptional(const wire::ValueInfoProto& value) {
+  const wire::TypeProto& type = value.type();
   return type.has_optional_type() ? type.optional_type().elem_type() : type;
 }
 
 // Of the value itself, or of its items.
 const wire::TypeProto& ItemType(const wire::ValueInfoProto& value) {
-  const wire::TypeProto& type = WithoutOptional(value.type());
+  const wire::TypeProto& type = WithoutOptional(value);
   return type.has_sequence_type() ? type.sequence_type().elem_type() : type;
 }
 
@@ -136,7 +137,7 @@ std::string ItemName(std::string_view sequence, std::optional<size_t> index) {
 }
 
 bool IsSequence(const wire::ValueInfoProto& value) {
-  return WithoutOptional(value.type()).has_sequence_type();
+  return WithoutOptional(value).has_sequence_type();
 }
 
 Declaration DeclarationOf(const wire::ValueInfoProto& value) {
@@ -213,8 +214,8 @@ std::vector<TypedInput> ResolveInputs(const wire::GraphProto& graph, const Impor
   for (const auto& [input, sequence] : tensors) {
     const std::optional<Shape> given = options.ShapeOf(input.name());
     if (!given && initialized.contains(input.name())) continue;
-    const DType dtype =
-        WithContext("the input " + input.name(), [&] { return DeclaredDType(input); });
+    const DType dtype = WithContext("the input " + input.name(),
+                                    [&declared = input] { return DeclaredDType(declared); });
     inputs.push_back(
         {input.name(), {dtype, given ? *given : dimensions.Specialize(input)}, sequence});
   }

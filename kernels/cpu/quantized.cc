@@ -23,11 +23,10 @@ simd::Grid GridOf(DType dtype, const Buffers& buffers) {
 }
 
 // Packing would cut another value short.
-const Tensor& Checked(const Tensor& codes, DType dtype) {
+void RequireCodesOf(const Tensor& codes, DType dtype) {
   const auto [least, most] = std::ranges::minmax(codes.values<int32_t>());
   Require(TraitsOf(dtype).lowest <= least && most <= TraitsOf(dtype).highest,
           "its codes are not all {}", dtype);
-  return codes;
 }
 
 // Nothing is made of an infinite scale, or of weights that change from run to run.
@@ -102,12 +101,12 @@ std::optional<Kernel> Prepare(const IntegerLayer& op, const Node& node, Operands
   const Tensor scales = operands[4].constant.value().Loaded();
   const Tensor given_zeros = operands[5].constant.value().Loaded();
   std::vector<int32_t> zeros;
-  for (const int32_t zero : Checked(given_zeros, op.weights).values<int32_t>())
-    zeros.push_back(zero - middle);
+  RequireCodesOf(given_zeros, op.weights);
+  for (const int32_t zero : given_zeros.values<int32_t>()) zeros.push_back(zero - middle);
   const bool has_zeros = std::ranges::count(zeros, 0) < std::ssize(zeros);
   const auto pack = [&](const Tensor& values) {
-    return simd::IntegerConvolution::Pack(Checked(values, op.weights), middle, has_zeros,
-                                          SimdWidth());
+    RequireCodesOf(values, op.weights);
+    return simd::IntegerConvolution::Pack(values, middle, has_zeros, SimdWidth());
   };
   const auto convolution = std::make_shared<const simd::IntegerConvolution>(
       layer.problem,
@@ -145,9 +144,10 @@ std::optional<Kernel> Prepare(const BlockedLinear& op, const Node& node, Operand
     return operands[input].Packed(
         fmt::format("strips {} of {} in {} of {}", input, op.weights, op.block, depth),
         [&](const Tensor& values) {
-          return input == 1
-                     ? simd::PackBlockedCodes(Checked(values, op.weights), format)
-                     : simd::PackBlockedEntries(values, format, depth, /*are_zeros=*/input == 3);
+          if (input != 1)
+            return simd::PackBlockedEntries(values, format, depth, /*are_zeros=*/input == 3);
+          RequireCodesOf(values, op.weights);
+          return simd::PackBlockedCodes(values, format);
         });
   };
   Kernel kernel = ToKernel(

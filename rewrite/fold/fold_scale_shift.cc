@@ -44,7 +44,8 @@ Outcome FoldScaleShift(const Node& root) {
   if (!LiesAlong(constant, result, *axis))
     return Declined("the constant does not lie along the channels");
   if (const std::optional<std::string> obstacle = FoldObstacle(layer)) return Declined(*obstacle);
-  if ((scales || (kind == kSub && side == 1)) && DequantizeBehind(layer.input(1)) != nullptr)
+  const bool negates = kind == kSub && side == 1;
+  if ((scales || negates) && DequantizeBehind(layer.input(1)) != nullptr)
     return Declined("the layer's weights are quantised");
   if (scales && !GivesFiniteFactor(kind, constant)) return Declined("the factor is not finite");
   return Replace({&layer, &root}, [=, &layer](Builder& b) {
@@ -54,7 +55,7 @@ Outcome FoldScaleShift(const Node& root) {
     const Value c = per_channel(constant);
     if (scales)
       return FoldAffine(b, layer, kind == kMul ? c : b.Div(b.ScalarLike(c, 1), c), std::nullopt);
-    if (kind == kSub && side == 1) return FoldAffine(b, layer, per_channel(b.ScalarLike(c, -1)), c);
+    if (negates) return FoldAffine(b, layer, per_channel(b.ScalarLike(c, -1)), c);
     return FoldAffine(b, layer, std::nullopt, kind == kAdd ? c : b.Apply(UnaryKind::kNeg, c));
   });
 }

@@ -20,6 +20,12 @@ bool ChangesNoCode(const Node& node, DType type) {
          node.op() == Op(Confine{type});
 }
 
+bool KeepsCodes(const Node& node, DType type) {
+  if (node.Is<Pad>()) return node.inputs().back().dtype() == DType::kI32;
+  return IsOneOf<Reshape, Transpose, Slice, Expand, Gather>(node.op()) || IsMaxPool(node) ||
+         ChangesNoCode(node, type);
+}
+
 template <bool kIntoTables>
 Outcome HoistDequantize(const Node& root) {
   constexpr size_t kLongest = 32;
@@ -30,10 +36,8 @@ Outcome HoistDequantize(const Node& root) {
   for (; codes.producer().is_computed() && chain.size() < kLongest;
        codes = codes.producer().input(0)) {
     const Node& node = codes.producer();
-    if (!IsOneOf<Reshape, Transpose, Slice, Expand, Gather, Pad>(node.op()) && !IsMaxPool(node) &&
-        !ChangesNoCode(node, type))
-      break;
-    if (node.Is<Pad>() && node.inputs().back().dtype() != DType::kI32) break;
+    if (!KeepsCodes(node, type)) break;
+
     chain.push_back(&node);
   }
   const bool only_moves =

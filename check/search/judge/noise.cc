@@ -119,18 +119,20 @@ class NoisyRun {
     if (node.Is<Softmax>() && noise_.sample % 4 == 2)
       operands[0] = WithTies(node.As<Softmax>(), operands[0]);
     Tensors results = Exactly(node, operands);
-    for (Tensor& result : results) {
-      const bool is_tiled = noise_.in_tiles && IsOneOf<Conv, ConvTranspose>(node.op());
-      const double reach = is_tiled ? LargestValue(result) / 4 : ErrorScale(node, result);
-      if (Overflows(node, operands, result)) spoilt_.insert(&node);
-      result = Moved(result, RoundsCorrectly(node) ? is_exact_ : Never, reach);
-      if (IsUnary(node, UnaryKind::kExp) || (node.Is<Softmax>() && !node.As<Softmax>().log))
-        PassEnds(result);
-    }
+    for (Tensor& result : results) DisturbResult(node, operands, result);
     return results;
   }
 
  private:
+  void DisturbResult(const Node& node, const Tensors& operands, Tensor& result) {
+    const bool is_tiled = noise_.in_tiles && IsOneOf<Conv, ConvTranspose>(node.op());
+    const double reach = is_tiled ? LargestValue(result) / 4 : ErrorScale(node, result);
+    if (Overflows(node, operands, result)) spoilt_.insert(&node);
+    result = Moved(result, RoundsCorrectly(node) ? is_exact_ : Never, reach);
+    if (IsUnary(node, UnaryKind::kExp) || (node.Is<Softmax>() && !node.As<Softmax>().log))
+      PassEnds(result);
+  }
+
   // By a share of each value's magnitude plus `reach`.
   Tensor Moved(const Tensor& tensor, bool (*stays)(double), double reach, bool fully = false) {
     if (!IsFloat(tensor.dtype())) return tensor;

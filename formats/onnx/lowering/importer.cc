@@ -210,7 +210,12 @@ class Importer final : public Host {
       RequireOperatorCount(++steps_ / 4);
       frame.held.clear();
       frame.first_fresh_id = graph_.value_id_limit();
-      WithContext(frame.present().context, [&] { Lower(frame); });
+      const std::string& context = frame.present().context;
+      try {
+        Lower(frame);
+      } catch (...) {
+        RethrowWithContext(context);
+      }
     }
     frames_.pop_back();
   }

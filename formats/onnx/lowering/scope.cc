@@ -6,7 +6,8 @@
 namespace netparity::onnx {
 
 void Scope::Define(std::string_view name, Datum datum) {
-  Require(data_.emplace(name, std::move(datum)).second, "{} is defined twice", name);
+  Require(!data_.contains(name), "{} is defined twice", name);
+  data_[name] = std::move(datum);
 }
 
 const Datum* Scope::Own(std::string_view name) const {
@@ -30,7 +31,7 @@ std::optional<Datum> Scope::Find(std::string_view name, const ModelFile& file, G
     const wire::TensorProto& proto = *initializer->second;
     const Tensor value =
         WithContext("the initializer " + proto.name(), [&] { return file.ValueOf(proto); });
-    const Datum constant = {graph.AddConstant(proto.name(), value), ToDType(proto.data_type())};
+    Datum constant = {graph.AddConstant(proto.name(), value), ToDType(proto.data_type())};
     scope->Define(proto.name(), constant);
     return constant;
   }

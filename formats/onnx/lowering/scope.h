@@ -17,9 +17,7 @@ class Scope {
   // The name outlives the scope.
   void Define(std::string_view name, Datum datum);
   // For an output that no lowering gives. Reading it is that error.
-  void Refuse(std::string_view name, std::string error) {
-    refused_.emplace(name, std::move(error));
-  }
+  void Refuse(std::string_view name, std::string error) { refused_[name] = std::move(error); }
   // Null unless it was defined in this very scope.
   const Datum* Own(std::string_view name) const;
   // Likewise, in one around it.

@@ -9,7 +9,7 @@
 namespace netparity::cli {
 
 std::string LossSummary(const Loss& loss) {
-  const std::string kinds = fmt::format("only {} rounding differs", fmt::join(loss.types, " and "));
+  std::string kinds = fmt::format("only {} rounding differs", fmt::join(loss.types, " and "));
   if (loss.outputs.empty()) return kinds;
   const OutputLoss& worst = *std::ranges::max_element(
       loss.outputs, {}, [](const OutputLoss& output) { return output.accuracy.relative_error(); });

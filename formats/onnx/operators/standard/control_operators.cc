@@ -39,7 +39,7 @@ class Collection {
  public:
   // From the body's output `first` on.
   Collection(const GraphProto& body, size_t first) : body_(&body), first_(first) {
-    Require(first <= static_cast<size_t>(body.output_size()),
+    Require(std::cmp_less_equal(first, body.output_size()),
             "the body must give at least {} outputs, got {}", first, body.output_size());
     lists_.resize(body.output_size() - first);
   }

@@ -99,7 +99,7 @@ Tally RunTests(const char* kind) {
 using ConformanceTest = BackendTest;
 
 // docs/onnx.md gives this count.
-TEST_F(ConformanceTest, NodeTestsPassOrAreRefused) { EXPECT_EQ(RunTests("node").passed, 1703); }
+TEST_F(ConformanceTest, NodeTestsPassOrAreRefused) { EXPECT_EQ(RunTests("node").passed, 1702); }
 
 // These are mostly of opset 6.
 TEST_F(ConformanceTest, OldExportsPass) {

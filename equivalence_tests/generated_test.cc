@@ -33,6 +33,15 @@ std::optional<std::string> FindAddedWork(const Graph& model, const Plan& plan) {
   Graph needed = model.Clone();
   needed.RemoveUnusedNodes();
   if (count(plan.graph) > count(needed)) return "a layer is computed twice";
+  const auto dequantizing = [](const Graph& graph) {
+    return std::ranges::count_if(ComputedNodes(graph), [](const Node* node) {
+      return IsOneOf<Dequantize, Snap>(node->op());
+    });
+  };
+  if (dequantizing(plan.graph) > dequantizing(needed)) return "codes are dequantised twice";
+  // Names tell nothing there: dequantising moves past other nodes, and a quantised layer that no
+  // kernel takes whole is spelled out.
+  if (std::ranges::any_of(needed.nodes(), &Node::Is<Dequantize>)) return std::nullopt;
   for (const Node* node : ComputedNodes(plan.graph)) {
     // A copy takes the name of what NNPACK fuses.
     if (!node->Is<Copy>() && node->backend() != "nnpack" && !model.FindValue(node->name()))

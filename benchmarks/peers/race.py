@@ -19,8 +19,8 @@ from benchmarks.peers.workers import Worker, WorkerError
 OURS = "netparity"
 # Ourselves with something taken away, to measure what it brings.
 HANDICAPPED = ["netparity_direct", "netparity_1_thread"]
-# On a quantised model: ONNX Runtime without saturation, and ourselves on the float model with direct
-# kernels.
+# On a quantised model: ONNX Runtime without saturation, and ourselves on the float model with
+# direct kernels.
 ONLY_FOR_CODES = ["onnxruntime_exact", "netparity_float"]
 ENGINES = [OURS, *peer_worker.ENGINES, *HANDICAPPED, "netparity_float"]
 
@@ -31,7 +31,9 @@ _LARGEST_ERROR = {"f32": 1e-3, "bf16": 0.2}
 # Flipped codes hide as much as that in a quantised model, so there the check judges each peer.
 _RUNNERS = {
     "onnxruntime": "run_onnxruntime.py {model} {inputs} {outputs}",
-    "onnxruntime_exact": "run_onnxruntime.py {model} {inputs} {outputs} session.x64quantprecision=1",
+    "onnxruntime_exact": (
+        "run_onnxruntime.py {model} {inputs} {outputs} session.x64quantprecision=1"
+    ),
     "openvino": "run_openvino.py {model} {inputs} {outputs}",
 }
 

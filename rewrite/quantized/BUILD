@@ -15,6 +15,7 @@ PASSES = [
         srcs = [name + ".cc"],
         deps = [
             "//graph:codes",
+            "//kernels/plain:recipe",
             "//rewrite:rule",
         ],
         alwayslink = True,

@@ -46,6 +46,13 @@ TEST(ScaleIntegerProductsTest, DeclinesAScaleForEachRow) {
       "the scale does not lie along the channels"));
 }
 
+TEST(ScaleIntegerProductsTest, DeclinesAnInfiniteScale) {
+  EXPECT_TRUE(
+      Declines("ScaleIntegerProducts",
+               Text(kIntegerSums) + "r = Constant f32[] {inf} y = Binary(f, r) {kind=mul} return y",
+               "the scale is not finite"));
+}
+
 constexpr const char* kPooledCodes =
     "f = Cast(q) {to=f32} p = Pool(f) {kernel=[2,1]} i = Cast(p) {to=i32} c = Confine(i) {to=u8} ";
 

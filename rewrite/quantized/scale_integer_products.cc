@@ -1,9 +1,11 @@
 // float(integer product of codes) * scale => a float layer on the dequantised codes. That is how
 // the other quantised layers are spelled, so one set of passes and checks serves them all.
 
+#include <algorithm>
 #include <cmath>
 
 #include "graph/analysis/codes.h"
+#include "kernels/plain/recipe.h"
 #include "rewrite/rule.h"
 
 namespace netparity {
@@ -38,6 +40,16 @@ std::optional<Value> ScaleOf(Value codes) {
              : std::nullopt;
 }
 
+// A code of 0 times an infinite scale is NaN, which would spoil the whole sum.
+bool HasFiniteConstants(Value scale) {
+  const Values parts = scale.is_constant() ? Values{scale} : scale.producer().inputs();
+  return std::ranges::all_of(parts, [](Value part) {
+    if (!part.is_constant()) return true;
+    const Tensor values = plain::EvaluateConstantInFloat64(part).ConvertedTo(DType::kF32);
+    return std::ranges::all_of(values.values<float>(), [](float x) { return std::isfinite(x); });
+  });
+}
+
 // Gives the scale of x and that of the weights, whose product is `both`.
 std::pair<Value, Value> Split(Builder& b, Value both, std::optional<Value> own) {
   const Node& node = both.producer();
@@ -63,6 +75,7 @@ Outcome ScaleIntegerProducts(const Node& root) {
       both.type().element_count() !=
           (own_axis >= 0 && both.rank() > 0 ? both.shape()[own_axis] : 1))
     return Declined("the scale does not lie along the channels");
+  if (!HasFiniteConstants(both)) return Declined("the scale is not finite");
 
   const Node& to_float = root.input(side).producer();
   return Replace({layer, &to_float, &root}, [=](Builder& b) {

@@ -106,7 +106,8 @@ for layer, gates, options, more in [
     (
         "LSTM",
         4,
-        'activations=["HardSigmoid","Softsign","Relu","Sigmoid","ScaledTanh","Tanh"], activation_alpha=[0.3,0.9], activation_beta=[0.4,0.7]',
+        'activations=["HardSigmoid","Softsign","Relu","Sigmoid","ScaledTanh","Tanh"], '
+        "activation_alpha=[0.3,0.9], activation_beta=[0.4,0.7]",
         ", c",
     ),
     ("GRU", 3, "clip=0.7, linear_before_reset=1", ""),
@@ -121,7 +122,8 @@ for layer, gates, options, more in [
     outputs = "y, y1, y2" if layer == "LSTM" else "y, y1"
     case(
         f"{layer}_{options[:5]}",
-        f'{outputs} = {layer}<hidden_size=3, direction="bidirectional", {options}>(x, w, r, b, n, h{more})',
+        f'{outputs} = {layer}<hidden_size=3, direction="bidirectional", {options}>(x, '
+        f"w, r, b, n, h{more})",
         weights={
             "w": reals(2, 3 * gates, 2),
             "r": reals(2, 3 * gates, 3),
@@ -178,7 +180,8 @@ for activation, parameters in [
     )
 case(
     "fused_gemm",
-    'y = com.microsoft.FusedGemm<activation="LeakyRelu", activation_alpha=0.3, transB=1, beta=0.5>(x, w, b)',
+    'y = com.microsoft.FusedGemm<activation="LeakyRelu", activation_alpha=0.3, '
+    "transB=1, beta=0.5>(x, w, b)",
     weights={"w": reals(4, 3), "b": reals(4)},
     x=reals(2, 3),
 )
@@ -207,7 +210,8 @@ case(
 )
 case(
     "embed",
-    "y, y1, y2 = com.microsoft.EmbedLayerNormalization(ids, kinds, words, places, types, g, beta, mask)",
+    "y, y1, y2 = com.microsoft.EmbedLayerNormalization(ids, kinds, words, places, "
+    "types, g, beta, mask)",
     weights=NORM | {"words": reals(9, 8), "places": reals(6, 8), "types": reals(2, 8)},
     ids=np.int32([[1, 8, 3], [0, 2, 2]]),
     kinds=np.int32([[0, 1, 1], [0, 0, 1]]),
@@ -222,7 +226,8 @@ for name, mask in {
     for causal in [0, 1]:
         case(
             f"attention_{name}_{causal}",
-            f"y, y1 = com.microsoft.Attention<num_heads=2, unidirectional={causal}>(x, w, b, m, past)",
+            f"y, y1 = com.microsoft.Attention<num_heads=2, unidirectional={causal}>(x, "
+            "w, b, m, past)",
             weights={"w": reals(6, 24) / 2, "b": reals(24)},
             x=reals(2, 3, 6),
             m=mask,
@@ -230,14 +235,16 @@ for name, mask in {
         )
 case(
     "attention_widths",
-    'y = com.microsoft.Attention<num_heads=2, qkv_hidden_sizes=[4,4,6], scale=0.3>(x, w, b, "", "", e)',
+    "y = com.microsoft.Attention<num_heads=2, qkv_hidden_sizes=[4,4,6], scale=0.3>(x, "
+    'w, b, "", "", e)',
     weights={"w": reals(6, 14), "b": reals(14)},
     x=reals(2, 3, 6),
     e=reals(1, 2, 3, 3),
 )
 case(
     "multi_head",
-    "y, y1, y2 = com.microsoft.MultiHeadAttention<num_heads=2, unidirectional=1>(q, k, v, b, m, e, pk, pv)",
+    "y, y1, y2 = com.microsoft.MultiHeadAttention<num_heads=2, unidirectional=1>(q, k, "
+    "v, b, m, e, pk, pv)",
     weights={"b": reals(24)},
     **{name: reals(2, 3, 8) for name in "qkv"},
     **{name: reals(2, 2, 2, 4) for name in ["pk", "pv"]},
@@ -269,7 +276,9 @@ for name, options, batch, new, room, total, lasts in [
     case(
         f"group_query_{name}",
         # What the padding of a prompt gets differs between versions of ONNX Runtime.
-        f"a, y1, y2 = com.microsoft.GroupQueryAttention<num_heads=4, kv_num_heads=2{options}>(q, k, v, pk, pv, n, total{', cos, sin' if 'rotary' in options else ''}) y = Mul(a, real)",
+        "a, y1, y2 = com.microsoft.GroupQueryAttention<num_heads=4, "
+        f"kv_num_heads=2{options}>(q, k, v, pk, pv, n, "
+        f"total{', cos, sin' if 'rotary' in options else ''}) y = Mul(a, real)",
         weights=ANGLES
         | {"total": np.int32(total), "real": np.float32(np.arange(new) <= np.c_[lasts])[..., None]},
         q=reals(batch, new, 64),
@@ -279,7 +288,8 @@ for name, options, batch, new, room, total, lasts in [
     )
 case(
     "group_query_packed",
-    'y, y1, y2 = com.microsoft.GroupQueryAttention<num_heads=4, kv_num_heads=2>(q, "", "", "", "", n, total)',
+    'y, y1, y2 = com.microsoft.GroupQueryAttention<num_heads=4, kv_num_heads=2>(q, "", '
+    '"", "", "", n, total)',
     weights={"total": np.int32(3)},
     q=reals(2, 3, 64),
     n=np.int32([2, 2]),
@@ -293,7 +303,8 @@ case(
 )
 case(
     "rotary_part",
-    "y = com.microsoft.RotaryEmbedding<interleaved=1, num_heads=2, rotary_embedding_dim=16>(x, p, cos, sin)",
+    "y = com.microsoft.RotaryEmbedding<interleaved=1, num_heads=2, "
+    "rotary_embedding_dim=16>(x, p, cos, sin)",
     weights=ANGLES,
     x=reals(2, 2, 3, 20),
     p=ints([4, 0, 9], [1, 2, 3]),
@@ -324,8 +335,10 @@ MATRIX = STEPS | {
 }
 case(
     "quantized_products",
-    "y = com.microsoft.QGemm<alpha=0.5>(a, s, z, w, ws, wz, c) y1 = com.microsoft.QGemm(a, s, z, w, ws, wz, c, t, u) "
-    "y2 = com.microsoft.MatMulIntegerToFloat(a, w, s, ws, z, wz, b) y3 = com.microsoft.DynamicQuantizeMatMul(x, w, ws, wz, b)",
+    "y = com.microsoft.QGemm<alpha=0.5>(a, s, z, w, ws, wz, c) "
+    "y1 = com.microsoft.QGemm(a, s, z, w, ws, wz, c, t, u) "
+    "y2 = com.microsoft.MatMulIntegerToFloat(a, w, s, ws, z, wz, b) "
+    "y3 = com.microsoft.DynamicQuantizeMatMul(x, w, ws, wz, b)",
     weights=MATRIX | {"c": np.int32([900, -4000, 7, 0])},
     a=codes(3, 6),
     x=reals(3, 6),
@@ -333,7 +346,8 @@ case(
 for bits, zeros in [(4, None), (4, codes(5, 2)), (4, reals(5, 3) + 8), (8, codes(5, 3)), (2, None)]:
     case(
         f"n_bits_{bits}_{zeros is not None and zeros.dtype}",
-        f"y = com.microsoft.MatMulNBits<K=40, N=5, bits={bits}, block_size=16>(x, w, s{'' if zeros is None else ', z'})",
+        f"y = com.microsoft.MatMulNBits<K=40, N=5, bits={bits}, block_size=16>(x, w, "
+        f"s{'' if zeros is None else ', z'})",
         weights={"w": codes(5, 3, 2 * bits), "s": reals(5, 3) / 2**bits}
         | ({} if zeros is None else {"z": zeros}),
         x=reals(2, 40),

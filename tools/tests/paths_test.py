@@ -103,7 +103,10 @@ def test_a_loop_that_never_ends_is_refused(shell):
 
 
 PICKED = "(float[40] x) => (float[n] y)"
-PICK = "[test] c = {}(x, zero) [where] i = NonZero(c) j = Squeeze(i, first) p = Gather(x, j) y = Exp(p)"
+PICK = (
+    "[test] c = {}(x, zero) [where] i = NonZero(c) j = Squeeze(i, first) p = Gather(x, j) "
+    "y = Exp(p)"
+)
 
 
 def test_a_count_that_differs_only_at_a_tie_is_found(shell):

@@ -192,7 +192,7 @@ def test_two_quantised_files_are_lined_up(shell):
 
 @pytest.mark.parametrize(
     ("name", "change"),
-    [("b_scale", lambda scale: scale * 1.01), ("b1_quantized", lambda bias: bias + 40)],
+    [("w1_scale", lambda scale: scale * 1.01), ("b1_quantized", lambda bias: bias + 40)],
     ids=["scale", "bias"],
 )
 def test_a_small_fault_in_a_quantised_file_is_no_flip(shell, name, change):
@@ -262,7 +262,8 @@ def test_a_runtime_may_round_at_accuracy_level_4(shell):
 SATURATING = """
 import sys, numpy as np, onnx
 model, inputs, outputs = sys.argv[1:]
-[weights] = [onnx.numpy_helper.to_array(t) for t in onnx.load(model).graph.initializer if t.name == "w"]
+stored = onnx.load(model).graph.initializer
+[weights] = [onnx.numpy_helper.to_array(t) for t in stored if t.name == "w"]
 x = np.load(f"{inputs}/x.npy")
 codes = np.clip(np.round(x / np.float32(0.01)) + 128, 0, 255).astype(np.int32)
 pairs = (codes[:, :, None] * weights).reshape(len(x), -1, 2, weights.shape[1]).sum(2)

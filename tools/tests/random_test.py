@@ -15,8 +15,10 @@ MODEL = f"{FIRST} {SECOND} {MIX}"
     "candidate",
     [
         f"{SECOND} {FIRST} {MIX}",
-        "p = RandomNormal<shape=[50,40]>() q = RandomNormalLike(x) r = Mul(q, half) m = Mul(p, x) y = Add(r, m)",
-        "q = RandomNormalLike<scale=0.5>(x) p = RandomNormalLike(x) [mix] m = Mul(x, p) y = Add(m, q)",
+        "p = RandomNormal<shape=[50,40]>() q = RandomNormalLike(x) r = Mul(q, half) "
+        "m = Mul(p, x) y = Add(r, m)",
+        "q = RandomNormalLike<scale=0.5>(x) p = RandomNormalLike(x) [mix] m = Mul(x, "
+        "p) y = Add(m, q)",
     ],
     ids=["reordered", "respelled", "reordered and renamed"],
 )

@@ -45,7 +45,10 @@ WEIGHTS = {
 
 def test_rounding_halves_elsewhere_is_no_alarm(shell):
     shell.save("model.onnx", HALVES, "p = MatMul(x, w) s = Sigmoid(p) y = Mul(p, s)", **WEIGHTS)
-    wide = "a = Cast<to=1>(x) b = Cast<to=1>(w) p = MatMul(a, b) s = Sigmoid(p) r = Mul(p, s) y = Cast<to=10>(r)"
+    wide = (
+        "a = Cast<to=1>(x) b = Cast<to=1>(w) p = MatMul(a, b) s = Sigmoid(p) r = Mul(p, s) "
+        "y = Cast<to=10>(r)"
+    )
     shell.save("candidate.onnx", HALVES, wide, **WEIGHTS)
     shell.expect(0, PAIR)
     shell.expect(0, "check model.onnx")

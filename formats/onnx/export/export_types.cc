@@ -45,8 +45,11 @@ void Export(Emitter& out, const Quantize& op) {
       return out.Literal(Tensor::Of({}, {static_cast<float>(value)}));
     };
     const std::string steps = out.Part("Round", {out.Part("Div", real)});
-    codes = out.Part("Clip", {out.Part("Add", {steps, as(2, DType::kF32)}), end(type.lowest),
-                              end(type.highest)});
+    const std::string sum = out.Part("Add", {steps, as(2, DType::kF32)});
+    const std::string lowest = end(type.lowest);
+    // NaN becomes the lowest code, which a Clip would not give.
+    codes = out.Part("Where", {out.Part("Less", {lowest, sum}),
+                               out.Part("Min", {sum, end(type.highest)}), lowest});
   }
   out.Result("Cast", {codes}, out.CastTo(DType::kI32));
 }

@@ -275,12 +275,13 @@ for name, options, batch, new, room, total, lasts in [
 ]:
     case(
         f"group_query_{name}",
-        # What the padding of a prompt gets differs between versions of ONNX Runtime.
+        # ONNX Runtime may leave anything in the padding of a prompt, even NaN.
         "a, y1, y2 = com.microsoft.GroupQueryAttention<num_heads=4, "
         f"kv_num_heads=2{options}>(q, k, v, pk, pv, n, "
-        f"total{', cos, sin' if 'rotary' in options else ''}) y = Mul(a, real)",
+        f"total{', cos, sin' if 'rotary' in options else ''}) y = Where(real, a, zero)",
         weights=ANGLES
-        | {"total": np.int32(total), "real": np.float32(np.arange(new) <= np.c_[lasts])[..., None]},
+        | {"total": np.int32(total), "zero": np.float32(0)}
+        | {"real": (np.arange(new) <= np.c_[lasts])[..., None]},
         q=reals(batch, new, 64),
         **{name: reals(batch, new, 32) for name in "kv"},
         **{name: reals(batch, 2, room, 16) for name in ["pk", "pv"]},

@@ -101,6 +101,17 @@ void ExplainWithoutFault(Blame wrong, bool rounds, const CheckOptions& options,
   }
 }
 
+// The first two questions saw only the first run's inputs, and only the reference's values.
+void AskOfEveryRun(const Graph& model, const Plan& plan, Context& context,
+                   const CheckOptions& options, CheckResult& result) {
+  for (int index = 0; index < result.runs && !result.blame; ++index) {
+    const NamedTensors inputs = InputsOfRun(model, options.inputs, index);
+    result.blame = WatchRun(context, inputs);
+    if (!result.blame && index > 0)
+      CheckRewrites(model, plan.graph, plan.rewrite, plan.decisions, inputs, result);
+  }
+}
+
 bool IsOnlyChaosInDoubt(const CheckResult& result) {
   const auto is_excused = [](const OutputResult& output) {
     return output.comparison.agrees() || IsChaotic(output.errors);
@@ -135,13 +146,8 @@ void CheckWhole(const Graph& model, const std::shared_ptr<const Plan>& plan,
     return;
   if (result.blame || (!wrong && !unsteady)) return;
 
-  // The first two questions saw only the first run's inputs, and only the reference's values.
-  for (int index = 0; index < result.runs && !result.blame; ++index) {
-    const NamedTensors inputs = InputsOfRun(model, options.inputs, index);
-    result.blame = WatchRun(context, inputs);
-    if (!result.blame && index > 0)
-      CheckRewrites(model, plan->graph, plan->rewrite, plan->decisions, inputs, result);
-  }
+  AskOfEveryRun(model, *plan, context, options, result);
+
   if (!result.blame) result.blame = unsteady;
   if (result.blame) return;
   ExplainWithoutFault(wrong.value(), rounds, options, result);

@@ -1,4 +1,8 @@
-exports_files([".clang-tidy"])
+exports_files([
+    ".clang-tidy",
+    "docs/python.md",
+    "pyproject.toml",
+])
 
 filegroup(
     name = "manual",
@@ -27,6 +31,7 @@ filegroup(
         "benchmarks",
         "tools",
         "netparity",
+        "python",
     ]]
     for index, layer in enumerate(folders[:-1])
 ]

@@ -24,6 +24,10 @@ std::string_view format_as(Culprit culprit) {
 }
 
 std::string format_as(const Blame& blame) {
+  if (blame.submodule)
+    return fmt::format("{} in {} at {}", blame.culprit,
+                       blame.submodule->empty() ? "the module's own code" : *blame.submodule,
+                       fmt::join(blame.site.nodes, ", "));
   if (blame.site.nodes.empty())
     return fmt::format("{} at its declaration of {}", blame.culprit, blame.site.value);
   return fmt::format("{}{}{} at {}", blame.culprit, blame.name.empty() ? "" : " ", blame.name,

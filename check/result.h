@@ -80,6 +80,10 @@ struct Blame {
   std::string detail;
   // Of another file, the nodes that it has in the place of the site's. It may have none.
   std::optional<std::vector<std::string>> replacement;
+  // Of an export, where that is in the module: "encoder.layer.3", or empty for its own code.
+  std::optional<std::string> submodule;
+  // And in its source: "model.py:12". It may be empty.
+  std::string line;
 };
 // "pass FuseConvBN at conv1, bn1"
 std::string format_as(const Blame& blame);

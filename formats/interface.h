@@ -25,6 +25,10 @@ struct Declaration {
   std::optional<DType> dtype;
   // Whether it is a tensor that may be absent.
   bool is_optional = false;
+  // If it is or stands for the tensors of a sequence, the name of that, and whether that may be
+  // absent.
+  std::string sequence;
+  bool sequence_is_optional = false;
 
   // In its rank and fixed extents, as far as those are declared.
   bool Admits(const Shape& actual) const;

@@ -7,6 +7,7 @@ np_library(
     name = "request",
     srcs = ["request.cc"],
     hdrs = ["request.h"],
+    implementation_deps = ["//check/exports:original"],
     deps = [
         "//check:result",
         "//check/candidates:external_runtime",
@@ -24,6 +25,8 @@ np_library(
     deps = [
         ":request",
         "//check/copies:copy",
+        "//check/exports:examples",
+        "//check/exports:original",
         "//check/search/sizes",
     ],
 )
@@ -108,6 +111,7 @@ np_library(
     deps = [
         ":job",
         "//check:timing",
+        "//check/exports:export_contest",
     ],
 )
 

@@ -39,11 +39,11 @@ Paths ModelFiles(const Request& request) {
   return files;
 }
 
-Paths InputFiles(const Request& request) {
+Paths InputFiles(const std::optional<fs::path>& inputs) {
   std::error_code error;
-  if (!request.load.inputs) return {};
-  if (!fs::is_directory(*request.load.inputs, error)) return {*request.load.inputs};
-  Paths files(fs::directory_iterator(*request.load.inputs, error), {});
+  if (!inputs) return {};
+  if (!fs::is_directory(*inputs, error)) return {*inputs};
+  Paths files(fs::directory_iterator(*inputs, error), {});
   std::erase_if(files, [](const fs::path& file) {
     return Extension(file) != ".npy" && Extension(file) != ".pb" && Extension(file) != ".npz";
   });
@@ -53,7 +53,8 @@ Paths InputFiles(const Request& request) {
 }  // namespace
 
 void RequireSparesInputs(const Request& request, std::string_view flag, const fs::path& target) {
-  RequireSpares(InputFiles(request), flag, target);
+  RequireSpares(InputFiles(request.load.inputs), flag, target);
+  RequireSpares(InputFiles(request.examples), flag, target);
 }
 
 void RequireSparesSources(const Request& request, std::string_view flag, const fs::path& target) {

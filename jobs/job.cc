@@ -77,7 +77,7 @@ void ImportModel(Job& job, Task task, const ByName<Shape>& overrides = {},
   if (task == Task::kCheck) options.trace = &job.model_trace;
   if (job.sources->chooses_sizes || job.sources->candidate) options.store = &job.sources->store;
   // Another runtime cannot be told what to draw, so it is given a file with the draws in it.
-  if (request.other_runtime() != nullptr)
+  if (request.other_runtime() != nullptr || request.exported_from() != nullptr)
     options.fixed_seed = static_cast<int64_t>(request.inputs.seed | 1U);
   if (request.follows_paths) {
     FollowModel(job, task, options, wish, first);
@@ -112,6 +112,29 @@ void ImportModel(Job& job, Task task, const ByName<Shape>& overrides = {},
     graph = WithContext(job.name, [&] {
       return WithLiveWeights(graph, MakeInputs(graph, job.inputs), job.inputs.seed);
     });
+}
+
+// An export that fails on inputs which its original takes is wrong. Such a job's graph has only
+// inputs.
+void ImportExport(Job& job, PathWish wish = {}, const Path* first = nullptr) {
+  const NamedTensors inputs = job.sources->InputsAt(job.sizes);
+  wish.inputs.insert(inputs.begin(), inputs.end());
+  try {
+    ImportModel(job, Task::kCheck, {}, wish, first);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kBadInput || job.model_trace.empty() ||
+        !job.model_trace.back().outputs.empty())
+      throw;
+    job.refusal = {.culprit = Culprit::kCandidate,
+                   .site = {{job.model_trace.back().name}, "inputs", {INFINITY}},
+                   .detail = fmt::format("only the file fails: {}", error.what())};
+    job.path = {};
+    for (const auto& [name, value] : inputs) {
+      const Tensor& wished = wish.inputs.at(name);
+      job.inputs.given.emplace(name, wished.type() == value.type() ? wished : value);
+      job.model.graph.AddInput(name, value.type());
+    }
+  }
 }
 
 // A node that fails at sizes that nobody asked for may only need others.
@@ -164,7 +187,11 @@ Job LoadJob(const Request& request, Task task) {
           .sources = sources,
           .sizes = choices[0]};
   try {
-    ImportModel(job, task);
+    if (request.exported_from() != nullptr) {
+      ImportExport(job);
+    } else {
+      ImportModel(job, task, {}, {sources->examples.At(sources->dimensions, job.sizes)});
+    }
   } catch (const Error& error) {
     FailIfSizesAreToBlame(error, job);
     throw;
@@ -189,6 +216,10 @@ Job Resized(const Job& job, const Sizes& sizes, const ByName<Shape>& overrides,
               .compile = job.compile,
               .sources = job.sources,
               .sizes = sizes};
+  if (job.request.exported_from() != nullptr) {
+    ImportExport(resized, wish, &job.path);
+    return resized;
+  }
   ImportModel(resized, Task::kCheck, overrides, wish, &job.path);
   search::RequireValidIndices(resized.model.graph);
   if (job.sources->candidate)

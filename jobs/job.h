@@ -41,7 +41,7 @@ struct Job {
   // inputs above.
   Path path;
   Path candidate_path;
-  // Why the other model refuses the inputs.
+  // Why the other model, or an export, refuses the inputs.
   std::optional<Blame> refusal;
 
   // The one that the plan is of.

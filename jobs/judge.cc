@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "check/exports/export_contest.h"
 #include "check/paths/choices.h"
 #include "check/search/budget.h"
 #include "check/search/declarations.h"
@@ -29,6 +30,7 @@ const search::Assumptions& AssumptionsOf(const Job& job) {
 
 Opponent OpponentOf(const Request& request) {
   if (request.other_runtime() != nullptr) return Opponent::kCommand;
+  if (request.exported_from() != nullptr) return Opponent::kOriginal;
   return request.other_model() != nullptr ? Opponent::kFile : Opponent::kOwnRewrite;
 }
 
@@ -82,8 +84,19 @@ void AddPaths(const Job& job, Contest& contest) {
   }
 }
 
+// `first` is the job at the sizes of the examples.
+void AddPlacing(const std::shared_ptr<const Job>& job, const Job& first, Contest& contest) {
+  contest.place = [job, &first](const NamedTensors& witness, Blame& blame) {
+    if (blame.site.nodes.empty()) return;
+    NamedTensors usual = first.inputs.given;
+    usual.merge(first.sources->InputsAt(first.sizes));
+    job->request.exported_from()->original->Place(job->model.graph, witness, first.model.graph,
+                                                  usual, blame);
+  };
+}
+
 // It keeps the job alive.
-Contest ContestOf(const std::shared_ptr<const Job>& job, CheckOptions options) {
+Contest ContestOf(const std::shared_ptr<const Job>& job, const Job& first, CheckOptions options) {
   options.inputs = job->inputs;
   for (const Path* path : {&job->path, &job->candidate_path}) {
     for (const auto& [name, value] : path->inputs) {
@@ -104,6 +117,8 @@ Contest ContestOf(const std::shared_ptr<const Job>& job, CheckOptions options) {
     };
   } else if (job->refusal) {
     contest = {.model = model.Clone(), .inputs = options.inputs};
+  } else if (const ExportedFrom* source = job->request.exported_from()) {
+    contest = ExportContest(model, source->original, options);
   } else if (job->candidate) {
     contest = search::FileContest(model, job->candidate->graph, compile,
                                   job->compile.rewrite.backend == kReferenceBackend, options);
@@ -116,7 +131,10 @@ Contest ContestOf(const std::shared_ptr<const Job>& job, CheckOptions options) {
   if (job->copy) contest.limits = job->copy->limits;
   contest.sizes = job->sizes;
   contest.fixed_inputs = job->model.fixed_inputs;
-  contest.objections = ObjectionsTo(*job);
+  std::ranges::copy(ObjectionsTo(*job), std::back_inserter(contest.objections));
+  if (job->sources)
+    contest.examples = job->sources->examples.At(job->sources->dimensions, job->sizes);
+  if (job->request.exported_from() != nullptr) AddPlacing(job, first, contest);
   contest.model_trace = job->model_trace;
   contest.candidate_trace = job->candidate_trace;
   return contest;
@@ -134,7 +152,14 @@ std::optional<Contest> Rematch(const Job& job, const Sizes& sizes, const NamedTe
     if (error.kind() == ErrorKind::kInternal) throw;
     return std::nullopt;
   }
-  Contest contest = ContestOf(resized, options);
+  // A size counts as tried only if the original takes it.
+  if (const ExportedFrom* source = job.request.exported_from();
+      source != nullptr && (resized->refusal || sizes != job.sizes)) {
+    NamedTensors inputs = resized->inputs.given;
+    inputs.merge(job.sources->InputsAt(sizes));
+    if (!source->original->Run(inputs, /*exact=*/true)) return std::nullopt;
+  }
+  Contest contest = ContestOf(resized, job, options);
   contest.default_values = defaults;
   return contest;
 }
@@ -181,7 +206,9 @@ search::Rematches RematchesOf(const Job& job, const CheckOptions& options) {
   rematches.fit = *job.sources->fit;
   rematches.at = [&job, options](const Sizes& sizes) { return Rematch(job, sizes, {}, options); };
   // Live weights replace the defaults, and a command may not know of the inputs.
-  if (!job.request.live_weights && job.request.other_runtime() == nullptr)
+  if (const ExportedFrom* source = job.request.exported_from())
+    rematches.landmarks = source->original->description().sizes;
+  else if (!job.request.live_weights && job.request.other_runtime() == nullptr)
     rematches.with_overrides = [&job, options] { return WithOverrides(job, options); };
   return rematches;
 }
@@ -203,6 +230,8 @@ CheckOptions CheckOptionsOf(const Job& job) {
     options.cure =
         "try other inputs, or an earlier value that both files name with --output; an untrained "
         "model needs live weights before the candidate is made from it (see docs/cli.md)";
+  } else if (job.request.exported_from() != nullptr) {
+    options.cure = "try other examples, or trained weights";
   } else if (job.request.live_weights) {
     options.cure = "try other inputs, or an earlier value with --output";
   }
@@ -215,14 +244,16 @@ CheckResult Judge(Job& job, const JudgeOptions& how) {
   const Opponent opponent = OpponentOf(job.request);
   if (!job.plan && !job.refusal && opponent != Opponent::kCommand) CompileJob(job);
   const auto search = [&] {
-    Contest first = ContestOf({std::shared_ptr<void>(), &job}, options);
-    first.examples = how.examples;
+    Contest first = ContestOf({std::shared_ptr<void>(), &job}, job, options);
+    if (!how.examples.empty()) first.examples = how.examples;
     return search::Search(std::move(first), opponent,
                           {job.request.search_effort, AssumptionsOf(job), options.tolerance,
                            options.progress, how.words_conditions},
                           RematchesOf(job, options));
   };
   CheckResult result = opponent == Opponent::kCommand ? search() : WithContext(job.name, search);
+  if (const ExportedFrom* source = job.request.exported_from(); source != nullptr && !result.blame)
+    source->original->Conclude(result);
   if (how.measures_loss) JudgeLoss(job, job.copy ? OrdinaryInputsOf(job) : InputOptions(), result);
   return result;
 }

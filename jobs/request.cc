@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "check/exports/original.h"
 #include "graph/error.h"
 
 namespace netparity::jobs {
@@ -9,6 +10,7 @@ namespace netparity::jobs {
 std::optional<std::string> Request::candidate_name() const {
   if (const OtherModel* other = other_model()) return other->name;
   if (const ExternalRuntime* runtime = other_runtime()) return runtime->command;
+  if (const ExportedFrom* source = exported_from()) return source->original->description().name;
   return std::nullopt;
 }
 

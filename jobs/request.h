@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +16,10 @@
 #include "models/load.h"
 #include "runtime/plan.h"
 
+namespace netparity {
+class Original;
+}
+
 namespace netparity::jobs {
 
 struct OwnRewrite {};
@@ -22,8 +27,12 @@ struct OtherModel {
   // As CandidateSource takes it.
   std::string name;
 };
+// The model is then the one that is judged.
+struct ExportedFrom {
+  std::shared_ptr<const Original> original;
+};
 // What the model is compared with.
-using Candidate = std::variant<OwnRewrite, OtherModel, ExternalRuntime>;
+using Candidate = std::variant<OwnRewrite, OtherModel, ExternalRuntime, ExportedFrom>;
 
 struct Request {
   // As LoadModel takes it.
@@ -31,6 +40,8 @@ struct Request {
   LoadOptions load;
   // For the inputs that have to be generated.
   InputOptions inputs;
+  // As ReadInputs takes it. The search starts from these, at their sizes.
+  std::optional<std::filesystem::path> examples;
   bool live_weights = false;
   // If not, inputs whose values decide a shape or a branch must be given, and become constants.
   bool follows_paths = true;
@@ -61,7 +72,8 @@ struct Request {
   // Each is null for any other kind of candidate.
   const OtherModel* other_model() const { return std::get_if<OtherModel>(&candidate); }
   const ExternalRuntime* other_runtime() const { return std::get_if<ExternalRuntime>(&candidate); }
-  // The other model or the command, as the user named it.
+  const ExportedFrom* exported_from() const { return std::get_if<ExportedFrom>(&candidate); }
+  // The other model, the command or the module, as the user named it.
   std::optional<std::string> candidate_name() const;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "check/exports/original.h"
 #include "check/search/inputs/early.h"
 #include "graph/error.h"
 #include "models/models.h"
@@ -42,9 +43,22 @@ Sources::Sources(const Request& request)
     notes.push_back(
         fmt::format("assumptions and accepted findings are read from {}", file->string()));
   }
+  if (request.examples) {
+    examples = WithContext(request.examples->string(), [&] {
+      return Examples(ReadInputs(*request.examples), model.interface);
+    });
+    examples.AddShapes(model.interface, given);
+  }
   dimensions = WithContext(request.model,
                            [&] { return search::Dimensions(model.interface, given, assumptions); });
   if (!chooses_sizes) return;
+  if (const ExportedFrom* source = request.exported_from()) {
+    // The file may refuse sizes that it should take, so it is not the one to ask.
+    fit = FitByAsking(dimensions, examples.SizesOf(dimensions), [&](const Sizes& sizes) {
+      return source->original->Run(InputsAt(sizes), /*exact=*/true).has_value();
+    });
+    return;
+  }
   // A built-in model takes any batch, and is known by its speed at a batch of 1.
   const bool needs_fitting =
       !dimensions.open().empty() && FindBuiltInModel(request.model) == nullptr;
@@ -53,7 +67,14 @@ Sources::Sources(const Request& request)
                       : search::Fit{dimensions.AllAt(1)};
 }
 
+NamedTensors Sources::InputsAt(const Sizes& sizes) const {
+  NamedTensors inputs = given.input_values;
+  inputs.merge(examples.At(dimensions, sizes));
+  return inputs;
+}
+
 std::vector<Sizes> Sources::FirstSizes() const {
+  if (!examples.empty()) return {examples.SizesOf(dimensions)};
   if (!fit) {
     // With no sizes, each is 1 and gets a note.
     const bool excludes_1 = std::ranges::any_of(

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "check/copies/copy.h"
+#include "check/exports/examples.h"
 #include "check/search/sizes/fitting.h"
 #include "jobs/request.h"
 #include "models/candidate.h"
@@ -18,10 +19,14 @@ struct Sources {
   // The sizes at which to ask the four questions, in order of preference.
   std::vector<Sizes> FirstSizes() const;
 
+  // The examples at those sizes, and the values that are given.
+  NamedTensors InputsAt(const Sizes& sizes) const;
+
   // The request's, with the values that were read.
   ImportOptions given;
   ModelSource model;
   std::optional<CandidateSource> candidate;
+  Examples examples;
   // The request's, with those of its file.
   search::Assumptions assumptions;
   std::vector<std::string> notes;

@@ -30,18 +30,32 @@ np_library(
     name = "session",
     srcs = ["session.cc"],
     hdrs = ["session.h"],
+    implementation_deps = [":engine"],
+    deps = [
+        "//graph:error",
+        "//graph:tensor",
+    ],
+)
+
+np_library(
+    name = "engine",
+    srcs = [
+        "engine.cc",
+        "session.h",
+    ],
+    hdrs = ["engine.h"],
     implementation_deps = [
         "//kernels/cpu",
         "//models:load",
         "//rewrite:passes",
         "//runtime:threads",
-        "//runtime/session:context_pool",
-        "//runtime/session:plan_cache",
+        "//runtime/session:turns",
         "//runtime/tuning",
     ],
+    visibility = ["//python:__subpackages__"],
     deps = [
-        "//graph:error",
-        "//graph:tensor",
+        "//runtime/session:context_pool",
+        "//runtime/session:plan_cache",
     ],
 )
 

@@ -19,7 +19,8 @@
 namespace netparity {
 
 struct SessionOptions {
-  // For each run. By default OMP_NUM_THREADS, or else one for each physical core.
+  // For each run. By default OMP_NUM_THREADS, or else one for each physical core within the
+  // container's quota.
   std::optional<int> threads;
   // A plan is the model compiled for one set of shapes. Past this many, the one that has been idle
   // longest is dropped.
@@ -62,8 +63,7 @@ class Session {
   SessionStatistics statistics() const;
 
  private:
-  struct State;
-  std::shared_ptr<State> state_;
+  std::shared_ptr<class Engine> engine_;
 };
 
 }  // namespace netparity

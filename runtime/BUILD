@@ -101,6 +101,7 @@ np_library(
     hdrs = ["threads.h"],
     copts = ["-fopenmp"],
     implementation_deps = [
+        ":quota",
         "@netparity_cc//:openmp",
     ],
 )
@@ -137,4 +138,21 @@ np_test(
     name = "copy_input_test",
     srcs = ["copy_input_test.cc"],
     deps = [":copy_input"],
+)
+
+np_library(
+    name = "quota",
+    srcs = ["quota.cc"],
+    hdrs = ["quota.h"],
+    implementation_deps = ["@netparity_cc//:abseil"],
+    visibility = ["//visibility:private"],
+)
+
+np_test(
+    name = "quota_test",
+    srcs = ["quota_test.cc"],
+    deps = [
+        ":quota",
+        "//formats:file",
+    ],
 )

@@ -1,6 +1,7 @@
 #include "runtime/context.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "graph/error.h"
 #include "runtime/copy_input.h"
@@ -19,13 +20,13 @@ Context::Context(std::shared_ptr<const Plan> plan, Tensor arena, Tensor scratch)
       is_read_(data_.size()) {
   OnThreads(plan_->threads, [&] {
     for (const Step& step : plan_->schedule.steps) {
-      Buffers buffers{.scratch = scratch_.mutable_data()};
+      bool can_bind = !step.kernel.is_view();
       for (const auto& input : step.inputs) {
-        buffers.inputs.push_back(input ? Address(*input) : nullptr);
-        if (input && !step.kernel.is_view()) is_read_[input->buffer] = true;
+        if (!input || step.kernel.is_view()) continue;
+        is_read_[input->buffer] = true;
+        can_bind = can_bind && !plan_->schedule.buffers[input->buffer].is_lent;
       }
-      for (const Slot& output : step.outputs) buffers.outputs.push_back(Address(output));
-      kernels_.push_back(step.kernel.is_view() ? nullptr : step.kernel.bind(buffers));
+      kernels_.push_back(can_bind ? Bind(step) : nullptr);
     }
   });
   for (const Slot& output : plan_->schedule.outputs) {
@@ -33,8 +34,8 @@ Context::Context(std::shared_ptr<const Plan> plan, Tensor arena, Tensor scratch)
   }
 }
 
-NamedTensors Context::Run(const NamedTensors& inputs) {
-  const Tensors& results = RunInPlace(BindInputs(plan_->graph, inputs));
+NamedTensors Context::Run(const NamedTensors& inputs, const Observer& observer) {
+  const Tensors& results = RunInPlace(BindInputs(plan_->graph, inputs), observer);
   NamedTensors outputs;
   for (size_t i = 0; i < results.size(); ++i) {
     outputs.emplace(plan_->graph.outputs()[i].name, results[i].Clone());
@@ -54,14 +55,40 @@ void Context::Feed(size_t input, const Tensor& value) {
   const Slot& slot = plan_->schedule.inputs.at(input);
   Require(value.type() == slot.type, "the input {} must be {}, got {}",
           plan_->graph.inputs()[input].name(), slot.type, value.type());
-  const bool finite = CopyAndScan(value, Address(slot), plan_->threads);
+  const bool is_lent = plan_->schedule.buffers[slot.buffer].is_lent;
+  if (is_lent) Borrow(slot, value);
+  const bool finite = is_lent ? !is_read_[slot.buffer] || Scan(value, plan_->threads)
+                              : CopyAndScan(value, Address(slot), plan_->threads);
   data_[slot.buffer] = finite ? Data::kFinite : Data::kMayHoldNanOrInfinity;
+}
+
+BoundKernel Context::Bind(const Step& step) {
+  Buffers buffers{.scratch = scratch_.mutable_data()};
+  for (const auto& input : step.inputs) buffers.inputs.push_back(input ? Address(*input) : nullptr);
+  for (const Slot& output : step.outputs) buffers.outputs.push_back(Address(output));
+  return step.kernel.bind(buffers);
+}
+
+void Context::Borrow(const Slot& slot, const Tensor& value) {
+  if (std::exchange(borrowed_[slot.buffer], value.data()) == value.data()) return;
+  const Schedule& schedule = plan_->schedule;
+  const auto is_it = [&](const std::optional<Slot>& other) {
+    return other && other->buffer == slot.buffer;
+  };
+  for (size_t i = 0; i < kernels_.size(); ++i) {
+    if (std::ranges::any_of(schedule.steps[i].inputs, is_it)) kernels_[i] = nullptr;
+  }
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    if (schedule.outputs[i].buffer == slot.buffer)
+      outputs_[i] = Tensor::Borrowing(schedule.outputs[i].type, Address(slot));
+  }
 }
 
 void Context::RunSteps(size_t begin, size_t end, const Observer& observer) {
   OnThreads(plan_->threads, [&] {
     for (size_t index = begin; index < end; ++index) {
-      if (!kernels_[index]) continue;
+      if (plan_->schedule.steps[index].kernel.is_view()) continue;
+      if (!kernels_[index]) kernels_[index] = Bind(plan_->schedule.steps[index]);
       if (observer) {
         observer(plan_->schedule.steps[index], [&] { RunStep(index); });
       } else {
@@ -72,6 +99,9 @@ void Context::RunSteps(size_t begin, size_t end, const Observer& observer) {
 }
 
 void* Context::Address(const Slot& slot) {
+  // No step writes to a borrowed input.
+  if (plan_->schedule.buffers[slot.buffer].is_lent)
+    return const_cast<void*>(borrowed_[slot.buffer]);
   // A copy of a tensor shares its memory.
   std::optional<Tensor> constant = plan_->schedule.buffers[slot.buffer].constant;
   if (constant) return constant->mutable_data();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -22,14 +23,14 @@ class Context {
   Context& operator=(const Context&) = delete;
 
   // The inputs are only read. The outputs are the caller's to keep.
-  NamedTensors Run(const NamedTensors& inputs);
+  NamedTensors Run(const NamedTensors& inputs, const Observer& observer = nullptr);
 
   // Makes no tensor. Inputs and outputs are in the graph's order, and the outputs last until the
   // next run.
   const Tensors& RunInPlace(const Tensors& inputs, const Observer& observer = nullptr);
 
   // The parts of a run, for a plan with late inputs or one that keeps its inputs. `input` counts in
-  // the graph's order.
+  // the graph's order. A value that the plan borrows must outlast the run.
   void Feed(size_t input, const Tensor& value);
   void RunEarly(const Observer& observer = nullptr) {
     RunSteps(0, plan_->first_late_step, observer);
@@ -46,6 +47,8 @@ class Context {
 
  private:
   void* Address(const Slot& slot);
+  BoundKernel Bind(const Step& step);
+  void Borrow(const Slot& slot, const Tensor& value);
   void RunSteps(size_t begin, size_t end, const Observer& observer);
   void RunStep(size_t index);
   void Inspect(const Slot& slot);
@@ -53,7 +56,10 @@ class Context {
   std::shared_ptr<const Plan> plan_;
   Tensor arena_;
   Tensor scratch_;
+  // Null for a view, and for a step that is still to be bound to a borrowed input.
   std::vector<BoundKernel> kernels_;
+  // By buffer, where the borrowed inputs lie.
+  std::map<size_t, const void*> borrowed_;
   Tensors outputs_;
   // For each buffer, in this run. Inputs are scanned, and after them only what might not be finite,
   // so kernels take their careful paths just where they must.

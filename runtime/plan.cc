@@ -78,7 +78,9 @@ MemoryNeeds ListMemoryNeeds(const Schedule& schedule) {
     MemoryNeeds::Step& use = needs.steps.emplace_back();
     for (size_t i = 0; i < step.inputs.size(); ++i) {
       const std::optional<Slot>& input = step.inputs[i];
-      if (!input || schedule.buffers[input->buffer].constant) continue;
+      if (!input || schedule.buffers[input->buffer].constant ||
+          schedule.buffers[input->buffer].is_lent)
+        continue;
       use.reads.push_back(input->buffer);
       if (i == step.kernel.may_overwrite) {
         if (input->type.byte_size() != step.outputs[0].type.byte_size())
@@ -107,6 +109,10 @@ std::shared_ptr<const Plan> MakePlan(Rewritten rewritten, const CompileOptions& 
   if (!options.allow_fallback) RefuseArithmetic(plan->fallbacks);
   OnThreads(plan->threads, [&] { plan->schedule = BuildSchedule(plan->graph, options.kernels); });
   plan->first_late_step = PutEarlyStepsFirst(*plan);
+  for (const Slot& input : plan->schedule.inputs) {
+    if (input.type.byte_size() >= options.least_lent_bytes.value_or(SIZE_MAX))
+      plan->schedule.buffers[input.buffer] = {.is_lent = true};
+  }
   MemoryNeeds needs = ListMemoryNeeds(plan->schedule);
   ListKeptBuffers(*plan, options.keeps_inputs, needs.results);
   plan->memory = PlanMemory(needs);

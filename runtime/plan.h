@@ -24,6 +24,9 @@ struct CompileOptions {
   bool allow_fallback = true;
   // Whether the inputs outlast a run, so that a context can run again without being fed.
   bool keeps_inputs = false;
+  // An input of at least so many bytes is read where its caller has it. Kernels are bound to
+  // addresses, and for a small input binding them anew costs more than a copy.
+  std::optional<size_t> least_lent_bytes;
   KernelOptions kernels;
   // By default the calling thread's OpenMP setting.
   std::optional<int> threads;

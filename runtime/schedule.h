@@ -12,8 +12,9 @@ namespace netparity {
 
 struct Buffer {
   size_t bytes = 0;
-  // The rest live in the arena.
+  // These two kinds lie outside the arena. A lent one is an input, in its caller's memory.
   std::optional<Tensor> constant;
+  bool is_lent = false;
 };
 
 // Where a value is. Views share a buffer.

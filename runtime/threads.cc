@@ -3,12 +3,17 @@
 #include <omp.h>
 #include <sched.h>
 
+#include <algorithm>
+#include <climits>
 #include <cstdlib>
 #include <fstream>
 #include <functional>
 #include <future>
 #include <set>
 #include <string>
+#include <vector>
+
+#include "runtime/quota.h"
 
 namespace netparity {
 
@@ -33,22 +38,34 @@ class ScopedTeam {
   int was_dynamic_ = omp_get_dynamic();
 };
 
+std::vector<int> AllowedProcessors() {
+  cpu_set_t allowed;
+  // It fails where the machine has more processors than a set holds.
+  const bool is_known = sched_getaffinity(0, sizeof(allowed), &allowed) == 0;
+  std::vector<int> processors;
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (!is_known || CPU_ISSET(cpu, &allowed)) processors.push_back(cpu);
+  }
+  return processors;
+}
+
 }  // namespace
+
+int ProcessorCount() {
+  return std::min(static_cast<int>(AllowedProcessors().size()), ProcessorQuota().value_or(INT_MAX));
+}
 
 int DefaultThreadCount() {
   if (std::getenv("OMP_NUM_THREADS") != nullptr) return omp_get_max_threads();
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0) return omp_get_max_threads();
   // The threads of one core have the same list.
   std::set<std::string> cores;
-  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (!CPU_ISSET(cpu, &allowed)) continue;
+  for (const int cpu : AllowedProcessors()) {
     std::string siblings = std::to_string(cpu);
     std::ifstream("/sys/devices/system/cpu/cpu" + siblings + "/topology/thread_siblings_list") >>
         siblings;
     cores.insert(siblings);
   }
-  return static_cast<int>(cores.size());
+  return std::min(static_cast<int>(cores.size()), ProcessorCount());
 }
 
 int GrantedThreadCount(std::optional<int> wanted) {

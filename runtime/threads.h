@@ -8,7 +8,11 @@
 
 namespace netparity {
 
-// OMP_NUM_THREADS, or else one for each physical core that the process may use.
+// How many threads can run at once: one for each logical processor that the process may use, and no
+// more than its container's quota.
+int ProcessorCount();
+
+// OMP_NUM_THREADS, or else as many of those as have a physical core to themselves.
 int DefaultThreadCount();
 
 // `wanted`, by default the calling thread's OpenMP setting, or fewer if OpenMP would not grant so

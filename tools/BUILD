@@ -2,6 +2,8 @@ load("//tools/build:cc.bzl", "HOST_INSTRUCTION_SET", "np_binary", "np_library", 
 load("//tools/build:python.bzl", "np_python_program")
 load("//tools/package:archive.bzl", "relocatable_archive")
 
+exports_files(["bazel"])
+
 np_library(
     name = "everything",
     deps = [

@@ -27,12 +27,14 @@ np_library(
     name = "outputs",
     srcs = [
         "evidence.cc",
-        "evidence.h",
         "neighbours.cc",
         "neighbours.h",
         "outputs.cc",
     ],
-    hdrs = ["outputs.h"],
+    hdrs = [
+        "evidence.h",
+        "outputs.h",
+    ],
     deps = [
         "//check:result",
         "//check/numerics:bf16",

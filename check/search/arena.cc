@@ -22,7 +22,8 @@ Arena::Arena(Contest contest, Ground& ground) : contest_(std::move(contest)), gr
                           {.candidate = candidate(),
                            .default_values = contest_.default_values,
                            .longest = ground.rematches.dimensions.Longest(contest_.sizes),
-                           .limits = contest_.limits});
+                           .limits = contest_.limits,
+                           .aliases = contest_.aliases});
   Refresh();
 }
 
@@ -31,7 +32,7 @@ void Arena::Refresh() {
     mended_ = Patched(model(), *mended_, ground_->patches[patches_]);
   // What was compiled has no patches.
   const Runner run = patches_ == 0 ? contest_.run : nullptr;
-  if (mended_ || run)
+  if (mended_ || run || contest_.original)
     referee_.emplace(model(), candidate(), run, OwnRules(run ? nullptr : candidate()),
                      ground_->budget);
 }
@@ -43,6 +44,7 @@ Referee Arena::RefereeOf(const Graph& candidate) const {
 Rules Arena::OwnRules(const Graph* candidate) const {
   Rules rules = ground_->rules;
   rules.path_inputs = contest_.PathInputs();
+  rules.original = contest_.original;
   if ((!HasQuantizers(model()) && !contest_.has_loose_outputs) || rules.tolerance) return rules;
   const auto kept =
       candidate != nullptr ? std::make_shared<const Graph>(candidate->Clone()) : nullptr;

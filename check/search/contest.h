@@ -13,7 +13,13 @@
 
 namespace netparity::search {
 
-enum class Opponent : std::uint8_t { kOwnRewrite, kFile, kCommand };
+enum class Opponent : std::uint8_t { kOwnRewrite, kFile, kCommand, kOriginal };
+
+// Inputs that someone else has aimed, and at what.
+struct Suggestion {
+  NamedTensors inputs;
+  std::string aim;
+};
 
 struct Contest {
   // Of the dimensions that were open.
@@ -29,6 +35,8 @@ struct Contest {
   NamedTensors default_values;
   // The values that the candidate is meant for.
   ByName<ValueRange> limits;
+  // As in DomainHints.
+  ByName<std::string> aliases;
 
   // None for a command, and for a file that refuses the model's inputs.
   std::optional<Graph> candidate;
@@ -38,6 +46,12 @@ struct Contest {
   bool has_loose_outputs = false;
   // The four questions, on those inputs. Null if there is nothing to ask them of.
   std::function<CheckResult(const InputOptions&)> check;
+
+  // These three are for a model that is judged by the program that it was exported from.
+  std::function<std::optional<NamedTensors>(const NamedTensors&, bool exact)> original;
+  std::function<std::vector<Suggestion>()> suggest;
+  // Says where the fault that a witness shows lies.
+  std::function<void(const NamedTensors& witness, Blame& blame)> place;
 
   // The faults that show before anything runs: a refusal, or a wrong declaration.
   std::vector<Finding> objections;
@@ -74,6 +88,8 @@ bool IsDoubtOfPath(std::string_view doubt);
 struct Rematches {
   Dimensions dimensions;
   Fit fit;
+  // Sizes that matter to a side which has no graph.
+  Ints landmarks;
   // None if the model refuses those sizes.
   std::function<std::optional<Contest>(const Sizes&)> at;
   // The same, on the path that is wished for.

@@ -115,8 +115,9 @@ void Examiner::TakeObjections(const Arena& arena) {
     // A lost override has its condition already, and goes by its own name.
     const bool is_override = !finding.condition.empty();
     if (!is_override) SetCondition(ExplainSizes(finding.sizes, fails), "", finding);
-    Add(std::move(finding),
-        is_override ? Names{objection.blame.site.value} : NamesOf(objection.blame));
+    if (arena.contest().place) arena.contest().place(finding.witness, finding.blame);
+    const Names names = is_override ? Names{objection.blame.site.value} : NamesOf(finding.blame);
+    Add(std::move(finding), names);
   }
 }
 
@@ -185,6 +186,7 @@ Finding Examiner::Describe(const Arena& arena, Trial trial, Blame blame, const G
     NameOverflow(*candidate, trial.inputs, finding.blame, contest.model_trace);
   finding.witness = std::move(trial.inputs);
   finding.witness.insert(contest.fixed_inputs.begin(), contest.fixed_inputs.end());
+  if (contest.place) contest.place(finding.witness, finding.blame);
   return finding;
 }
 

@@ -77,7 +77,8 @@ class Forcer {
  private:
   std::optional<CheckResult> SearchForced(const Lead& lead, const ByName<bool>& forced,
                                           Branches& within) const {
-    if (opponent_ == Opponent::kCommand || !rematches_->along) return std::nullopt;
+    if (opponent_ == Opponent::kCommand || opponent_ == Opponent::kOriginal || !rematches_->along)
+      return std::nullopt;
     const Rematches alike = {.dimensions = rematches_->dimensions,
                              .along = [&](const Sizes& sizes, const PathWish& wish) {
                                return rematches_->along(sizes, {wish.inputs, forced});

@@ -17,7 +17,7 @@ namespace {
 // In runs of the model, between a least and a most amount of work. Another optimiser's file gets
 // most, since our own passes and kernels have suites of their own.
 double WholeBudget(Opponent opponent, double run) {
-  const bool is_file = opponent == Opponent::kFile;
+  const bool is_file = opponent == Opponent::kFile || opponent == Opponent::kOriginal;
   const double wanted = (is_file ? 4000 : 300) * run;
   return std::max(is_file ? 20 * run : 6 * run,
                   is_file ? std::clamp(wanted, 4e10, 4e11) : std::min(wanted, 1e11));
@@ -68,6 +68,7 @@ class Searcher {
 
  private:
   void TryAll() {
+    TrySuggestions();
     TryKinds(0.25);
     TrySizes(0.35);
     TryOverrides();
@@ -164,6 +165,22 @@ class Searcher {
     return count;
   }
 
+  // There are few, and they reach what no graph shows, so they are outside the budget.
+  void TrySuggestions() {
+    if (!first_.contest().suggest || first_.domains().empty() || examiner_.is_stuck()) return;
+    for (Suggestion& suggestion : first_.contest().suggest()) {
+      NamedTensors inputs = first_.Ordinary();
+      for (const auto& [name, domain] : first_.domains()) {
+        if (!suggestion.inputs.contains(name)) continue;
+        const Tensor value = suggestion.inputs.at(name).ConvertedTo(inputs.at(name).dtype());
+        if (value.shape() == inputs.at(name).shape())
+          inputs.at(name) = Conformed(domain, value, ++serial_);
+      }
+      if (!examiner_.is_stuck()) Try(first_, {inputs, std::nullopt, std::move(suggestion.aim)});
+    }
+    budget().Allow(0);
+  }
+
   void TryKinds(double share) {
     Begin("trying kinds of values", share);
     if (!first_.can_run()) return;
@@ -215,8 +232,8 @@ class Searcher {
     const Rematches& rematches = ground_.rematches;
     if (!rematches.at || rematches.dimensions.open().empty()) return;
     const Contest& first = first_.contest();
-    std::vector<Sizes> list =
-        SizesToTry(rematches.dimensions, rematches.fit, first.model_trace, first.candidate_trace);
+    std::vector<Sizes> list = SizesToTry(rematches.dimensions, rematches.fit, first.model_trace,
+                                         first.candidate_trace, rematches.landmarks);
     list.insert(list.begin(), rematches.fit.sizes);
     std::set<Sizes> seen = {first.sizes};
     // The largest so far, from which the work of a larger one is guessed before it is imported.

@@ -143,6 +143,10 @@ bool IsSequence(const wire::ValueInfoProto& value) {
 Declaration DeclarationOf(const wire::ValueInfoProto& value) {
   Declaration declaration = {.name = value.name(),
                              .is_optional = value.type().has_optional_type() && !IsSequence(value)};
+  if (IsSequence(value)) {
+    declaration.sequence = value.name();
+    declaration.sequence_is_optional = value.type().has_optional_type();
+  }
   try {
     declaration.dtype = DeclaredDType(value);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the import says so, if it matters.
@@ -165,7 +169,7 @@ Interface InterfaceOf(const wire::GraphProto& graph, int64_t ir_version) {
     // Before version 4, every initializer had to be listed, and none could be overridden.
     if (!initialized.contains(input.name())) {
       for (const wire::ValueInfoProto& item : TensorsOf(input, {}))
-        interface.inputs.push_back(DeclarationOf(item));
+        interface.inputs.emplace_back(DeclarationOf(input)).name = item.name();
     } else if (ir_version >= 4) {
       interface.overridable.push_back(DeclarationOf(input));
     }

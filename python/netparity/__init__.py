@@ -1,22 +1,39 @@
-"""Checks neural nets with the netparity command.
+"""Checks neural nets, and runs them.
 
     report = netparity.check("model.onnx")
-    netparity.assert_equivalent(module, (torch.randn(1, 3, 224, 224),))
+    netparity.assert_equivalent(module, torch.randn(1, 3, 224, 224), candidate="model.onnx")
+    outputs = netparity.Session("model.onnx").run(None, {"image": image})
 
-The command runs in a process of its own, so it cannot clash with your PyTorch.
+Checks run in a process of their own, and a session's libraries are kept apart from all others, so
+neither can clash with your PyTorch.
 """
 
 from netparity._check import assert_equivalent, check
-from netparity._command import CommandNotFoundError, NetparityError, find_command
+from netparity._command import find_command
+from netparity._errors import CommandNotFoundError, InputError, NetparityError
+from netparity._jobs import Case, Rewrite, reduce, rewrite
+from netparity._loss import LayerLoss, Loss, OutputLoss
+from netparity._ports import NodeArg
 from netparity._report import Blame, Finding, Report
+from netparity._session import Session
 
 __all__ = [
     "Blame",
+    "Case",
     "CommandNotFoundError",
     "Finding",
+    "InputError",
+    "LayerLoss",
+    "Loss",
     "NetparityError",
+    "NodeArg",
+    "OutputLoss",
     "Report",
+    "Rewrite",
+    "Session",
     "assert_equivalent",
     "check",
     "find_command",
+    "reduce",
+    "rewrite",
 ]

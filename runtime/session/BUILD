@@ -36,3 +36,15 @@ np_test(
         "//rewrite:passes",
     ],
 )
+
+np_library(
+    name = "turns",
+    srcs = ["turns.cc"],
+    hdrs = ["turns.h"],
+)
+
+np_test(
+    name = "turns_test",
+    srcs = ["turns_test.cc"],
+    deps = [":turns"],
+)

@@ -4,14 +4,15 @@
 
 namespace netparity {
 
-NamedTensors ContextPool::Run(const std::shared_ptr<const Plan>& plan, const NamedTensors& inputs) {
+NamedTensors ContextPool::Run(const std::shared_ptr<const Plan>& plan, const NamedTensors& inputs,
+                              const Context::Observer& observer) {
   std::unique_ptr<Lane> lane;
   if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
     lane = std::move(idle_.back());
     idle_.pop_back();
   }
   if (!lane) lane = std::make_unique<Lane>();
-  NamedTensors outputs = lane->ContextFor(plan).Run(inputs);
+  NamedTensors outputs = lane->ContextFor(plan).Run(inputs, observer);
   const std::scoped_lock lock(mutex_);
   idle_.push_back(std::move(lane));
   return outputs;

@@ -13,7 +13,8 @@ namespace netparity {
 // have been at once, as large as the largest plan needed, and not one for each plan.
 class ContextPool {
  public:
-  NamedTensors Run(const std::shared_ptr<const Plan>& plan, const NamedTensors& inputs);
+  NamedTensors Run(const std::shared_ptr<const Plan>& plan, const NamedTensors& inputs,
+                   const Context::Observer& observer = nullptr);
 
  private:
   // What one run at a time uses.

@@ -12,6 +12,8 @@
 namespace netparity {
 namespace {
 
+constexpr size_t kLeastLentBytes = 64 << 10;
+
 size_t HashOfShapes(const NamedTensors& inputs) {
   size_t hash = 0;
   for (const auto& [name, value] : inputs) hash = absl::HashOf(hash, value.shape());
@@ -20,26 +22,23 @@ size_t HashOfShapes(const NamedTensors& inputs) {
 
 }  // namespace
 
-PlanCache::PlanCache(Blueprint blueprint, CompileOptions options, size_t most_routes,
-                     Execute execute)
-    : blueprint_(std::move(blueprint)),
-      options_(std::move(options)),
-      most_routes_(most_routes),
-      execute_(std::move(execute)) {
+PlanCache::PlanCache(Blueprint blueprint, CompileOptions options, size_t most_routes)
+    : blueprint_(std::move(blueprint)), options_(std::move(options)), most_routes_(most_routes) {
   options_.kernels.store = std::make_shared<WeightStore>();
   options_.keeps_decisions = false;
+  options_.least_lent_bytes = kLeastLentBytes;
   // Whichever thread compiles a plan, it must come out the same.
   options_.threads = GrantedThreadCount(options_.threads);
 }
 
-NamedTensors PlanCache::Run(const NamedTensors& inputs) {
-  Journey journey = {&inputs};
+NamedTensors PlanCache::Run(const NamedTensors& inputs, const Execute& execute) {
+  Journey journey = {&inputs, &execute};
   const std::shared_ptr<const Route> route = Follow(journey);
   return InOuterTypes(route->narrow_types, RunStage(route->last_plan, journey));
 }
 
-std::shared_ptr<const Plan> PlanCache::PlanFor(const NamedTensors& inputs) {
-  Journey journey = {&inputs};
+std::shared_ptr<const Plan> PlanCache::PlanFor(const NamedTensors& inputs, const Execute& execute) {
+  Journey journey = {&inputs, &execute};
   return Follow(journey)->last_plan;
 }
 
@@ -63,7 +62,8 @@ NamedTensors PlanCache::RunStage(const std::shared_ptr<const Plan>& plan, Journe
   if (std::ranges::count(plan->graph.inputs(), kRandomSeed, &Value::name) > 0 &&
       !journey.values.contains(kRandomSeed))
     journey.values.emplace(kRandomSeed, Tensor::Of({}, {next_seed_++}));
-  return execute_ ? execute_(plan, journey.values) : Context(plan).Run(journey.values);
+  const Execute& execute = *journey.execute;
+  return execute ? execute(plan, journey.values) : Context(plan).Run(journey.values);
 }
 
 const Tensor& PlanCache::Advance(Stage stage, Journey& journey) {
@@ -118,12 +118,9 @@ std::shared_ptr<const PlanCache::Route> PlanCache::FindOrAdd(Journey& journey) {
 PlanCache::Route PlanCache::Make(Journey& journey) {
   const NamedTensors& inputs = *journey.inputs;
   Route route;
-  ImportOptions bindings = {.store = options_.kernels.store.get(), .names_all_inputs = true};
-  for (const auto& [name, value] : inputs) {
-    route.types.emplace_back(name, value.type());
-    // An input may become a constant of the plan, and its caller may fill it again.
-    bindings.input_values.emplace(name, value.Clone());
-  }
+  ImportOptions bindings = {
+      .input_values = inputs, .store = options_.kernels.store.get(), .names_all_inputs = true};
+  for (const auto& [name, value] : inputs) route.types.emplace_back(name, value.type());
   // The import starts from the beginning, and so first asks what has been answered already.
   Cutter cutter;
   size_t asked = 0;
@@ -134,6 +131,11 @@ PlanCache::Route PlanCache::Make(Journey& journey) {
     return journey.done[asked++].answer;
   };
   Model model = blueprint_(bindings);
+  if (!model.fixed_inputs.empty()) {
+    // Those become constants of the plan, and their caller may fill them again.
+    for (auto& [name, value] : bindings.input_values) value = value.Clone();
+    model = blueprint_(bindings);
+  }
 
   for (const Value input : model.graph.inputs()) {
     if (input.name() != kRandomSeed) BindInput(input, journey.values);

@@ -17,20 +17,19 @@ namespace netparity {
 
 class PlanCache {
  public:
+  // Runs a stage. By default each runs in memory of its own.
   using Execute =
       std::function<NamedTensors(const std::shared_ptr<const Plan>&, const NamedTensors&)>;
 
-  // By default each stage runs in memory of its own.
-  PlanCache(Blueprint blueprint, CompileOptions options, size_t most_routes,
-            Execute execute = nullptr);
+  PlanCache(Blueprint blueprint, CompileOptions options, size_t most_routes);
 
   // Inputs and outputs have the model's own element types, narrow or not. Unless the inputs seed
   // the model's random operators, the seed is the number of runs that have needed one before.
-  NamedTensors Run(const NamedTensors& inputs);
+  NamedTensors Run(const NamedTensors& inputs, const Execute& execute = nullptr);
 
   // That of the last stage, for which any before it are run. It depends on these inputs alone, and
   // runs for as long as it is held, even once it has left the cache.
-  std::shared_ptr<const Plan> PlanFor(const NamedTensors& inputs);
+  std::shared_ptr<const Plan> PlanFor(const NamedTensors& inputs, const Execute& execute = nullptr);
 
   // A route counts as one plan.
   struct Counts {
@@ -70,6 +69,7 @@ class PlanCache {
   // A run, as far as it has come.
   struct Journey {
     const NamedTensors* inputs;
+    const Execute* execute;
     // The inputs in wide types, and what the stages have saved.
     NamedTensors values;
     std::vector<Stage> done;
@@ -88,7 +88,7 @@ class PlanCache {
   Blueprint blueprint_;
   CompileOptions options_;
   size_t most_routes_;
-  Execute execute_;
+
   std::atomic<int64_t> next_seed_ = 0;
 
   std::mutex compiling_;

@@ -39,6 +39,7 @@ np_library(
     hdrs = ["requests.h"],
     implementation_deps = [
         ":progress",
+        "//check/exports:original",
         "//graph:limits",
         "//kernels/libtorch:evaluate",
         "//models",

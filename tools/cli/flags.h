@@ -23,6 +23,7 @@ struct Flags {
   std::string model;
   std::optional<std::string> init;
   std::optional<std::string> inputs;
+  std::optional<std::string> examples;
   Words input_shapes;
   Words dims;
   Words value_ranges;
@@ -58,6 +59,10 @@ struct Flags {
   std::optional<double> atol;
   std::optional<double> rtol;
   std::optional<std::string> junit;
+  // These two serve the Python package, and are not public: the socket on which it runs a module,
+  // and a folder for witnesses of which the reports say nothing.
+  std::optional<int> original;
+  std::optional<std::string> arrays;
   LossBudget budget;
   bool tuned_weights = false;
   // fuzz

@@ -186,6 +186,7 @@ Flags ReportFlagsOf(const CLI::App& command) {
           .model = word("MODEL").value_or(""),
           .init = word("--init"),
           .inputs = word("--inputs"),
+          .examples = word("--examples"),
           .assumptions = word("--assumptions"),
           .json = word("--json"),
           .candidate = word("CANDIDATE"),
@@ -216,6 +217,13 @@ class CommandLine {
         .add_option("--witness", flags_.witness,
                     "Save the inputs of each finding as DIR/1, DIR/2...")
         ->type_name("DIR");
+    check
+        .add_option("--examples", flags_.examples,
+                    "As --inputs, but the search only starts from these")
+        ->type_name("PATH")
+        ->group(kSearching);
+    check.add_option("--original", flags_.original)->group("");
+    check.add_option("--arrays", flags_.arrays)->group("");
     AddJson(check);
     check.add_option("--junit", flags_.junit, "Write a JUnit report")->type_name("FILE");
 
@@ -225,6 +233,7 @@ class CommandLine {
     CLI::App& reduce = AddModelCommand("reduce", "Shrink a failure to a small case", ReduceCommand);
     AddCandidate(reduce, flags_);
     AddSearchFlags(reduce, flags_);
+    AddJson(reduce);
     reduce.add_option("-o,--out", flags_.outputs, "The folder for the case")
         ->type_name("DIR")
         ->required();
@@ -264,6 +273,7 @@ class CommandLine {
         ->type_name("OUT")
         ->required();
     AddTolerance(rewrite, flags_);
+    AddJson(rewrite);
     rewrite
         .add_option("--format", flags_.format,
                     "Of a folder; onnx for an ONNX model, and otherwise caffe2")

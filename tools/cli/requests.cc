@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <string>
 
+#include "check/exports/original.h"
 #include "graph/error.h"
 #include "graph/support/limits.h"
 #include "kernels/libtorch/evaluate_op.h"
@@ -45,8 +46,8 @@ void ConfigureProcess(const Flags& flags) {
 
 CompileOptions ToCompileOptions(const Flags& flags) {
   // Another file is judged as it is, unless a backend is asked for.
-  const Backend& backend = FindBackend(
-      flags.backend.value_or(flags.candidate ? std::string(kReferenceBackend) : "onednn"));
+  const Backend& backend = FindBackend(flags.backend.value_or(
+      flags.candidate || flags.original ? std::string(kReferenceBackend) : "onednn"));
   return {
       .rewrite = {std::string(backend.name()), flags.passes, flags.disabled_passes, flags.training},
       .allow_fallback = !flags.no_fallback,
@@ -70,6 +71,7 @@ std::string ReplayCommand(const Flags& flags, const std::filesystem::path& witne
 jobs::Request NamedFiles(const Flags& flags) {
   jobs::Request request = {.model = flags.model,
                            .load = {.init = flags.init, .inputs = flags.inputs},
+                           .examples = flags.examples,
                            .tuning_file = flags.tuning_file,
                            .assumptions_file = flags.assumptions};
   if (flags.candidate) request.candidate = jobs::OtherModel{*flags.candidate};
@@ -105,6 +107,11 @@ std::vector<jobs::Request> ToRequests(const Flags& flags, DefaultWeights default
   request.assumptions.accepted.insert(flags.accept.begin(), flags.accept.end());
   request.begin_progress = TerminalProgress;
   request.repeat = RepeatCommand(flags);
+  if (flags.original) {
+    const auto original = std::make_shared<const Original>(*flags.original);
+    request.candidate = jobs::ExportedFrom{original};
+    request.repeat = original->description().repeat;
+  }
   request.case_flags = flags.method;
   ConfigureProcess(flags);
 

@@ -18,7 +18,7 @@ def _compiler_flags(context, copts):
     )
 
 def _clang_tidy_impl(target, ctx):
-    if CcInfo not in target or "generated" in ctx.rule.attr.tags:
+    if CcInfo not in target or "generated" in ctx.rule.attr.tags or "linted-elsewhere" in ctx.rule.attr.tags:
         return []
     private_deps = getattr(ctx.rule.attr, "implementation_deps", [])
     context = cc_common.merge_compilation_contexts(

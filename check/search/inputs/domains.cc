@@ -21,8 +21,8 @@ using Uses = std::vector<Use>;
 double LargestInteger(DType dtype) { return dtype == DType::kI32 ? INT32_MAX : 0x1p41; }
 
 // Whether a word of the name ends in one of these, or in its plural.
-bool IsNamed(Value input, std::initializer_list<std::string_view> endings) {
-  const std::string name = absl::AsciiStrToLower(input.name());
+bool IsNamed(std::string_view given, std::initializer_list<std::string_view> endings) {
+  const std::string name = absl::AsciiStrToLower(given);
   for (std::string_view word : absl::StrSplit(name, absl::ByAnyChar("_-.:/ 0123456789"))) {
     if (word.ends_with('s')) word.remove_suffix(1);
     if (std::ranges::any_of(endings, [&](auto ending) { return word.ends_with(ending); }))
@@ -58,18 +58,17 @@ bool HandlesNan(const Uses& uses) {
   return std::ranges::any_of(uses, tests) || (!uses.empty() && std::ranges::all_of(uses, compares));
 }
 
-Domain MaskDomain(Value input, const Uses& uses) {
-  Domain domain = {.role = Role::kMask,
-                   .range = {0, 1},
-                   .is_padding = input.rank() > 1 &&
-                                 (input.dtype() != DType::kBool || IsNamed(input, {"mask"}))};
+Domain MaskDomain(Value input, std::string_view name, const Uses& uses) {
+  Domain domain = {
+      .role = Role::kMask,
+      .range = {0, 1},
+      .is_padding = input.rank() > 1 && (input.dtype() != DType::kBool || IsNamed(name, {"mask"}))};
   const auto is_added = [](const Use& use) {
     return use.node->op() == Op(Binary{BinaryKind::kAdd}) && !use.OtherConstant();
   };
   if (IsFloat(input.dtype()) && !uses.empty() && std::ranges::all_of(uses, is_added))
     domain.range = {-1e4, 0};
-  if ((input.name().ends_with("attention_mask") || input.name() == "input_mask") &&
-      input.rank() == 2)
+  if ((name.ends_with("attention_mask") || name == "input_mask") && input.rank() == 2)
     domain.without = {Trait::kHoles, Trait::kEmptyRows};
   domain.ordinary = domain.range;
   return domain;
@@ -128,20 +127,20 @@ double PositionsMet(const Uses& uses) {
   return count;
 }
 
-Domain WholeDomain(Value input, const Uses& uses, double longest) {
+Domain WholeDomain(Value input, std::string_view name, const Uses& uses, double longest) {
   const std::optional<Indexing> indexing = IndexingOf(input);
   const double largest = LargestInteger(input.dtype());
   Domain domain = indexing ? IndexDomain(input, uses, *indexing)
                            : Domain{Role::kInteger, {-largest, largest}, {0, 1}};
-  if (IsNamed(input, {"position", "posid"})) {
+  if (IsNamed(name, {"position", "posid"})) {
     constexpr double kLongContext = 0x1p17;
     domain.role = Role::kPositions;
     domain.range = {indexing ? domain.ordinary.low : 0, std::min(domain.range.high, kLongContext)};
     domain.ordinary = domain.range;
-  } else if (!indexing && (input.name().ends_with("input_ids") || IsNamed(input, {"token"}))) {
+  } else if (!indexing && (name.ends_with("input_ids") || IsNamed(name, {"token"}))) {
     constexpr double kLargeVocabulary = 0x1p20;
     domain = IndexDomain(input, uses, {{0, kLargeVocabulary}, /*picks_data=*/false});
-  } else if (IsNamed(input, {"length", "len"})) {
+  } else if (IsNamed(name, {"length", "len"})) {
     const double positions = PositionsMet(uses);
     const double low = indexing ? domain.ordinary.low : 0;
     const double high = std::clamp(positions > 0 ? positions : longest, low, domain.range.high);
@@ -175,15 +174,15 @@ void KeepWithin(const DTypeTraits& type, Domain& domain) {
                 [&](double value) { return value < type.lowest || value > type.highest; });
 }
 
-Domain InferDomain(Value input, double longest) {
+Domain InferDomain(Value input, std::string_view name, double longest) {
   // At 0 the draws are those that ONNX's evaluator would fold a seeded node to.
   if (input.name() == kRandomSeed) return {Role::kInteger, {1, INT32_MAX}, {1, INT32_MAX}};
   const Uses uses = UsesOf(input);
   const bool is_flag =
-      !IsFloat(input.dtype()) && IsNamed(input, {"valid", "keep", "padding", "flag"});
-  if (input.dtype() == DType::kBool || is_flag || IsNamed(input, {"mask"}) || BecomesBias(input))
-    return MaskDomain(input, uses);
-  if (!IsFloat(input.dtype())) return WholeDomain(input, uses, longest);
+      !IsFloat(input.dtype()) && IsNamed(name, {"valid", "keep", "padding", "flag"});
+  if (input.dtype() == DType::kBool || is_flag || IsNamed(name, {"mask"}) || BecomesBias(input))
+    return MaskDomain(input, name, uses);
+  if (!IsFloat(input.dtype())) return WholeDomain(input, name, uses, longest);
   Domain domain;
   KeepDefined(uses, domain);
   if (const std::optional<Indexing> indexing = IndexingOf(input)) {
@@ -306,7 +305,8 @@ Domains InferDomains(const Graph& model, const InputOptions& inputs, const Assum
     Domain domain =
         hints.default_values.contains(name)
             ? Domain{.role = Role::kOverride, .default_value = hints.default_values.at(name)}
-            : InferDomain(input, longest);
+            : InferDomain(input, hints.aliases.contains(name) ? hints.aliases.at(name) : name,
+                          longest);
     if (model.narrow_types().contains(name))
       KeepWithin(TraitsOf(model.narrow_types().at(name)), domain);
     if (hints.limits.contains(name) &&

@@ -49,6 +49,8 @@ struct DomainHints {
   int64_t longest = 0;
   // What a candidate in low precision can take. The user's own ranges win.
   std::map<std::string, ValueRange, std::less<>> limits;
+  // Names that say more of some inputs than their own do.
+  std::map<std::string, std::string, std::less<>> aliases;
 };
 
 Domains InferDomains(const Graph& model, const InputOptions& inputs, const Assumptions& assumptions,

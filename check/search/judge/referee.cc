@@ -6,8 +6,10 @@
 
 #include "check/candidates/structure.h"
 #include "check/numerics/rounding.h"
+#include "check/search/judge/export_referee.h"
 #include "check/search/judge/noise.h"
 #include "check/search/judge/scales.h"
+#include "check/search/judge/suspects.h"
 #include "graph/analysis/extract.h"
 #include "graph/error.h"
 #include "kernels/libtorch/evaluate.h"
@@ -15,107 +17,10 @@
 namespace netparity::search {
 namespace {
 
-// As shares of an element's scale. Less than the first is never looked into. The others are what a
-// candidate may lose to rounding beyond the model's own noise: as a file, and with kernels of its
-// own, where that is all that can be measured.
-constexpr double kNegligible = 3e-5;
+// As shares of an element's scale, what a candidate may lose to rounding beyond the model's own
+// noise: as a file, and with kernels of its own, where that is all that can be measured.
 constexpr double kLossOfFile = 1e-3;
 constexpr double kLossOfKernels = 1e-4;
-// The noise is 8 roundings already.
-constexpr double kNoiseFactor = 4;
-constexpr int kMostSamples = 12;
-// A run in float64 with noise, against one in float32.
-constexpr double kWideWork = 4;
-
-// An element that differs, until noise explains it.
-struct Suspect {
-  const std::string* output;
-  int64_t index;
-  double got;
-  double expected;
-  double scale;
-  // Set by each test.
-  double exact = 0;
-  double error = 0;
-  double bound = 0;
-};
-using Suspects = std::vector<Suspect>;
-
-double Distance(double a, double b) {
-  if (a == b) return 0;
-  return std::isfinite(a) && std::isfinite(b) ? std::abs(a - b) : INFINITY;
-}
-
-double At(const NamedTensors& outputs, const Suspect& suspect) {
-  return outputs.at(*suspect.output).At(suspect.index);
-}
-
-void AddSuspects(const std::string& name, const Tensor& got, const Tensor& expected,
-                 const Rules& rules, Suspects& suspects) {
-  if (got == expected) return;
-  const Tensor wide_got = got.ConvertedTo(DType::kF64);
-  const Tensor wide_expected = expected.ConvertedTo(DType::kF64);
-  const std::span theirs = wide_got.values<double>();
-  const std::span ours = wide_expected.values<double>();
-  const bool is_float = IsFloat(got.dtype());
-  const std::vector<double> scales =
-      is_float ? ElementScales(wide_expected) : std::vector<double>(ours.size());
-  const OutputScale usual = rules.scales.contains(name) ? rules.scales.at(name) : OutputScale{1, 1};
-  // An absolute tolerance was chosen for outputs of the usual size.
-  Tolerance tolerance = is_float ? rules.tolerance.value_or(Tolerance{0, 0}) : Tolerance{0, 0};
-  if (usual.largest > 0) tolerance.atol *= std::max(1.0, LargestValue(expected) / usual.largest);
-  const double floor = is_float ? 8 * UnitRoundoff(DType::kF32) * usual.small : 0;
-  for (size_t i = 0; i < ours.size(); ++i) {
-    const double allowed = std::max(
-        {kNegligible * scales[i], floor, tolerance.atol + (tolerance.rtol * std::abs(ours[i]))});
-    if (std::isfinite(ours[i]) && Distance(theirs[i], ours[i]) > allowed) {
-      suspects.push_back({&name, static_cast<int64_t>(i), theirs[i], ours[i],
-                          is_float ? scales[i] + (usual.small / 10) : 0});
-    }
-  }
-}
-
-// The same errors come again and again, and each costs a look-up in every run.
-void KeepWorst(Suspects& suspects) {
-  constexpr size_t kMost = 1 << 14;
-  if (suspects.size() <= kMost) return;
-  const size_t step = (suspects.size() / kMost) + 1;
-  const auto share = [](const Suspect& s) {
-    return Distance(s.got, s.expected) / (s.scale + 1e-300);
-  };
-  Suspects kept;
-  for (size_t start = 0; start < suspects.size(); start += step) {
-    const auto group = std::span(suspects).subspan(start, std::min(step, suspects.size() - start));
-    kept.push_back(*std::ranges::max_element(group, {}, share));
-  }
-  suspects = kept;
-}
-
-// Widens each bound to what the noise does, and drops the suspects that are then within theirs. A
-// value that is not finite is excused only by another.
-void Excuse(Suspects& suspects, const NamedTensors& noisy, double factor) {
-  std::erase_if(suspects, [&](const Suspect& suspect) { return !noisy.contains(*suspect.output); });
-  for (Suspect& suspect : suspects)
-    suspect.bound = std::max(suspect.bound, factor * Distance(At(noisy, suspect), suspect.exact));
-  std::erase_if(suspects, [](const Suspect& suspect) { return suspect.error <= suspect.bound; });
-}
-
-// The noise of each run. The first two are as unlike as can be.
-int SampleOf(int run) { return run == 1 || run == 2 ? 3 - run : run; }
-
-// Where nothing jumps, two runs with noise tell how large it is. If many of the suspects are far
-// beyond it, further runs of a large model would only take time.
-bool IsPlain(const Suspects& suspects, size_t first_count, int runs, const Graph& graph) {
-  constexpr double kLargeWork = 1e9;
-  constexpr double kFar = 8;
-  const auto is_far = [](const Suspect& suspect) { return suspect.error > kFar * suspect.bound; };
-  const auto jumps = [](const Node& node) {
-    return IsDiscontinuous(node) && IsFloat(node.input(0).dtype());
-  };
-  const auto far = static_cast<size_t>(std::ranges::count_if(suspects, is_far));
-  return runs >= 2 && far >= std::max<size_t>(16, first_count / 4) && WorkOf(graph) > kLargeWork &&
-         std::ranges::none_of(graph.nodes(), jumps);
-}
 
 // Those on which the two graphs differ even in float64, by more than the rounding of either.
 Suspects DifferInMeaning(Suspects suspects, const Graph& model, const Graph& candidate,
@@ -188,21 +93,6 @@ Suspects LoseAccuracy(Suspects suspects, const Graph& model, const NamedTensors&
   return suspects;
 }
 
-// The worst, in the first output that has any.
-Difference ToDifference(const Suspects& suspects, const NamedTensors& expected,
-                        std::string detail) {
-  const Suspect& worst = *std::ranges::max_element(suspects, {}, [&](const Suspect& suspect) {
-    return suspect.output == suspects[0].output ? suspect.error / suspect.bound : 0;
-  });
-  const Element element = {Coordinates(worst.index, expected.at(*worst.output).shape()), worst.got,
-                           worst.expected};
-  const bool is_plain = std::isinf(worst.error) || worst.bound == 0;
-  return {*worst.output,
-          is_plain ? Comparison{INFINITY, element}
-                   : Comparison{worst.error / worst.bound, element, worst.error, worst.bound},
-          std::move(detail)};
-}
-
 std::optional<Difference> FindMisfit(const Graph& model, const NamedTensors& got) {
   for (const auto& [name, value] : model.outputs()) {
     if (!got.contains(name))
@@ -253,6 +143,7 @@ Referee::Referee(const Graph& model, const Graph* candidate, Runner run, Rules r
       rules_(std::move(rules)),
       budget_(&budget),
       model_work_(WorkOf(model)) {
+  if (rules_.original) return;
   if (run_) {
     model_part_ = model.Clone();
     if (candidate != nullptr) candidate_part_ = candidate->Clone();
@@ -288,6 +179,7 @@ std::optional<Difference> Referee::Try(const NamedTensors& inputs, const Watcher
   if (!Includes(inputs, rules_.path_inputs)) return std::nullopt;
   NamedTensors shared = inputs;
   const std::optional<NamedTensors> expected = RunModel(inputs, watch, shared);
+  if (rules_.original) return JudgeExport(*model_, inputs, expected, rules_, *budget_);
   if (!expected) return std::nullopt;
   if (rules_.judge_steps) {
     budget_->Spend((run_ ? 6 : 3) * kWideWork * model_work_);

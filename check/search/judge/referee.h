@@ -32,6 +32,9 @@ struct OutputScale {
 using OutputScales = std::map<std::string, OutputScale, std::less<>>;
 OutputScales MeasureScales(const NamedTensors& ordinary_outputs);
 
+// Runs the program that a file was exported from, in float64 or as it is. None if it refuses.
+using OriginalRunner = std::function<std::optional<NamedTensors>(const NamedTensors&, bool exact)>;
+
 struct Rules {
   OutputScales scales;
   // A difference within it is none.
@@ -42,6 +45,8 @@ struct Rules {
   NamedTensors path_inputs;
   // If given, it decides in place of the outputs, which say nothing once a code has flipped.
   std::function<std::optional<Blame>(const NamedTensors& inputs)> judge_steps;
+  // If given, it says what is right, and the model is the one that is judged.
+  OriginalRunner original;
 };
 
 bool Includes(const NamedTensors& inputs, const NamedTensors& some);
@@ -52,12 +57,13 @@ using Watcher = std::function<void(const Node& node, const Tensors& operands, bo
 
 class Referee {
  public:
-  // Of `candidate` and `run`, one may be null. Without `run`, the reference computes the candidate,
-  // and only once what both graphs have. The model and the budget outlive the referee.
+  // Of `candidate` and `run`, one may be null, or both if the rules have an original. Without
+  // `run`, the reference computes the candidate, and only once what both graphs have. The model and
+  // the budget outlive the referee.
   Referee(const Graph& model, const Graph* candidate, Runner run, Rules rules, Budget& budget);
 
   // Whether the two are the same operators on the same constants, so that no input can differ.
-  bool are_identical() const { return !run_ && model_part_.outputs().empty(); }
+  bool are_identical() const { return !run_ && !rules_.original && model_part_.outputs().empty(); }
 
   // None if they agree, or if the model refuses the inputs.
   std::optional<Difference> Try(const NamedTensors& inputs, const Watcher& watch = nullptr) const;

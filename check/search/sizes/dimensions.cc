@@ -100,6 +100,20 @@ ImportOptions Dimensions::At(const Sizes& sizes) const {
   return options;
 }
 
+ByName<Shape> Dimensions::ShapesAt(const Sizes& sizes) const {
+  Sizes all = sizes;
+  all.insert(set_.begin(), set_.end());
+  all.merge(AllAt(1));
+  ByName<Shape> shapes;
+  for (const Declaration& input : inputs_) {
+    if (!input.shape) continue;
+    Shape& shape = shapes[input.name];
+    for (const DeclaredExtent& extent : *input.shape)
+      shape.push_back(extent.size ? *extent.size : all.at(NameOf(input, shape.size())));
+  }
+  return shapes;
+}
+
 Sizes Dimensions::FixedBy(const Interface& other) const {
   Sizes sizes = AllAt(1);
   ForEachOpen(inputs_, [&](const Declaration& input, size_t axis) {

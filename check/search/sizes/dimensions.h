@@ -31,6 +31,8 @@ class Dimensions {
   bool Allow(const Sizes& sizes) const;
   // The given options, with those sizes.
   ImportOptions At(const Sizes& sizes) const;
+  // Of the inputs that have a declared rank.
+  ByName<Shape> ShapesAt(const Sizes& sizes) const;
   // The sizes at which another file has fixed them, and 1 for the rest.
   Sizes FixedBy(const Interface& other) const;
   // Of the dimensions that are no batch, set or open. 0 if there is none.

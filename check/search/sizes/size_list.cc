@@ -119,7 +119,7 @@ class Lister {
 }  // namespace
 
 std::vector<Sizes> SizesToTry(const Dimensions& dimensions, const Fit& fit, const Trace& model,
-                              const Trace& candidate) {
+                              const Trace& candidate, const Ints& landmarks) {
   const Constants ours = ConstantsOf(model);
   const Constants theirs = ConstantsOf(candidate);
   Numbers met = ours.met;
@@ -162,6 +162,7 @@ std::vector<Sizes> SizesToTry(const Dimensions& dimensions, const Fit& fit, cons
     return dimension.is_batch ? 1 : std::max<int64_t>(first / 2, 1);
   });
   for (const int64_t size : {2, 17, 40}) list.AddEach(size);
+  list.AddAround({landmarks.begin(), landmarks.end()}, /*batches_too=*/true);
   list.AddAround(met, /*batches_too=*/false);
   list.AddEach(300, /*batches_too=*/false);
   list.AddAround(of_one, /*batches_too=*/false);

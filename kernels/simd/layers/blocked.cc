@@ -40,6 +40,7 @@ struct Strip {
 #include <hwy/foreach_target.h>
 #include <omp.h>
 // These must come after it.
+#include "kernels/simd/layers/shares.h"
 #include "kernels/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -179,19 +180,19 @@ class Blocked final : public Convolution {
   void Run(const ConvData& data, void* scratch) const override {
     // Taking the zero point's share off would make NaN of an infinity.
     const bool goes_by_rows = p_.out_pixels() <= kMostSingleRows && data.finite;
-#pragma omp parallel num_threads(threads_) default(none) shared(data, scratch, goes_by_rows)
+    TakenCount taken;
+#pragma omp parallel num_threads(threads_) default(none) shared(data, scratch, goes_by_rows, taken)
     {
       float* own = static_cast<float*>(scratch) + (omp_get_thread_num() * kStripColumns * depth_);
       for (int64_t row = 0; goes_by_rows && row < p_.out_pixels(); ++row)
         PrepareRow(data.x + (row * p_.in_channels), own + (2 * row * depth_));
-#pragma omp for schedule(guided) nowait
-      for (int64_t column = 0; column < p_.out_channels; column += kStripColumns) {
+      TakeRuns(taken, CeilDiv(p_.out_channels, kStripColumns), [&](int64_t strip) {
         if (goes_by_rows) {
-          RunRows(data, column, own);
+          RunRows(data, strip * kStripColumns, own);
         } else {
-          RunPanels(data, column, own);
+          RunPanels(data, strip * kStripColumns, own);
         }
-      }
+      });
     }
   }
 

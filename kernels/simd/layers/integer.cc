@@ -48,6 +48,7 @@ struct IntegerTile {
 #include <hwy/foreach_target.h>
 #include <omp.h>
 // These must come after it.
+#include "kernels/simd/layers/shares.h"
 #include "kernels/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -334,7 +335,8 @@ void IntegerConvolution::Run(const ConvData& data, Grid grid, void* scratch) con
   auto* image = static_cast<uint8_t*>(scratch);
   const int64_t blocks =
       CeilDiv(p_.out_pixels(), block_rows_) * CeilDiv(p_.out_channels, kBlockColumns);
-#pragma omp parallel num_threads(threads_) default(none) shared(data, grid, image, blocks)
+  TakenCount taken;
+#pragma omp parallel num_threads(threads_) default(none) shared(data, grid, image, blocks, taken)
   {
 #pragma omp for schedule(static)
     for (int64_t line = 0; line < p_.batch * height_; ++line) {
@@ -344,8 +346,7 @@ void IntegerConvolution::Run(const ConvData& data, Grid grid, void* scratch) con
         QuantizeLine(data.x, grid, line, reinterpret_cast<int16_t*>(image));
       }
     }
-#pragma omp for schedule(guided) nowait
-    for (int64_t block = 0; block < blocks; ++block) RunBlock(data, grid, image, block);
+    TakeRuns(taken, blocks, [&](int64_t block) { RunBlock(data, grid, image, block); });
   }
 }
 

@@ -26,4 +26,16 @@ void TakeShares(std::span<TakenCount> taken, const Size& size_of_share, const Ru
   }
 }
 
+// For each thread of a team: takes runs of the items, which get shorter as fewer are left. The
+// count must start at 0.
+template <typename Run>
+void TakeRuns(TakenCount& taken, int64_t items, const Run& run) {
+  const int64_t threads = omp_get_num_threads();
+  for (int64_t first = taken.count; first < items;) {
+    const int64_t end = first + ((items - first + threads - 1) / threads);
+    if (!taken.count.compare_exchange_weak(first, end)) continue;
+    while (first < end) run(first++);
+  }
+}
+
 }  // namespace netparity::simd

@@ -19,13 +19,15 @@ SizeReport CheckSize(const Flags& flags, const jobs::Request& request, bool is_f
   const auto start = std::chrono::steady_clock::now();
   CheckedJob check = jobs::CheckThenTime(request, kTimingSeconds,
                                          /*profile=*/flags.html.has_value());
-  for (size_t i = 0; flags.witness && i < check.result.findings.size(); ++i) {
-    const std::string folder =
-        jobs::SaveWitness(check.result.findings[i], check.job.model.graph.narrow_types(),
-                          *flags.witness, ++witnesses);
+  const NarrowTypes& narrow = check.job.model.graph.narrow_types();
+  for (const Finding& finding : check.result.findings) {
+    ++witnesses;
+    if (flags.arrays) jobs::SaveWitness(finding, narrow, *flags.arrays, witnesses);
+    if (!flags.witness) continue;
+    const std::string folder = jobs::SaveWitness(finding, narrow, *flags.witness, witnesses);
     // Live weights are fitted to the inputs, so only the same search meets the same weights.
-    check.witnesses.push_back(
-        {folder, request.live_weights ? request.repeat : ReplayCommand(flags, folder)});
+    const bool can_replay = !request.live_weights && !flags.original;
+    check.witnesses.push_back({folder, can_replay ? ReplayCommand(flags, folder) : request.repeat});
   }
   if (!is_first) PrintLine("");
   PrintSummary(check.job);

@@ -4,9 +4,11 @@
 #include <string_view>
 #include <utility>
 
+#include "formats/file.h"
 #include "graph/error.h"
 #include "jobs/cases.h"
 #include "tools/cli/commands/commands.h"
+#include "tools/cli/reports/reports.h"
 #include "tools/cli/reports/summary.h"
 #include "tools/cli/requests.h"
 #include "tools/cli/terminal.h"
@@ -14,8 +16,9 @@
 namespace netparity::cli {
 
 ExitStatus ReduceCommand(const Flags& flags) {
-  const auto [job, reduction] =
+  const jobs::ReducedJob reduced =
       jobs::ReduceToCase(ToRequest(flags, DefaultWeights::kLiveIfBuiltIn), flags.outputs);
+  const auto& [job, reduction] = reduced;
   PrintSummary(job);
   PrintField("reduced", fmt::format("from {} to {}: {}", Counted(reduction.nodes_before, "node"),
                                     reduction.nodes.size(), fmt::join(reduction.nodes, ", ")));
@@ -23,6 +26,7 @@ ExitStatus ReduceCommand(const Flags& flags) {
   for (const std::string& reason : reduction.failure.reasons)
     PrintField(std::exchange(label, ""), reason.substr(0, reason.find('\n')));
   PrintField("case", fmt::format("{}; its README.txt says how to repeat it", flags.outputs));
+  if (flags.json) WriteFile(*flags.json, ReduceJson(reduced, flags.outputs));
   return kDone;
 }
 

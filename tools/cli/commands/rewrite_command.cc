@@ -2,10 +2,12 @@
 #include <string_view>
 #include <utility>
 
+#include "formats/file.h"
 #include "graph/error.h"
 #include "jobs/save_rewrite.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/reports/findings.h"
+#include "tools/cli/reports/reports.h"
 #include "tools/cli/requests.h"
 #include "tools/cli/terminal.h"
 
@@ -26,6 +28,7 @@ ExitStatus RewriteCommand(const Flags& flags) {
   }
   const bool is_refused = saved.checked && saved.checked->result.blame;
   PrintField("saved", is_refused ? "nothing" : flags.outputs);
+  if (flags.json) WriteFile(*flags.json, RewriteJson(saved, is_refused ? "" : flags.outputs));
   return is_refused ? kMismatch : kDone;
 }
 

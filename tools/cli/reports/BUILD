@@ -49,7 +49,9 @@ np_library(
     deps = [
         ":findings",
         "//check/strength",
+        "//jobs:cases",
         "//jobs:fuzz",
+        "//jobs:save_rewrite",
     ],
 )
 

@@ -130,6 +130,7 @@ Fields BlameFields(const Job& job, const Blame& blame) {
   } else if (!ours.empty()) {
     fields.emplace_back("operators", ours);
   }
+  if (!blame.line.empty()) fields.emplace_back("source", blame.line);
   if (!blame.detail.empty()) fields.emplace_back("", blame.detail);
   if (comparison.worst)
     fields.emplace_back("worst", fmt::format("{}{}", blame.site.value, *comparison.worst));
@@ -158,7 +159,7 @@ Fields AnswerFields(const CheckedJob& check) {
     fields.emplace_back("values", SitesText(result.rewrites, "value",
                                             check.job.copy ? "lined up with the rounding taken out"
                                                            : "lined up in float64"));
-  } else if (check.job.plan) {
+  } else if (check.job.plan && check.job.request.exported_from() == nullptr) {
     std::vector<SiteResult> kernels;
     std::ranges::transform(result.kernels, std::back_inserter(kernels), &KernelResult::site);
     fields.emplace_back("rewrites", SitesText(result.rewrites, "site", "in float64"));

@@ -125,6 +125,12 @@ Json BlameJson(const Job& job, const Blame& blame, const std::string& repeat) {
                {"repeat", repeat}};
   json.update(SiteJson(blame.site));
   json["operators"] = OperatorsOf(job.model, blame.site.nodes);
+  if (blame.submodule) {
+    json.update({{"submodule", *blame.submodule},
+                 {"source", blame.line},
+                 {"candidate_nodes", json["nodes"]},
+                 {"candidate_operators", json["operators"]}});
+  }
   if (blame.replacement && job.candidate) {
     json["candidate_nodes"] = *blame.replacement;
     json["candidate_operators"] = OperatorsOf(*job.candidate, *blame.replacement);
@@ -229,6 +235,26 @@ std::string InspectJson(const Job& job) {
   Json json = JobJson(job);
   for (const auto& [name, value] : job.plan->graph.outputs())
     json["outputs"].push_back(TensorJson(name, value.type()));
+  return Dump(json);
+}
+
+std::string ReduceJson(const jobs::ReducedJob& reduced, const std::string& folder) {
+  const Reduction& reduction = reduced.reduction;
+  Json json = JobJson(reduced.job);
+  json.update({{"case", folder},
+               {"nodes", reduction.nodes},
+               {"nodes_before", reduction.nodes_before},
+               {"operators", reduction.operators},
+               {"reasons", reduction.failure.reasons}});
+  return Dump(json);
+}
+
+std::string RewriteJson(const jobs::SavedRewrite& saved, const std::string& path) {
+  Json json = saved.checked
+                  ? CheckedJson(*saved.checked)
+                  : Json{{"schema", kSchema}, {"unchecked_because", saved.unchecked_because}};
+  json["rewrites"] = saved.counts;
+  json["saved"] = path.empty() ? Json() : Json(path);
   return Dump(json);
 }
 

@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "check/strength/strength.h"
+#include "jobs/cases.h"
 #include "jobs/fuzz.h"
 #include "jobs/judge.h"
+#include "jobs/save_rewrite.h"
 #include "tools/cli/reports/summary.h"
 
 namespace netparity::cli {
@@ -35,6 +37,9 @@ std::string SizeJunit(const CheckedJob& check, double seconds);
 
 std::string CheckJson(std::span<const SizeReport> sizes);
 std::string InspectJson(const Job& job);
+std::string ReduceJson(const jobs::ReducedJob& reduced, const std::string& folder);
+// `path` is empty if nothing was saved.
+std::string RewriteJson(const jobs::SavedRewrite& saved, const std::string& path);
 std::string StrengthJson(const Job& job, const Strength& strength);
 std::string FuzzJson(uint64_t seed, const FuzzTally& tally);
 

@@ -53,6 +53,11 @@ std::string Bf16Text(const Plan& plan) {
                      is_emulated ? "; emulated, and so slower than f32" : "");
 }
 
+std::string OriginText(const Job& job, const std::string& input) {
+  const bool has_example = job.sources && job.sources->examples.Has(input);
+  return has_example ? "an example" : fmt::format("generated from seed {}", job.inputs.seed);
+}
+
 void AddFallbacks(const Job& job, Fields& fields) {
   std::map<std::pair<std::string, std::string>, std::vector<const Node*>> groups;
   for (const auto& [node, reason] : job.plan->fallbacks)
@@ -108,12 +113,12 @@ Fields SummaryFields(const Job& job) {
         job.path.inputs.contains(name) || job.candidate_path.inputs.contains(name);
     const bool given = (is_on_path ? job.model.inputs : job.inputs.given).contains(name);
     fields.emplace_back(
-        "input",
-        fmt::format("{} {}, {}", name,
-                    TensorType{OuterType(graph, name, input.dtype()), input.shape()},
-                    given ? "given" : fmt::format("generated from seed {}", job.inputs.seed)));
+        "input", fmt::format("{} {}, {}", name,
+                             TensorType{OuterType(graph, name, input.dtype()), input.shape()},
+                             given ? "given" : OriginText(job, name)));
   }
   for (const std::string& note : job.model.notes) fields.emplace_back("note", note);
+  const bool is_export = job.request.exported_from() != nullptr;
   const std::string candidate_name = job.request.candidate_name().value_or("");
   if (job.candidate) {
     fields.emplace_back(
@@ -122,9 +127,9 @@ Fields SummaryFields(const Job& job) {
                     Counted(std::ranges::count_if(job.candidate->graph.nodes(), &Node::is_computed),
                             "node")));
   } else if (job.request.candidate_name()) {
-    fields.emplace_back("candidate", candidate_name);
+    fields.emplace_back(is_export ? "module" : "candidate", candidate_name);
   }
-  if (!job.plan) return fields;
+  if (!job.plan || is_export) return fields;
   const Plan& plan = *job.plan;
   fields.emplace_back("backend", fmt::format("{} ({}, {})", plan.backend,
                                              FindBackend(plan.backend).InstructionSet(),

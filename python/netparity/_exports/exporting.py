@@ -1,46 +1,58 @@
-"""Exports a torch.nn.Module. Importing this imports PyTorch and ONNX."""
+"""Exports a torch.nn.Module."""
 
-import contextlib
 import dataclasses
 import importlib.util
-import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import onnx
 import torch
 
-from netparity._results import is_place, named_results
+from netparity._exports.calls import Call
+from netparity._exports.results import is_place, named_results
+from netparity._exports.state import evaluating
 
 
 @dataclasses.dataclass(frozen=True)
-class Call:
-    """Example inputs, by their names in the file."""
+class Method:
+    # By default dynamo, if onnxscript is installed.
+    exporter: str | None
+    # By the input's name in the export or in the module's signature, and then by axis.
+    dynamic_axes: Mapping[str, Mapping[int, str]]
 
-    tensors: dict[str, Any]
-    by_keyword: bool
+    def uses_dynamo(self) -> bool:
+        if self.exporter not in (None, "dynamo", "torchscript"):
+            raise ValueError(f"exporter must be 'dynamo' or 'torchscript', got {self.exporter!r}")
+        if self.exporter is None:
+            return importlib.util.find_spec("onnxscript") is not None
+        return self.exporter == "dynamo"
 
-    @staticmethod
-    def of(inputs: Any, position_name: str) -> "Call":
-        """`position_name` has a place for the number of an argument that has no keyword."""
-        if inputs is None:
-            raise TypeError("a torch.nn.Module needs example inputs")
-        if isinstance(inputs, Mapping):
-            call = Call(dict(inputs), by_keyword=True)
-        else:
-            arguments = (inputs,) if torch.is_tensor(inputs) else tuple(inputs)
-            named = {position_name.format(index): value for index, value in enumerate(arguments)}
-            call = Call(named, by_keyword=False)
-        if not all(torch.is_tensor(value) for value in call.tensors.values()):
-            raise TypeError("each example input must be a tensor")
-        return call
+    def options(self, parameters: Mapping[str, str]) -> dict[str, Any]:
+        """For torch.onnx.export."""
+        if unknown := set(self.dynamic_axes) - {*parameters, *parameters.values()}:
+            raise ValueError(
+                f"dynamic_axes names {', '.join(sorted(unknown))}, "
+                f"but the inputs are: {', '.join(parameters.values())}"
+            )
+        axes = {
+            name: dict(self.dynamic_axes.get(name) or self.dynamic_axes.get(parameter, {}))
+            for name, parameter in parameters.items()
+        }
+        options: dict[str, Any] = {"dynamo": self.uses_dynamo()}
+        if self.dynamic_axes and options["dynamo"]:
+            options["dynamic_shapes"] = (tuple(axes.values()),)
+        elif self.dynamic_axes:
+            options["dynamic_axes"] = axes
+        return options
 
 
 @dataclasses.dataclass(frozen=True)
 class Export:
+    path: Path
     inputs: list[str]
-    results: list[str]
+    # The names of its outputs, each with the module's own.
+    results: dict[str, str]
 
 
 class _Caller(torch.nn.Module):  # type: ignore[misc]
@@ -54,7 +66,7 @@ class _Caller(torch.nn.Module):  # type: ignore[misc]
         self.keywords = keywords
         self.note_names = note_names
 
-    def forward(self, *tensors: Any) -> tuple[Any, ...]:
+    def forward(self, tensors: Sequence[Any]) -> tuple[Any, ...]:
         # The module may work in place.
         copies = [tensor.clone() for tensor in tensors]
         if self.keywords is None:
@@ -67,59 +79,37 @@ class _Caller(torch.nn.Module):  # type: ignore[misc]
         return tuple(results.values())
 
 
-def export(module: Any, call: Call, path: Path, other: Export | None = None) -> Export:
+def export(
+    module: Any, call: Call, path: Path, method: Method, other: Export | None = None
+) -> Export:
     """Saves the call as ONNX, in evaluation mode. `other` is the module to be compared with."""
-    names = _in_signature_order(module, call)
+    parameters = call.parameters(module)
+    names = list(parameters)
     tensors = tuple(call.tensors[name].detach().clone() for name in names)
     calls: list[list[str]] = []
     caller = _Caller(module, names if call.by_keyword else None, lambda found: calls.append(found))
-    dynamo = importlib.util.find_spec("onnxscript") is not None
-    with _left_as_it_was(module):
+    options = method.options(parameters)
+    with evaluating(module):
         caller.eval()
         # The TorchScript exporter cannot trace into a ScriptModule by itself.
-        if not dynamo and any(isinstance(p, torch.jit.ScriptModule) for p in module.modules()):
-            caller = torch.jit.trace(caller, tensors, check_trace=False)
+        is_scripted = any(isinstance(p, torch.jit.ScriptModule) for p in module.modules())
+        if is_scripted and not options["dynamo"]:
+            caller = torch.jit.trace(caller, (tensors,), check_trace=False)
         torch.onnx.export(
-            caller, tensors, str(path), input_names=names, dynamo=dynamo, verbose=False
+            caller, (tensors,), str(path), input_names=names, verbose=False, **options
         )
 
     model = onnx.load(path, load_external_data=False)
     _restore_inputs(model.graph, {name: call.tensors[name] for name in names})
-    results = [f"output[{name}]" if name in names else name for name in calls[-1]]
-    _name_outputs(model.graph, results)
+    results = {f"output[{name}]" if name in names else name: name for name in calls[-1]}
+    _name_outputs(model.graph, list(results))
     if other is not None and any(map(is_place, other.results)):
         # What is in another place must not stand in for a result that is missing.
         shared = [out for out in model.graph.output if out.name in other.results]
         if shared and all(map(is_place, results)):
             _replace(model.graph.output, shared)
     path.write_bytes(model.SerializeToString())
-    return Export([entry.name for entry in model.graph.input], results)
-
-
-@contextlib.contextmanager
-def _left_as_it_was(module: Any) -> Iterator[None]:
-    modes = {part: part.training for part in module.modules()}
-    buffers = [
-        (buffer, buffer.clone())
-        for buffer in module.buffers()
-        if not torch.nn.parameter.is_lazy(buffer) and buffer.layout == torch.strided
-    ]
-    try:
-        yield
-    finally:
-        for part, training in modes.items():
-            part.training = training
-        for buffer, before in buffers:
-            if not torch.equal(buffer, before):
-                buffer.data = before
-
-
-def _in_signature_order(module: Any, call: Call) -> list[str]:
-    """A file whose inputs have other names pairs up with them in this order."""
-    if not call.by_keyword:
-        return list(call.tensors)
-    order = [*inspect.signature(module.forward).parameters, *call.tensors]
-    return sorted(call.tensors, key=order.index)
+    return Export(path, [entry.name for entry in model.graph.input], results)
 
 
 def _replace(field: Any, entries: list[Any]) -> None:
@@ -127,7 +117,7 @@ def _replace(field: Any, entries: list[Any]) -> None:
     field.extend(entries)
 
 
-_ELEMENT_TYPES = {
+ELEMENT_TYPES = {
     torch.float32: onnx.TensorProto.FLOAT,
     torch.float64: onnx.TensorProto.DOUBLE,
     torch.int32: onnx.TensorProto.INT32,
@@ -144,9 +134,9 @@ def _restore_inputs(graph: Any, tensors: Mapping[str, Any]) -> None:
     kept = {entry.name: entry for entry in graph.input}
     inputs = [
         kept.pop(name, None)
-        or onnx.helper.make_tensor_value_info(name, _ELEMENT_TYPES[x.dtype], list(x.shape))
+        or onnx.helper.make_tensor_value_info(name, ELEMENT_TYPES[x.dtype], list(x.shape))
         for name, x in tensors.items()
-        if name in kept or x.dtype in _ELEMENT_TYPES
+        if name in kept or x.dtype in ELEMENT_TYPES
     ]
     _replace(graph.input, [*inputs, *kept.values()])
 

@@ -1,0 +1,13 @@
+// Judges an exported file by the program that it was exported from, which shows only its outputs.
+#pragma once
+
+#include "check/search/judge/referee.h"
+
+namespace netparity::search {
+
+// `got` is what the file gives, or none if it fails. The rules have the original.
+std::optional<Difference> JudgeExport(const Graph& file, const NamedTensors& inputs,
+                                      const std::optional<NamedTensors>& got, const Rules& rules,
+                                      Budget& budget);
+
+}  // namespace netparity::search

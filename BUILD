@@ -1,5 +1,6 @@
 exports_files([
     ".clang-tidy",
+    "README.md",
     "docs/python.md",
     "pyproject.toml",
 ])

@@ -90,8 +90,9 @@ void AddPlacing(const std::shared_ptr<const Job>& job, const Job& first, Contest
     if (blame.site.nodes.empty()) return;
     NamedTensors usual = first.inputs.given;
     usual.merge(first.sources->InputsAt(first.sizes));
-    job->request.exported_from()->original->Place(job->model.graph, witness, first.model.graph,
-                                                  usual, blame);
+    job->request.exported_from()->original->Place({&job->model.graph, &job->model_trace, witness},
+                                                  {&first.model.graph, &first.model_trace, usual},
+                                                  blame);
   };
 }
 

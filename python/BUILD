@@ -74,14 +74,29 @@ wheel(
             "//tools:netparity",
         ],
         env = {"NETPARITY_COMMAND": "$(rootpath //tools:netparity)"},
-        needs_torch = name in ("exports", "torch"),
+        needs_torch = name in ("exports", "real_modules", "torch"),
     )
     for name in [
         "exports",
         "netparity",
         "onnx_backend",
+        "real_modules",
         "serving",
         "session",
         "torch",
     ]
 ]
+
+np_pytest(
+    name = "wheel_test",
+    src = "wheel_test.py",
+    data = [
+        "conftest.py",
+        ":package",
+        ":runtime_wheel",
+        ":wheel",
+        "//:README.md",
+        "@netparity_wheel//:env/bin/python3.12",
+    ],
+    env = {"WHEEL_PYTHON": "$(rootpath @netparity_wheel//:env/bin/python3.12)"},
+)

@@ -248,6 +248,21 @@ def test_a_right_export_raises_no_alarm(function, exporter):
     assert len(report.json["export"]["search"]["dims"]) > 5
 
 
+@pytest.mark.parametrize(("fill", "verdict"), [(-1e30, "equivalent"), (-np.inf, "mismatch")])
+def test_a_query_that_sees_no_key_may_give_any_number_but_not_nan(fill, verdict, tmp_path):
+    class Causal(nn.Module):
+        def forward(self, x, attention_mask):
+            places = attention_mask.new_ones(x.shape[1]).cumsum(0)
+            seen = (places[:, None] >= places) & (attention_mask[:, None] > 0)
+            if torch.onnx.is_in_onnx_export():
+                return (x @ x.transpose(1, 2) / 4).masked_fill(~seen, fill).softmax(-1) @ x
+            return functional.scaled_dot_product_attention(x, x, x, seen)
+
+    torch.onnx.export(Causal(), examples(), tmp_path / "net.onnx", dynamo=False)
+    report = netparity.check(Causal(), examples(), candidate=tmp_path / "net.onnx")
+    assert report.verdict == verdict, report.text
+
+
 def test_dimensions_that_only_the_module_ties_together_still_grow(tmp_path):
     module = Net(lambda x, mask: frozen_length(x * mask.reshape(*x.shape[:2], 1), mask))
     path = exported(module, tmp_path / "net.onnx", dynamic_axes={"x": [1], "mask": [1]})

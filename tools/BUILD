@@ -2,7 +2,10 @@ load("//tools/build:cc.bzl", "HOST_INSTRUCTION_SET", "np_binary", "np_library", 
 load("//tools/build:python.bzl", "np_python_program")
 load("//tools/package:archive.bzl", "relocatable_archive")
 
-exports_files(["bazel"])
+exports_files([
+    "bazel",
+    "bazel.lock",
+])
 
 np_library(
     name = "everything",

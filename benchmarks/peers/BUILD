@@ -45,6 +45,7 @@ np_python_program(
     ],
     data = [
         ":own_worker",
+        "//python:package",
         "//tools:netparity",
         "//tools/runners:scripts",
     ],

@@ -7,7 +7,7 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
-from benchmarks.peers import models, quantized, report
+from benchmarks.peers import models, quantized, report, sentences
 from benchmarks.peers.race import ENGINES, HANDICAPPED, ONLY_FOR_CODES, OURS, Settings, run_race
 from benchmarks.peers.workers import WorkerError
 
@@ -25,8 +25,7 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--models",
         nargs="+",
-        choices=[*models.MODELS, *quantized.MODELS],
-        default=list(models.MODELS),
+        choices=[*models.MODELS, *quantized.MODELS, sentences.NAME],
     )
     parser.add_argument("--engines", nargs="+", choices=ENGINES, help="by default all the peers")
     parser.add_argument("--threads", type=int, default=2)
@@ -40,6 +39,8 @@ def _parse_arguments() -> argparse.Namespace:
     args = parser.parse_args()
     if args.threads < 1:
         parser.error("--threads must be at least 1")
+    is_plain = args.precision == "f32" and not args.isa and not args.tuning_file
+    args.models = args.models or [*models.MODELS, *([sentences.NAME] if is_plain else [])]
     able = ENGINES if args.precision == "f32" else [OURS, "openvino", *HANDICAPPED]
     if not set(args.engines or []) <= set(able):
         parser.error(f"in {args.precision} the engines are {', '.join(able)}")
@@ -72,7 +73,11 @@ def main() -> int:
     summaries = []
     for name in args.models:
         try:
-            summaries.append(report.summarize(run_race(settings, models.export(name, args.cache))))
+            if name == sentences.NAME:
+                race = sentences.run_race(settings, models.export("minilm", args.cache))
+            else:
+                race = run_race(settings, models.export(name, args.cache))
+            summaries.append(report.summarize(race))
             print(report.table(summaries[-1]), flush=True)
         except WorkerError as error:
             print(f"{name}: not timed: {error}", flush=True)

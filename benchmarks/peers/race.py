@@ -27,7 +27,7 @@ ENGINES = [OURS, *peer_worker.ENGINES, *HANDICAPPED, "netparity_float"]
 _TURN_SECONDS = 0.15
 _LEAST_ROUNDS = 7
 # In L2, against the reference. These only tell a peer that computes something else.
-_LARGEST_ERROR = {"f32": 1e-3, "bf16": 0.2}
+LARGEST_ERROR = {"f32": 1e-3, "bf16": 0.2}
 # Flipped codes hide as much as that in a quantised model, so there the check judges each peer.
 _RUNNERS = {
     "onnxruntime": "run_onnxruntime.py {model} {inputs} {outputs}",
@@ -102,15 +102,18 @@ def _command(settings: Settings, engine: str, folder: Path, result: Path) -> lis
     ]
 
 
-def _check(settings: Settings, folder: Path, scratch: Path) -> tuple[dict[str, Any], Any]:
-    """Gives our report, and the reference's output."""
+def check(settings: Settings, folder: Path, scratch: Path) -> tuple[dict[str, Any], Any]:
+    """Gives our report, and the reference's output. Raises WorkerError unless it is equivalent."""
     tuning = ["--tune", "--tuning-file", settings.tuning_file] if settings.tuning_file else []
     report = scratch / "report.json"
     flags = [*_own_flags(settings, settings.threads), *tuning]
     _netparity(settings, "check", folder, *flags, "--json", report)
     _netparity(settings, "run", folder, "--backend", "libtorch", "--outputs", scratch / "expected")
+    found = json.loads(report.read_text())
+    if found["verdict"] != "equivalent":
+        raise WorkerError(f"{found['verdict']}: {'; '.join(found['reasons'])}")
     [expected] = (scratch / "expected").glob("*.npy")
-    return json.loads(report.read_text()), np.load(expected)
+    return found, np.load(expected)
 
 
 def _fault_of(settings: Settings, engine: str, folder: Path, scratch: Path) -> str | None:
@@ -158,10 +161,8 @@ def run_race(settings: Settings, folder: Path) -> Race:
             return worker
 
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        report, expected = _check(settings, folder, scratch)
+        report, expected = check(settings, folder, scratch)
         race = Race(folder.name, report)
-        if report["verdict"] != "equivalent":
-            raise WorkerError(f"{report['verdict']}: {'; '.join(report['reasons'])}")
         workers = {}
         for engine in _engines_for(settings, folder):
             entry = race.entries[engine] = Entry()
@@ -177,7 +178,7 @@ def run_race(settings: Settings, folder: Path) -> Race:
             if folder.name in quantized.MODELS:
                 entry.wrong = _fault_of(settings, engine, folder, scratch)
                 workers[engine] = worker
-            elif entry.relative_error <= _LARGEST_ERROR[settings.precision]:
+            elif entry.relative_error <= LARGEST_ERROR[settings.precision]:
                 workers[engine] = worker
             else:
                 entry.failure = f"its output is off by {entry.relative_error:.1e}"

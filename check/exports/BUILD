@@ -20,7 +20,10 @@ np_library(
     name = "examples",
     srcs = ["examples.cc"],
     hdrs = ["examples.h"],
-    deps = ["//check/search/sizes"],
+    deps = [
+        "//check/search/sizes",
+        "//graph:random",
+    ],
 )
 
 np_library(

@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "graph/error.h"
+#include "graph/support/random.h"
 
 namespace netparity {
 namespace {
@@ -15,18 +16,33 @@ using search::Fit;
 using search::Relation;
 using Names = std::vector<std::string>;
 
-Tensor Repeated(const Tensor& example, const Shape& shape) {
+bool IsMask(const Tensor& example) {
+  for (int64_t i = 0; i < example.size(); ++i) {
+    if (example.At(i) != 0 && example.At(i) != 1) return false;
+  }
+  return true;
+}
+
+// A mask goes on as it ends, and so gains no holes. Other values come again from other places,
+// since equal rows would hide a fault that mixes them up.
+Tensor Extended(const Tensor& example, const Shape& shape) {
   if (shape == example.shape()) return example;
   if (example.size() == 0) return Tensor::Filled({example.dtype(), shape}, 1);
   Tensor result(TensorType{example.dtype(), shape});
   const size_t bytes = ByteSize(example.dtype());
+  const bool is_mask = IsMask(example);
+  Random random(/*seed=*/0);
   for (int64_t index = 0; index < result.size(); ++index) {
     int64_t from = 0;
     int64_t stride = 1;
+    bool is_beyond = false;
     for (int64_t axis = std::ssize(shape) - 1, rest = index; axis >= 0; rest /= shape[axis--]) {
-      from += rest % shape[axis] % example.shape()[axis] * stride;
-      stride *= example.shape()[axis];
+      const int64_t extent = example.shape()[axis];
+      is_beyond |= rest % shape[axis] >= extent;
+      from += std::min(rest % shape[axis], extent - 1) * stride;
+      stride *= extent;
     }
+    if (is_beyond && !is_mask) from = static_cast<int64_t>(random.Word() % example.size());
     std::memcpy(static_cast<char*>(result.mutable_data()) + (index * bytes),
                 static_cast<const char*>(example.data()) + (from * bytes), bytes);
   }
@@ -90,7 +106,7 @@ NamedTensors Examples::At(const search::Dimensions& dimensions, const Sizes& siz
   const ByName<Shape> shapes = dimensions.ShapesAt(sizes);
   NamedTensors resized;
   for (const auto& [name, value] : values_)
-    resized.emplace(name, shapes.contains(name) ? Repeated(value, shapes.at(name)) : value);
+    resized.emplace(name, shapes.contains(name) ? Extended(value, shapes.at(name)) : value);
   return resized;
 }
 

@@ -20,7 +20,7 @@ class Examples {
   void AddShapes(const Interface& interface, ImportOptions& options) const;
 
   Sizes SizesOf(const search::Dimensions& dimensions) const;
-  // Each is cut or repeated to fit.
+  // Each is cut or extended to fit.
   NamedTensors At(const search::Dimensions& dimensions, const Sizes& sizes) const;
 
  private:

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "check/questions/evidence.h"
+#include "check/search/judge/export_referee.h"
 #include "check/search/judge/referee.h"
 #include "graph/error.h"
 #include "kernels/libtorch/evaluate.h"
@@ -10,18 +11,28 @@
 namespace netparity {
 namespace {
 
+// With the exact values in the places that the original leaves open.
+Tensor Settled(const Tensor& values, const Tensor& usual, const Tensor& exact, DType dtype) {
+  if (usual.dtype() != DType::kF64) return values.ConvertedTo(dtype);
+  Tensor settled = values.ConvertedTo(DType::kF64).Clone();
+  for (int64_t i = 0; i < usual.size(); ++i) {
+    if (usual.At(i) == search::kLeftOpen) settled.mutable_values<double>()[i] = exact.At(i);
+  }
+  return settled.ConvertedTo(dtype);
+}
+
 // For outputs that the referee has let pass.
 void AddOutputs(const NamedTensors& got, const NamedTensors& usual, const NamedTensors& truth,
                 const CheckOptions& options, CheckResult& result) {
   for (const auto& [name, exact] : truth) {
-    const Tensor& theirs = got.at(name);
-    if (usual.at(name).shape() != exact.shape() || theirs.shape() != exact.shape()) {
+    if (usual.at(name).shape() != exact.shape() || got.at(name).shape() != exact.shape()) {
       result.doubts.push_back(
           fmt::format("rounding decides the shape of {}; {}", name, options.cure));
       continue;
     }
-    const DType dtype = theirs.dtype();
-    const Tensor reference = usual.at(name).ConvertedTo(dtype);
+    const DType dtype = got.at(name).dtype();
+    const Tensor theirs = Settled(got.at(name), usual.at(name), exact, dtype);
+    const Tensor reference = Settled(usual.at(name), usual.at(name), exact, dtype);
     const Tensor wide = exact.ConvertedTo(IsFloat(dtype) ? DType::kF64 : dtype);
     OutputResult& output = result.outputs.emplace_back(name, theirs.type());
     output.errors.Add(theirs, reference, wide);

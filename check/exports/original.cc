@@ -79,16 +79,26 @@ std::array<double, 5> SketchOf(const Tensor& tensor) {
 
 Json ValueJson(Value value, const Tensor& tensor) {
   return {{"id", value.id()},
-          {"count", tensor.size()},
+          {"shape", tensor.shape()},
           {"is_float", IsFloat(tensor.dtype())},
           {"sketch", SketchOf(tensor)}};
 }
 
 // Each computed node with what it reads and gives, up to one that fails.
-Json RunJson(const Graph& file, const NamedTensors& inputs, const std::filesystem::path& prefix) {
+Json RunJson(const Original::Showing& showing, const std::filesystem::path& prefix) {
+  const Graph& file = *showing.file;
+  const NamedTensors& inputs = showing.inputs;
   Json run = {
       {"inputs", Saved(inputs, prefix)}, {"nodes", Json::array()}, {"outputs", Json::object()}};
   for (const auto& [name, value] : file.outputs()) run["outputs"][name] = value.id();
+  run["shapes"] = Json::array();
+  for (const TracedNode& node : *showing.trace) {
+    if (node.outputs.empty()) {
+      run["failed"] = node.name;
+    } else if (!node.is_folded()) {
+      run["shapes"].push_back(Json::array({node.name, node.outputs[0].type.shape}));
+    }
+  }
   const auto note = [&](const Node& node, const Tensors& operands) {
     Json& entry = run["nodes"].emplace_back(
         Json{{"name", node.sources().back()}, {"reads", Json::array()}, {"gives", Json::array()}});
@@ -133,17 +143,15 @@ std::vector<search::Suggestion> Original::Suggest() const {
   return suggestions;
 }
 
-void Original::Place(const Graph& file, const NamedTensors& witness, const Graph& usual_file,
-                     const NamedTensors& usual, Blame& blame) const {
+void Original::Place(const Showing& witness, const Showing& usual, Blame& blame) const {
   const TemporaryFolder folder;
-  Json run = RunJson(file, witness, folder.path() / "witness");
+  const Json run = RunJson(witness, folder.path() / "witness");
   if (run.contains("error")) blame.detail += ": " + run["error"].get<std::string>();
-  if (file.outputs().empty()) run["failed"] = blame.site.nodes.at(0);
-  const Json answer =
-      Ask(socket_, {{"ask", "place"},
-                    {"output", blame.site.value},
-                    {"witness", run},
-                    {"usual", RunJson(usual_file, usual, folder.path() / "usual")}});
+
+  const Json answer = Ask(socket_, {{"ask", "place"},
+                                    {"output", blame.site.value},
+                                    {"witness", run},
+                                    {"usual", RunJson(usual, folder.path() / "usual")}});
   if (!answer.at("nodes").empty()) blame.site.nodes = answer.at("nodes");
   blame.submodule = answer.at("submodule");
   blame.line = answer.at("line");

@@ -36,10 +36,14 @@ class Original {
   // Inputs like the examples, on which its branches go other ways.
   std::vector<search::Suggestion> Suggest() const;
 
+  struct Showing {
+    // It has no nodes if the import failed.
+    const Graph* file;
+    const Trace* trace;
+    NamedTensors inputs;
+  };
   // Lines the file's values up with its own, on the witness and on inputs where the two may agree.
-  // A file that could not be imported has no nodes here, and the blame names the one that failed.
-  void Place(const Graph& file, const NamedTensors& witness, const Graph& usual_file,
-             const NamedTensors& usual, Blame& blame) const;
+  void Place(const Showing& witness, const Showing& usual, Blame& blame) const;
 
   // Adds notes and doubts about what the runs so far have not covered.
   void Conclude(CheckResult& result) const;

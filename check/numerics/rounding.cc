@@ -120,7 +120,9 @@ Tensor Jittered(const Tensor& tensor, double relative, double absolute, Random& 
 
 Tensors JitteredOperands(const Node& node, Tensors operands, double relative, Random& random) {
   // The input of an IntegerLayer, and its scale, give codes that are the same everywhere.
-  for (size_t i = node.Is<IntegerLayer>() ? 2 : 0; i < operands.size(); ++i) {
+  // A negative number to a power that is not quite whole is NaN.
+  const size_t end = node.op() == Op(Binary{BinaryKind::kPow}) ? 1 : operands.size();
+  for (size_t i = node.Is<IntegerLayer>() ? 2 : 0; i < end; ++i) {
     const size_t first = std::ranges::find(node.inputs(), node.input(i)) - node.inputs().begin();
     operands[i] = first < i ? operands[first] : Jittered(operands[i], relative, 0, random);
   }

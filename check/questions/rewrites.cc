@@ -77,10 +77,8 @@ class Trial {
     const Tensor disturbed =
         EvaluateWith(before_, operands, Precision::kFloat64,
                      [&](const Node& node, const Tensors& values) {
-                       Tensors moved = JitteredOperands(node, values, bound_, random);
-                       // A negative number to a power that is not quite whole is NaN.
-                       if (node.op() == Op(Binary{BinaryKind::kPow})) moved[1] = values[1];
-                       return EvaluateOp(node.op(), moved, Precision::kFloat64);
+                       return EvaluateOp(node.op(), JitteredOperands(node, values, bound_, random),
+                                         Precision::kFloat64);
                      })
             .at("");
     return CompareWithin(got, expected,

@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -117,6 +117,9 @@ class Workshop:
     ) -> tuple[str, str]:
         if answer is None:
             return process.communicate(timeout=self._seconds_left())
+        # It is slow to import, and a server that only runs models has no use for it.
+        from concurrent.futures import ThreadPoolExecutor
+
         # The module runs on the caller's thread, so another one keeps the pipes from filling.
         with ThreadPoolExecutor(1) as pool, channel.makefile("rb") as questions:
             printed = pool.submit(process.communicate)

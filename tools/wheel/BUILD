@@ -8,5 +8,6 @@ np_pytest(
     data = [
         "backend.py",
         "//tools:bazel",
+        "//tools:bazel.lock",
     ],
 )

@@ -92,8 +92,9 @@ std::optional<Difference> JudgeExport(const Graph& file, const NamedTensors& inp
   ExcuseByOwnPrecision(suspects, *usual);
   // No rounding explains NaN where the original is sure of a number.
   Suspects lost = suspects;
-  std::erase_if(lost, [](const Suspect& suspect) {
-    return std::isfinite(suspect.got) || suspect.bound > suspect.scale;
+  std::erase_if(lost, [&](const Suspect& suspect) {
+    return std::isfinite(suspect.got) ||
+           (suspect.bound > suspect.scale && At(*usual, suspect) != kLeftOpen);
   });
   if (!lost.empty()) return ToDifference(lost, *truth, "");
   try {

@@ -7,6 +7,7 @@ twin again. And it says nothing if it lacks a twin on the examples too, where th
 
 import dataclasses
 import difflib
+import itertools
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -14,6 +15,9 @@ from netparity._exports.sketches import Index
 from netparity._exports.traces import ENTER, READ, Step, Trace
 
 _MOST_NODES = 8
+
+# What stands for the same step in another run.
+_Key = tuple[str, str, str]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,12 +43,22 @@ class Runs:
 
 
 class _Side:
-    def __init__(self, trace: Trace, other: Trace, tolerance: float) -> None:
+    def __init__(
+        self, trace: Trace, other: Trace, tolerance: float, usual: "_Side | None" = None
+    ) -> None:
         self.steps = trace.steps
         self._outputs = trace.outputs
         index = Index(other.sketches(), tolerance)
-        # For each step, the other side's that gives the same.
-        self.twins = [index.find(step.gives[0]) if step.gives else None for step in self.steps]
+        # For each step, the first of the other side's that gives the same.
+        self.twins: list[int | None] = []
+        self.partners: dict[_Key, set[_Key]] = defaultdict(set)
+        for step in self.steps:
+            found = index.find(step.gives[0]) if step.gives else []
+            keys = {_key(other.steps[i]) for i in found}
+            self.partners[_key(step)] |= keys
+            # A wrong value may happen to be one that the other side has in another place.
+            expected = usual.partners[_key(step)] if usual else set()
+            self.twins.append(found[0] if found and (keys & expected or not expected) else None)
         self._cleared: set[int] = set()
         for i in reversed(range(len(self.steps))):
             if i in self._cleared or self.is_anchor(i):
@@ -74,21 +88,14 @@ class _Side:
     def suspects(self, output: str) -> list[int]:
         return self.behind(self._outputs[output]) if output in self._outputs else []
 
-    def lone_keys(self) -> set[tuple[str, str, str]]:
-        """Of the steps that never have a twin."""
-        keys = [_key(step) for step in self.steps]
-        # A node of a file may take several steps, of which the last gives its result.
-        paired = {key for key, twin in zip(keys, self.twins, strict=True) if twin is not None}
-        return set(keys) - paired
-
     def first_telling(self, output: str, usual: "_Side | None") -> int | None:
         suspects = self.suspects(output)
-        lone = usual.lone_keys() if usual else set()
+        lone = {_key(s) for s in usual.steps if not usual.partners[_key(s)]} if usual else set()
         telling = [i for i in suspects if _key(self.steps[i]) not in lone]
         return next(iter(telling or suspects), None)
 
 
-def _key(step: Step) -> tuple[str, str, str]:
+def _key(step: Step) -> _Key:
     return step.name, step.submodule, step.line
 
 
@@ -107,6 +114,12 @@ def _turns(witness: Trace, usual: Trace) -> dict[int, Step]:
     turns = {}
     for submodule, own in ours.items():
         before = theirs[submodule]
+        # A further trip of a loop is to be found at its end.
+        pairs = zip(own, before, strict=False)
+        same = len(
+            list(itertools.takewhile(lambda p: _key(witness.steps[p[0]]) == _key(p[1]), pairs))
+        )
+        own, before = own[same:], before[same:]
         keys = [_key(witness.steps[i]) for i in own]
         matcher = difflib.SequenceMatcher(None, list(map(_key, before)), keys, autojunk=False)
         for kind, was_at, _, now_at, now_end in matcher.get_opcodes():
@@ -124,20 +137,41 @@ class Placer:
         self._output = output
         self._scopes = scopes
         # Folded constants are off by a few roundings of float32.
-        tolerance = min(max(witness.error(output) / 20, 1e-6), 1e-4)
-        self._module = _Side(witness.module, witness.file, tolerance)
-        self._file = _Side(witness.file, witness.module, tolerance)
-        self._usual_module = _Side(usual.module, usual.file, tolerance)
+        self._tolerance = tolerance = min(max(witness.error(output) / 20, 1e-6), 1e-4)
         self._usual_file = _Side(usual.file, usual.module, tolerance)
         self._examples_agree = usual.error(output) <= tolerance
+        self._guides = (
+            (_Side(usual.module, usual.file, tolerance), self._usual_file)
+            if self._examples_agree
+            else (None, None)
+        )
+        self._module = _Side(witness.module, witness.file, tolerance, self._guides[0])
+        self._file = _Side(witness.file, witness.module, tolerance, self._guides[1])
 
-    def of_failure(self, node: str) -> Place:
-        return Place(self._submodule_of(node), "", [node])
+    def of_failure(self, failed: str) -> Place:
+        """A node may fail because an earlier one has given a wrong shape."""
+        usual = self._usual_file
+        twins = {step.name: step.gives for step in usual.steps if step.gives}
+        shapes_now = defaultdict(set)
+        for step in self._witness.module.steps:
+            shapes_now[_key(step)].update(sketch.shape for sketch in step.gives)
+        for node, shape in self._witness.file.shapes.items():
+            alike = [
+                step
+                for step in self._usual.module.steps
+                for ours in step.gives
+                for theirs in twins.get(node, ())
+                if ours.shape == theirs.shape and ours.distance(theirs) <= self._tolerance
+            ]
+            still_run = [step for step in alike if shapes_now[_key(step)]]
+            if still_run and all(shape not in shapes_now[_key(step)] for step in still_run):
+                step = still_run[0]
+                return Place(self._scopes.get(node, step.submodule), step.line, [node, failed])
+        return Place(self._submodule_of(failed), "", [failed])
 
     def of_wrong_output(self) -> Place:
-        agree = self._examples_agree
-        ours = self._module.first_telling(self._output, self._usual_module if agree else None)
-        theirs = self._file.first_telling(self._output, self._usual_file if agree else None)
+        ours = self._module.first_telling(self._output, self._guides[0])
+        theirs = self._file.first_telling(self._output, self._guides[1])
         node = None if theirs is None else self._file.steps[theirs].name
         if ours is None:
             # The module's result is one of the file's values, so the file goes on too far.
@@ -196,11 +230,9 @@ class Placer:
     def _nodes(self, first: int | None, submodule: str) -> list[str]:
         if first is None:
             return []
-        names = [self._file.steps[i].name for i in self._file.behind(first)]
+        names = [self._file.steps[i].name for i in self._file.behind(first)][-_MOST_NODES:]
         if not self._examples_agree:
             # Nothing tells the parts of an operator from its result, so its neighbours are named too.
             later = [self._file.steps[i].name for i in self._file.suspects(self._output)]
             names += [name for name in later if self._scopes.get(name) == submodule]
-        return list(dict.fromkeys(names))[-_MOST_NODES if self._examples_agree else 0 :][
-            :_MOST_NODES
-        ]
+        return list(dict.fromkeys(names))[:_MOST_NODES]

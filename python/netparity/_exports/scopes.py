@@ -37,6 +37,11 @@ def _resolved(segments: list[str], submodules: Collection[str]) -> str:
             for depth in range(len(path), -1, -1)
             for name in (segment, re.sub(r"_\d+$", "", segment))
         )
-        if found := next((name for name in names if name in submodules), None):
-            path = found.split(".")
+        found = next((name for name in names if name in submodules), None)
+        # A container that is never called, such as a ModuleDict, leaves no segment.
+        within = [
+            x for x in submodules if x.startswith(".".join(path)) and x.endswith(f".{segment}")
+        ]
+        if found or len(within) == 1:
+            path = (found or within[0]).split(".")
     return ".".join(path)

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from netparity._exports.aims import Aimer
+from netparity._exports.blind_rows import with_open_places
 from netparity._exports.branches import BranchWatcher, Coverage
 from netparity._exports.calls import Call
 from netparity._exports.pairing import Pairing
@@ -38,6 +39,8 @@ class Server:
     accepted: Collection[str]
     # The command often asks for one run twice.
     _last: dict[bool, tuple[Call, Any]] = dataclasses.field(default_factory=dict)
+
+    _met_blind_rows: bool = False
 
     def answer(self, question: dict[str, Any]) -> Any:
         asks = {
@@ -70,7 +73,7 @@ class Server:
         last, results = self._last.get(exact, (None, None))
         if last is None or not all(map(torch.equal, last.tensors.values(), call.tensors.values())):
             try:
-                results = self.truth.run(call, exact, BranchWatcher(self.coverage)).results
+                results = self._results(call, exact)
             except Exception:  # Whatever it raises, it has not taken these inputs.
                 results = None
             self._last[exact] = call, results
@@ -80,6 +83,14 @@ class Server:
         absent = torch.empty(0)
         arrays = {name: results.get(ours, absent) for name, ours in self.pairing.outputs.items()}
         return _saved(arrays, Path(folder) / "result")
+
+    def _results(self, call: Call, exact: bool) -> Mapping[str, Any]:
+        if exact:
+            return self.truth.run(call, exact, BranchWatcher(self.coverage)).results
+        # The command asks for this run to learn what cannot be held against the file.
+        results, has_blind_rows = with_open_places(lambda: self.truth.run(call, exact).results)
+        self._met_blind_rows |= has_blind_rows
+        return results
 
     def _suggest(self, folder: str) -> Any:
         found = Aimer(self.truth, self.coverage, self.effort).search(self.examples)
@@ -119,6 +130,8 @@ class Server:
                 )
             else:
                 notes.append(text)
+        if self._met_blind_rows:
+            notes.append("results that come of a query which may see no key need only be finite")
         return {"notes": notes, "doubts": doubts}
 
     def _has_effect(self, line: str, way: bool) -> bool:

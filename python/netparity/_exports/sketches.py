@@ -15,10 +15,14 @@ _PART = 1 << 20
 
 @dataclasses.dataclass(frozen=True)
 class Sketch:
-    count: int
+    shape: tuple[int, ...]
     is_float: bool
     # The norm, and four weighted sums.
     numbers: Sequence[float]
+
+    @property
+    def count(self) -> int:
+        return math.prod(self.shape)
 
     def distance(self, other: "Sketch") -> float:
         """About their relative error."""
@@ -43,11 +47,13 @@ def sketch_of(tensor: Any) -> Sketch:
         weights = (places * places * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(40)
         weighted = part * (weights / 2.0**23 - 1)
         numbers += [part @ part, *(weighted[i::4].sum() for i in range(4))]
-    return Sketch(len(values), tensor.is_floating_point(), [math.sqrt(numbers[0]), *numbers[1:]])
+    return Sketch(
+        tuple(tensor.shape), tensor.is_floating_point(), [math.sqrt(numbers[0]), *numbers[1:]]
+    )
 
 
 class Index:
-    """Finds the first of many sketches that matches another."""
+    """Finds those of many sketches that match another."""
 
     def __init__(self, entries: Iterable[tuple[Sketch, int]], tolerance: float) -> None:
         self._tolerance = tolerance
@@ -55,8 +61,5 @@ class Index:
         for sketch, number in entries:
             self._by_count[sketch.count].append((sketch, number))
 
-    def find(self, sketch: Sketch) -> int | None:
-        close = (
-            n for s, n in self._by_count[sketch.count] if s.distance(sketch) <= self._tolerance
-        )
-        return next(close, None)
+    def find(self, sketch: Sketch) -> list[int]:
+        return [n for s, n in self._by_count[sketch.count] if s.distance(sketch) <= self._tolerance]

@@ -37,6 +37,9 @@ class Trace:
     # The step behind each output that depends on the inputs.
     outputs: dict[str, int] = dataclasses.field(default_factory=dict)
 
+    # Of a file, by node, as far as it could be imported.
+    shapes: dict[str, tuple[int, ...]] = dataclasses.field(default_factory=dict)
+
     def sketches(self) -> list[tuple[Sketch, int]]:
         return [(sketch, i) for i, step in enumerate(self.steps) for sketch in step.gives]
 
@@ -44,10 +47,11 @@ class Trace:
 def trace_of_file(run: dict[str, Any], inputs: Trace) -> Trace:
     """`run` is the command's account, which leaves out the inputs."""
     trace = Trace([step for step in inputs.steps if step.name == INPUT])
+    trace.shapes = {node: tuple(shape) for node, shape in run["shapes"]}
     producers: dict[int, int] = {}
     for node in run["nodes"]:
         reads = [producers[value] for value in node["reads"] if value in producers]
-        gives = [Sketch(v["count"], v["is_float"], v["sketch"]) for v in node["gives"]]
+        gives = [Sketch(tuple(v["shape"]), v["is_float"], v["sketch"]) for v in node["gives"]]
         producers.update({value["id"]: len(trace.steps) for value in node["gives"]})
         trace.steps.append(Step(node["name"], reads, gives))
     trace.outputs = {name: producers[i] for name, i in run["outputs"].items() if i in producers}

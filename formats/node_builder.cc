@@ -1,5 +1,6 @@
 #include "formats/node_builder.h"
 
+#include <absl/strings/str_cat.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -11,10 +12,20 @@
 
 namespace netparity {
 
+namespace {
+
+// A model is imported for each set of shapes, and a list in braces would copy each string again.
+NodeOptions OptionsFor(const std::string& source) {
+  NodeOptions options;
+  options.names.push_back(absl::StrCat(source, ".part"));
+  options.sources.push_back(source);
+  return options;
+}
+
+}  // namespace
+
 NodeBuilder::NodeBuilder(Graph& graph, const std::string& source, WeightStore* store)
-    : Builder(graph, {.names = {source + ".part"}, .sources = {source}}),
-      first_value_id_(graph.value_id_limit()),
-      store_(store) {}
+    : Builder(graph, OptionsFor(source)), first_value_id_(graph.value_id_limit()), store_(store) {}
 
 Tensors NodeBuilder::Fold(const Op& op, const Tensors& operands, const Types& types) const {
   // A reshaped weight is the same memory anyway.
@@ -36,6 +47,8 @@ Values NodeBuilder::EmitAll(Op op, Values inputs) {
   }
   Tensors operands;
   Types types;
+  operands.reserve(inputs.size());
+  types.reserve(inputs.size());
   for (const Value input : inputs) {
     operands.push_back(*ConstantValue(input));
     types.push_back(input.type());

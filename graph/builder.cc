@@ -1,9 +1,20 @@
 #include "graph/builder.h"
 
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+
 namespace netparity {
 
 Values Builder::EmitAll(Op op, Values inputs) {
-  return graph_->Add(std::move(op), std::move(inputs), options_).outputs();
+  // Reports blame no recipe, and a site may have many of both. A session holds them for each shape.
+  const bool is_recipe =
+      options_.sources.size() > 1 && std::ranges::all_of(inputs, &Value::is_constant);
+  NodeOptions options = {
+      .names = options_.names, .backend = options_.backend, .before = options_.before};
+  options.sources.assign(is_recipe ? options_.sources.end() - 1 : options_.sources.begin(),
+                         options_.sources.end());
+  return graph_->Add(std::move(op), std::move(inputs), std::move(options)).outputs();
 }
 
 Value Builder::Filled(TensorType type, double value) {
@@ -61,10 +72,9 @@ void ReplaceNode(Graph& graph, const Node& node, const std::function<Values(Buil
                  std::vector<std::string> sources) {
   if (sources.empty()) sources = node.sources();
   const size_t first_new_id = graph.value_id_limit();
-  Builder builder(graph, {.names = {node.name() + ".part"},
-                          .sources = std::move(sources),
-                          .backend = node.backend(),
-                          .before = &node});
+  NodeOptions options = {.sources = std::move(sources), .backend = node.backend(), .before = &node};
+  options.names.push_back(absl::StrCat(node.name(), ".part"));
+  Builder builder(graph, std::move(options));
   const Values replacements = build(builder);
   for (size_t i = 0; i < replacements.size(); ++i) {
     if (replacements[i].id() >= first_new_id) graph.SwapNames(node.output(i), replacements[i]);

@@ -1,5 +1,6 @@
 #include "graph/graph.h"
 
+#include <absl/container/inlined_vector.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -126,12 +127,14 @@ const Node& Graph::Add(Op op, Values inputs, NodeOptions options) {
 
   if (options.names.empty()) options.names.emplace_back(OpName(op));
   for (size_t i = 0; i < types.size(); ++i) {
-    const std::string wanted =
-        i < options.names.size() ? options.names[i] : fmt::format("{}.{}", options.names[0], i);
-    node.results_.push_back({next_value_id_++, names_.Claim(wanted), std::move(types[i])});
+    if (i == options.names.size())
+      options.names.push_back(fmt::format("{}.{}", options.names[0], i));
+    node.results_.push_back(
+        {next_value_id_++, names_.Claim(options.names[i]), std::move(types[i])});
   }
   node.op_ = std::move(op);
-  node.sources_ = options.sources.empty() ? std::vector{node.name()} : std::move(options.sources);
+  node.sources_ = std::move(options.sources);
+  if (node.sources_.empty()) node.sources_.push_back(node.name());
   node.is_constant_ = ComputedFromConstants(node);
   node.backend_ = node.is_computed() ? options.backend : kReferenceBackend;
 
@@ -150,7 +153,9 @@ Value Graph::AddInput(const std::string& name, TensorType type) {
 }
 
 Value Graph::AddConstant(const std::string& name, Tensor value) {
-  return Add(Constant{std::move(value)}, {}, {.names = {name}}).output();
+  NodeOptions options;
+  options.names.push_back(name);
+  return Add(Constant{std::move(value)}, {}, std::move(options)).output();
 }
 
 void Graph::AddOutput(const std::string& name, Value value) {
@@ -225,7 +230,7 @@ void Graph::SwapNames(Value a, Value b) {
 void Graph::RemoveIfUnused(const Node& node) {
   if (!IsRemovable(node)) return;
   ++revision_;
-  std::vector<const Node*> unused = {&node};
+  absl::InlinedVector<const Node*, 16> unused = {&node};
   while (!unused.empty()) {
     const Node& next = *unused.back();
     unused.pop_back();
@@ -255,6 +260,7 @@ void Graph::RemoveReader(Value value, const Node& reader) {
 }
 
 void Graph::RefreshConstness(const Node& node) {
+  if (node.is_constant_ == ComputedFromConstants(node)) return;
   std::vector<const Node*> pending = {&node};
   while (!pending.empty()) {
     Node& next = Mutable(*pending.back());

@@ -6,16 +6,17 @@ namespace netparity {
 namespace {
 
 void Apply(Rule rule, const Node& root, Graph& graph, PassContext& context) {
-  const Outcome outcome = rule(root);
+  Outcome outcome = rule(root);
   if (!outcome.declined_because.empty()) {
     context.decisions.push_back(
-        {.sources = root.sources(), .declined_because = outcome.declined_because});
+        {.sources = root.sources(), .declined_because = std::move(outcome.declined_because)});
   }
   if (!outcome.build) return;
 
-  const std::vector<std::string> sources = SourcesOf(outcome.absorbed);
+  std::vector<std::string> sources = SourcesOf(outcome.absorbed);
   ReplaceNode(graph, root, [&](Builder& b) { return Values{outcome.build(b)}; }, sources);
-  context.decisions.push_back({.sources = sources, .rounds_constants = outcome.rounds_constants});
+  context.decisions.push_back(
+      {.sources = std::move(sources), .rounds_constants = outcome.rounds_constants});
 }
 
 }  // namespace

@@ -27,6 +27,7 @@ np_library(
     implementation_deps = [
         ":copy_input",
         ":threads",
+        "@netparity_cc//:abseil",
     ],
     deps = [
         ":memory_plan",

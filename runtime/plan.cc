@@ -1,5 +1,6 @@
 #include "runtime/plan.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include <span>
 
 #include "graph/analysis/cost.h"
+#include "graph/analysis/extract.h"
 #include "graph/analysis/late_values.h"
 #include "graph/error.h"
 #include "runtime/threads.h"
@@ -96,6 +98,36 @@ MemoryNeeds ListMemoryNeeds(const Schedule& schedule) {
   return needs;
 }
 
+// Most nodes are weights and their recipes, and a session holds a plan for each of many shapes. The
+// steps have what they need of those, so one node that has no values stands for all of a type.
+void ShedWeights(Plan& plan) {
+  Graph& graph = plan.graph;
+  Tensors& kept = plan.schedule.constants;
+  for (const Node& node : graph.nodes()) {
+    // The store shares what was made of one only for as long as it lives.
+    if (node.Is<Constant>() && node.output().type().byte_size() > kMostBytesByContents)
+      kept.push_back(node.As<Constant>().value);
+  }
+  kept.shrink_to_fit();
+  absl::flat_hash_map<std::pair<DType, Shape>, Value> stand_ins;
+  const auto stand_in = [&](const TensorType& type) {
+    const std::pair key(type.dtype, type.shape);
+    if (const auto found = stand_ins.find(key); found != stand_ins.end()) return found->second;
+    const Constant none = {Tensor::Releasable(
+        type, []() -> Tensor { FailInternal("a session's graph holds no weights"); })};
+    const Value value = graph.Add(none, {}, {.before = &graph.nodes().front()}).output();
+    return stand_ins.emplace(key, value).first->second;
+  };
+  for (const Node* node : ComputedNodes(graph)) {
+    for (size_t i = 0; i < node->inputs().size(); ++i) {
+      const Value old = node->input(i);
+      if (!old.is_constant()) continue;
+      graph.SetInput(*node, i, stand_in(old.type()));
+      graph.RemoveIfUnused(old.producer());
+    }
+  }
+}
+
 std::shared_ptr<const Plan> MakePlan(Rewritten rewritten, const CompileOptions& options) {
   const Backend& backend = FindBackend(options.rewrite.backend);
   const auto plan = std::make_shared<Plan>();
@@ -104,7 +136,7 @@ std::shared_ptr<const Plan> MakePlan(Rewritten rewritten, const CompileOptions& 
   plan->arithmetic = options.kernels.arithmetic;
   plan->threads = GrantedThreadCount(options.threads);
   plan->graph = std::move(rewritten.graph);
-  if (options.keeps_decisions) plan->decisions = std::move(rewritten.decisions);
+  if (!options.only_runs) plan->decisions = std::move(rewritten.decisions);
   plan->fallbacks = FindFallbacks(plan->graph, backend);
   if (!options.allow_fallback) RefuseArithmetic(plan->fallbacks);
   OnThreads(plan->threads, [&] { plan->schedule = BuildSchedule(plan->graph, options.kernels); });
@@ -119,6 +151,7 @@ std::shared_ptr<const Plan> MakePlan(Rewritten rewritten, const CompileOptions& 
   for (const Step& step : plan->schedule.steps) {
     plan->scratch_bytes = std::max(plan->scratch_bytes, step.kernel.scratch_bytes);
   }
+  if (options.only_runs) ShedWeights(*plan);
   return plan;
 }
 

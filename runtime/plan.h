@@ -30,8 +30,9 @@ struct CompileOptions {
   KernelOptions kernels;
   // By default the calling thread's OpenMP setting.
   std::optional<int> threads;
-  // Only checks and reports read them.
-  bool keeps_decisions = true;
+  // If so, the plan keeps neither the passes' decisions nor its graph's weights, which only checks
+  // and reports read.
+  bool only_runs = false;
 };
 
 // A node that runs on the reference although another backend was asked for.

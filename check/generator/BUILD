@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "np_library")
+load("//tools/build:cc.bzl", "np_library", "np_test")
 
 np_library(
     name = "generator",
@@ -20,5 +20,22 @@ np_library(
         "//graph",
         "//graph:random",
         "//kernels/libtorch:evaluate",
+    ],
+)
+
+# Of //runtime, which cannot see the generator.
+np_test(
+    name = "lent_inputs_test",
+    srcs = ["lent_inputs_test.cc"],
+    runs_kernels = True,
+    deps = [
+        ":generator",
+        "//graph:text",
+        "//graph/testing:matchers",
+        "//graph/testing:property",
+        "//kernels/cpu",
+        "//kernels/libtorch:for_tests",
+        "//rewrite:passes",
+        "//runtime",
     ],
 )

@@ -1,5 +1,7 @@
 #include "graph/analysis/extract.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
 #include <set>
 #include <unordered_map>
@@ -108,7 +110,10 @@ Values ResultsOf(const Nodes& nodes) {
 
 std::vector<std::string> SourcesOf(const Nodes& nodes) {
   std::vector<std::string> sources;
-  std::unordered_set<std::string_view> seen;
+  size_t most = 0;
+  for (const Node* node : nodes) most += node->sources().size();
+  sources.reserve(most);
+  absl::flat_hash_set<std::string_view> seen(most);
   for (const Node* node : nodes) {
     for (const std::string& source : node->sources()) {
       if (seen.insert(source).second) sources.push_back(source);

@@ -1,6 +1,8 @@
 #include "graph/support/unique_names.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+#include <absl/strings/str_cat.h>
 
 #include <cstddef>
 #include <functional>
@@ -10,7 +12,11 @@ namespace netparity {
 
 // Every plan's graph has such a table, mostly of names that are gone, so it keeps only their
 // hashes. Two names with one hash would cost the second a needless suffix.
-struct UniqueNames::Claims : absl::flat_hash_map<size_t, int> {};
+struct UniqueNames::Claims {
+  absl::flat_hash_set<size_t> taken;
+  // For those that were wanted more than once.
+  absl::flat_hash_map<size_t, int> last_suffixes;
+};
 
 UniqueNames::UniqueNames() = default;
 UniqueNames::UniqueNames(const UniqueNames& other)
@@ -26,10 +32,13 @@ UniqueNames& UniqueNames::operator=(UniqueNames other) noexcept {
 std::string UniqueNames::Claim(const std::string& wanted) {
   if (!claims_) claims_ = std::make_unique<Claims>();
   const std::hash<std::string> hash;
-  std::string name = wanted;
-  while (!claims_->try_emplace(hash(name), 1).second)
-    name = wanted + "#" + std::to_string(++(*claims_)[hash(wanted)]);
-  return name;
+  const size_t own = hash(wanted);
+  if (claims_->taken.insert(own).second) return wanted;
+  int& suffix = claims_->last_suffixes.try_emplace(own, 1).first->second;
+  while (true) {
+    std::string name = absl::StrCat(wanted, "#", ++suffix);
+    if (claims_->taken.insert(hash(name)).second) return name;
+  }
 }
 
 }  // namespace netparity

@@ -76,6 +76,26 @@ std::optional<Tensor> AsView(const Op& op, const Tensors& operands, const Tensor
                 std::shared_ptr<void>(table, static_cast<char*>(table->mutable_data()) + offset));
 }
 
+// The arithmetic of shapes is mostly picking extents and joining them. Preparing a kernel would
+// cost far more than the copy.
+std::optional<Tensor> AsCopy(const Op& op, const Tensors& operands, const TensorType& type) {
+  constexpr int64_t kMostElements = 64;
+  if (type.element_count() > kMostElements) return std::nullopt;
+  const std::optional<int64_t> first = FirstOfRows(op, operands);
+  if (!first && !(std::holds_alternative<Concat>(op) && type.rank() == 1)) return std::nullopt;
+  Tensor result(type);
+  auto* to = static_cast<char*>(result.mutable_data());
+  if (first) {
+    const Tensor table = operands[0].Loaded();
+    const size_t offset = table.byte_size() / table.shape()[0] * *first;
+    std::copy_n(static_cast<const char*>(table.data()) + offset, result.byte_size(), to);
+    return result;
+  }
+  for (const Tensor& part : operands)
+    to = std::copy_n(static_cast<const char*>(part.data()), part.byte_size(), to);
+  return result;
+}
+
 Kernel PrepareByParts(const Node& node) {
   Kernel kernel = LoopKernel(
       "loop:parts", RowMajorInputs(node), RowMajorOutputs(node),
@@ -109,11 +129,13 @@ Kernel Prepare(const Node& node, Operands operands) {
 
 Tensors Evaluate(const Op& op, const Tensors& operands) {
   Types given;
+  given.reserve(operands.size());
   for (const Tensor& operand : operands) given.push_back(operand.type());
   const Types types = InferTypes(op, given);
   if (IsOneOf<Identity, Copy, Reshape>(op)) return {operands[0].Reshaped(types[0].shape)};
   if (std::ranges::all_of(types, [](const TensorType& type) { return type.element_count() == 0; }))
     return Tensors(types.begin(), types.end());
+  if (std::optional<Tensor> copy = AsCopy(op, operands, types[0])) return {*std::move(copy)};
   if (std::optional<Tensor> view = AsView(op, operands, types[0])) return {*std::move(view)};
   if (!IsComposite(op)) return RunPrimitive(op, operands);
   Tensors results =

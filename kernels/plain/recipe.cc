@@ -1,7 +1,8 @@
 #include "kernels/plain/recipe.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
-#include <unordered_map>
 #include <utility>
 
 #include "graph/analysis/cost.h"
@@ -14,7 +15,7 @@ namespace netparity::plain {
 Recipe::Recipe(Value constant) {
   if (!constant.is_constant()) FailInternal("{} is not a constant", constant.name());
   // The number of each node's first result.
-  std::unordered_map<const Node*, int64_t> numbers;
+  absl::flat_hash_map<const Node*, int64_t> numbers;
   const auto number = [&](Value value) {
     return numbers.at(&value.producer()) + static_cast<int64_t>(value.index());
   };

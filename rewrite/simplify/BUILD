@@ -7,6 +7,7 @@ np_pass(
     deps = [
         "//graph:text",
         "//rewrite:pipeline",
+        "@netparity_cc//:abseil",
     ],
 )
 

@@ -1,8 +1,12 @@
 // Common subexpressions: of two nodes with the same operator, attributes and operands, one goes.
 
+#include <absl/container/flat_hash_map.h>
+#include <absl/hash/hash.h>
+
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 
 #include "graph/analysis/extract.h"
 #include "graph/error.h"
@@ -29,9 +33,23 @@ std::string KeyOf(const Node& node) {
   return key;
 }
 
+size_t RoughHashOf(const Node& node) {
+  size_t hash = node.op().index();
+  for (const Value input : node.inputs())
+    hash = absl::HashOf(hash, input.producer().Is<Constant>() ? 0 : input.id() + 1);
+  return hash;
+}
+
 void MergeDuplicates(Graph& graph, PassContext& context) {
   std::unordered_map<std::string, const Node*> firsts;
+  // A key is slow to make, so a node gets one only once another is roughly like it. Null from then
+  // on.
+  absl::flat_hash_map<size_t, const Node*> without_key;
   for (const Node* node : ComputedNodes(graph)) {
+    const auto [alike, is_alone] = without_key.try_emplace(RoughHashOf(*node), node);
+    if (is_alone) continue;
+    if (const Node* earlier = std::exchange(alike->second, nullptr))
+      firsts.emplace(KeyOf(*earlier), earlier);
     const auto [first, is_new] = firsts.emplace(KeyOf(*node), node);
     if (is_new) continue;
     context.decisions.push_back({.sources = node->sources()});

@@ -25,7 +25,7 @@ size_t HashOfShapes(const NamedTensors& inputs) {
 PlanCache::PlanCache(Blueprint blueprint, CompileOptions options, size_t most_routes)
     : blueprint_(std::move(blueprint)), options_(std::move(options)), most_routes_(most_routes) {
   options_.kernels.store = std::make_shared<WeightStore>();
-  options_.keeps_decisions = false;
+  options_.only_runs = true;
   options_.least_lent_bytes = kLeastLentBytes;
   // Whichever thread compiles a plan, it must come out the same.
   options_.threads = GrantedThreadCount(options_.threads);

@@ -262,6 +262,11 @@ class Importer final : public Host {
   void Lower(Frame& frame) {
     const Body::Step& step = frame.present();
     const wire::NodeProto& node = *step.proto;
+    // A trace must show each node of the file, and a store means that there will be many imports.
+    if (!step.repeats.empty() && options_->trace == nullptr && options_->store != nullptr) {
+      frame.scope.Define(node.output(0), *frame.scope.Own(step.repeats));
+      return;
+    }
     const std::string name = frame.present_name();
     if (&frame != &main_) inner_types_.emplace(name, node.op_type());
     NodeBuilder builder(graph_, name, options_->store);
@@ -272,11 +277,12 @@ class Importer final : public Host {
                  .host = *this,
                  .type = step.type,
                  .output_count = static_cast<size_t>(node.output_size())};
+    site.data.reserve(node.input_size());
     for (const std::string& input : node.input()) {
-      const std::optional<Datum> datum =
+      std::optional<Datum> datum =
           input.empty() ? Datum() : frame.scope.Find(input, program_->file(), graph_);
       Require(datum.has_value(), "reads {}, which nothing defines", input);
-      site.data.push_back(*datum);
+      site.data.push_back(*std::move(datum));
     }
     // A loop may carry an empty optional.
     const bool takes_tensors = step.rule != nullptr && step.rule->lower != nullptr;

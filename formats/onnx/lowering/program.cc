@@ -44,6 +44,7 @@ Program::Program(const std::filesystem::path& path, Weights weights) : file_(pat
   file_.ReadTensors(weights);
   AddGraph(file_.graph(), opset);
   RefuseWhatIsMissing();
+  FindRepeatedConstants(graphs_.at(&file_.graph()));
   for (const Body::Step& step : main().steps)
     operator_types_->emplace(step.name, step.proto->op_type());
 }
@@ -74,6 +75,33 @@ void Program::AddGraph(const wire::GraphProto& graph, int64_t opset) {
     NoteElementType(output.type().tensor_type().elem_type());
   }
   AddSteps(graph.node(), body);
+}
+
+// Exporters write one for each use of a number. They can be a quarter of the nodes, and each would
+// be lowered again for every set of shapes.
+void Program::FindRepeatedConstants(Body& body) const {
+  constexpr int64_t kMostElements = 8;
+  absl::flat_hash_map<std::string, std::string_view> firsts;
+  for (Body::Step& step : body.steps) {
+    const wire::NodeProto& node = *step.proto;
+    if (step.type != "Constant" || node.input_size() > 0 || node.output_size() != 1 ||
+        node.output(0).empty() || node.attribute_size() != 1 ||
+        node.attribute(0).name() != "value" ||
+        node.attribute(0).type() != wire::AttributeProto::TENSOR ||
+        !node.attribute(0).ref_attr_name().empty())
+      continue;
+    try {
+      const Tensor value = file_.ValueOf(node.attribute(0).t());
+      if (value.size() > kMostElements) continue;
+      const std::string_view bytes(static_cast<const char*>(value.data()), value.byte_size());
+      const auto [first, is_new] = firsts.emplace(
+          fmt::format("{} {}{}", node.attribute(0).t().data_type(), value.type(), bytes),
+          node.output(0));
+      if (!is_new) step.repeats = first->second;
+    } catch (const Error&) {
+      continue;  // Lowering it says what is wrong.
+    }
+  }
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): it refuses to go deep.

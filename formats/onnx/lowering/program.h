@@ -22,6 +22,8 @@ struct Body {
     std::string type;
     // How messages name it.
     std::string context;
+    // For a small Constant, the output of an earlier one that has the same value, if there is one.
+    std::string_view repeats;
   };
 
   std::vector<std::string_view> inputs;
@@ -74,6 +76,7 @@ class Program {
   void AddSteps(const NodeList& nodes, Body& body);
   void AddBodies(const google::protobuf::RepeatedPtrField<wire::AttributeProto>& attributes,
                  int64_t opset);
+  void FindRepeatedConstants(Body& body) const;
   void NoteElementType(int64_t element_type);
   void RefuseWhatIsMissing() const;
 

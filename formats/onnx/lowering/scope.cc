@@ -6,8 +6,7 @@
 namespace netparity::onnx {
 
 void Scope::Define(std::string_view name, Datum datum) {
-  Require(!data_.contains(name), "{} is defined twice", name);
-  data_[name] = std::move(datum);
+  Require(data_.try_emplace(name, std::move(datum)).second, "{} is defined twice", name);
 }
 
 const Datum* Scope::Own(std::string_view name) const {

@@ -2,6 +2,7 @@ exports_files([
     ".clang-tidy",
     "README.md",
     "docs/python.md",
+    "examples/generate.py",
     "pyproject.toml",
 ])
 

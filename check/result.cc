@@ -18,9 +18,15 @@ std::string_view format_as(Verdict verdict) {
 }
 
 std::string_view format_as(Culprit culprit) {
-  constexpr auto kNames =
-      std::to_array<std::string_view>({"pass", "kernel", "executor", "candidate", "rounding"});
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"pass", "kernel", "executor", "candidate", "rounding", "model"});
   return kNames.at(static_cast<size_t>(culprit));
+}
+
+std::string_view format_as(DecoderTrial::Outcome outcome) {
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"holds", "broken", "restricted", "left out"});
+  return kNames.at(static_cast<size_t>(outcome));
 }
 
 std::string format_as(const Blame& blame) {

@@ -67,6 +67,8 @@ enum class Culprit : std::uint8_t {
   kCandidate,
   // Every step is right, and the caller's tolerance is tighter than float32.
   kRounding,
+  // A decoder that contradicts itself, whoever runs it.
+  kModel,
 };
 std::string_view format_as(Culprit culprit);
 
@@ -130,6 +132,27 @@ struct SearchSummary {
   std::vector<std::string> notes;
 };
 
+// One of the things that must hold of any decoder, and what came of trying it.
+struct DecoderTrial {
+  enum class Outcome : std::uint8_t {
+    kHolds,
+    kBroken,
+    // The file says that it does not take such inputs, or fails on them.
+    kRestricted,
+    // The user has ruled such inputs out, or nothing could be learnt from them.
+    kLeftOut,
+  };
+
+  // "padding on the left changes nothing"
+  std::string rule;
+  Outcome outcome = Outcome::kHolds;
+  // Relative, in L2, of the output that differs most.
+  double error = 0;
+  // For the last two outcomes.
+  std::string reason;
+};
+std::string_view format_as(DecoderTrial::Outcome outcome);
+
 struct CheckResult {
   Verdict verdict = Verdict::kEquivalent;
   // Why it is not equivalent and, if it is inconclusive, how to cure that.
@@ -149,6 +172,8 @@ struct CheckResult {
   SearchSummary search;
   // Only for a candidate that is the model in low precision, and has no fault.
   std::optional<Loss> loss;
+  // Only for a decoder that is checked with no other file.
+  std::vector<DecoderTrial> decoder_trials;
 
   // Sets the verdict and the reasons from the blame and the doubts.
   void Conclude();

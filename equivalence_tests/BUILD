@@ -164,6 +164,7 @@ np_library(
     copts = TEST_COPTS,
     deps = [
         ":harness",
+        "//check/data:inputs",
         "//graph/testing:graph_picker",
         "//graph/testing:property",
         "//kernels/libtorch:evaluate",

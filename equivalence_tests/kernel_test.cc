@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "check/data/inputs.h"
 #include "equivalence_tests/harness.h"
 #include "equivalence_tests/layers.h"
 #include "graph/error.h"
@@ -45,7 +46,8 @@ class KernelTest : public OwnKernelTest, public testing::WithParamInterface<bool
     const Node& node = graph.outputs()[0].value.producer();
     std::vector<Operand> operands;
     for (const Value input : node.inputs()) {
-      operands.push_back({Layout::RowMajor(input.rank())});
+      operands.push_back(
+          {.layout = Layout::RowMajor(input.rank()), .store = std::make_shared<WeightStore>()});
       if (input.name() == "w") operands.back().constant = Tensor::Filled(input.type(), weight);
     }
     std::vector<std::string> names;
@@ -73,6 +75,25 @@ TEST_P(KernelTest, Depthwise) {
 
 TEST_P(KernelTest, SparseRow) {
   ForAll(60, [] { ExpectRight("sparse_row", PickProduct(GetParam(), 1)); });
+}
+
+TEST_P(KernelTest, CompactProduct) {
+  ForAll(40, [] { ExpectRight("compact", PickCompactProduct(GetParam())); });
+}
+
+TEST_P(KernelTest, CompactTable) {
+  ForAll(12, [] {
+    GraphPicker p;
+    const DType type = PickOf({DType::kBf16, DType::kF16, DType::kU8});
+    const ValueRange range = IsFloat(type) ? ValueRange{-0.01, 0.01} : ValueRange{0, 255};
+    const Tensor table =
+        RandomTensor({WideType(type), {2000, 37}}, range, PickSeed()).ConvertedTo(type);
+    const Value rows = p.Given(RandomTensor({PickOf({DType::kI64, DType::kI32}), {2, Pick(1, 400)}},
+                                            {-2000, 1999}, PickSeed()));
+    ExpectRight("compact",
+                p.Finish({p.b().Emit(Gather{0},
+                                     {p.b().Literal(table.ConvertedTo(WideType(type))), rows})}));
+  });
 }
 
 TEST_P(KernelTest, WinogradOfThreeByThree) {
@@ -137,6 +158,18 @@ TEST_F(RuleTest, WeighsMultiplicationsAgainstWeights) {
   EXPECT_EQ(pooled(1, 512), "sparse_row");
   EXPECT_NE(pooled(4, 128), "sparse_row");
   EXPECT_EQ(FirstChoice("x = Input f32[1,512] v = Input f32[99,512] y = Linear(x, v)"), "onednn");
+}
+
+TEST_F(RuleTest, StoresWeightsIn16BitsOnlyIfThatLosesNothing) {
+  const auto is_compact = [](double weight, const char* shape = "[256,256]") {
+    return Choices(fmt::format("x = Input f32[5,256] w = Input f32{} y = Linear(x, w)", shape),
+                   weight)[0] == "compact";
+  };
+  for (const double weight : {1 + 0x1p-7, 0x1p100, 1 + 0x1p-10, 0x1p-24 * 1023})
+    EXPECT_TRUE(is_compact(weight)) << weight;
+  for (const double weight : {1 + 0x1p-11, 65536 + 64.0, 0x1p-25 * 1023, double{INFINITY}})
+    EXPECT_FALSE(is_compact(weight)) << weight;
+  EXPECT_FALSE(is_compact(1, "[8,256]"));
 }
 
 TEST_F(RuleTest, OffersDepthwiseOnlyForWhatItCanRun) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "check/data/inputs.h"
 #include "graph/error.h"
 #include "graph/testing/property.h"
 #include "kernels/libtorch/evaluate_op.h"
@@ -30,6 +31,10 @@ Example Finish(GraphPicker& p, Layer op, Values inputs, bool may_sum = true) {
   if (PickBool())
     op.post_ops.steps.emplace_back(
         Unary{PickOf({kRelu, kClip, kGelu, kHardSwish, kSilu, kTanh}), -0.5, 1});
+  if (!std::is_same_v<Layer, Conv> && PickBool()) {
+    inputs.push_back(p.Parameter(p.b().Emit(op, inputs).shape()));
+    op.post_ops.steps.emplace_back(Binary{BinaryKind::kMul});
+  }
   return p.Finish(p.b().EmitAll(op, inputs));
 }
 
@@ -75,6 +80,20 @@ Example PickDepthwiseConv(bool non_finite) {
   return Finish(p, Conv{.window = window, .groups = channels},
                 {p.Activation(ImageShape(Pick(1, 3), channels, image)), weights},
                 /*may_sum=*/false);
+}
+
+Example PickCompactProduct(bool non_finite) {
+  GraphPicker p(non_finite);
+  const auto [in, out] =
+      PickOf<std::pair<int64_t, int64_t>>({{256, 256}, {33, 2001}, {2101, 33}, {515, 130}});
+  const Value x = p.Activation({PickOf<int64_t>({1, 1, 3, 4, 13, 200}), in});
+  const bool is_linear = PickBool();
+  const double limit = std::sqrt(3.0 / static_cast<double>(in));
+  const Tensor drawn = RandomTensor({DType::kF32, is_linear ? Shape{out, in} : Shape{in, out}},
+                                    {-limit, limit}, PickSeed());
+  const Value weights = p.b().Literal(
+      drawn.ConvertedTo(PickOf({DType::kBf16, DType::kF16})).ConvertedTo(DType::kF32));
+  return is_linear ? Finish(p, Linear{}, {x, weights}) : Finish(p, MatMul{}, {x, weights});
 }
 
 Example PickProduct(bool non_finite, int64_t rows) {

@@ -15,6 +15,8 @@ Example PickDenseConv(bool non_finite);
 Example PickWinogradConv(bool non_finite, int64_t kernel);
 Example PickDepthwiseConv(bool non_finite);
 Example PickProduct(bool non_finite, int64_t rows);
+// Its weights fit 16 bits.
+Example PickCompactProduct(bool non_finite);
 
 // Skips the test where our own kernels cannot run.
 class OwnKernelTest : public BackendTest {

@@ -22,6 +22,7 @@
 #include "graph/ops/reduction.h"
 #include "graph/ops/selection.h"
 #include "graph/ops/spatial.h"
+#include "graph/ops/transformer.h"
 
 namespace netparity {
 
@@ -35,7 +36,8 @@ using Op = std::variant<
     Identity, Copy, Reshape, Transpose, Concat, Slice, Expand, Pad,
     Gather, GatherElements, GatherNd, Scatter, Blend,
     Quantize, DynamicRange, Dequantize, Snap, IntegerLayer, BlockedLinear,
-    ConvWeightGradient, PoolGradient, BatchNormGradient>;
+    ConvWeightGradient, PoolGradient, BatchNormGradient,
+    RmsNorm, Rotation, GroupedAttention>;
 // clang-format on
 
 template <typename... Ops>

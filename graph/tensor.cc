@@ -55,11 +55,17 @@ Tensor::Tensor(TensorType type)
 
 struct Tensor::Source {
   std::function<Tensor()> make;
+  MakePart make_part;
   std::mutex mutex;
   std::shared_ptr<void> held;
   // Someone else may still hold them.
   std::weak_ptr<void> released;
   bool is_pinned = false;
+
+  bool GoesByParts() {
+    const std::scoped_lock lock(mutex);
+    return make_part && !held;
+  }
 
   // NOLINTNEXTLINE(misc-no-recursion): WeightStore keeps chains of sources short.
   std::shared_ptr<void> Load(bool pins) {
@@ -71,8 +77,10 @@ struct Tensor::Source {
   }
 };
 
-Tensor Tensor::Releasable(TensorType type, std::function<Tensor()> make, const Tensor* values) {
+Tensor Tensor::Releasable(TensorType type, std::function<Tensor()> make, const Tensor* values,
+                          MakePart make_part) {
   const auto source = std::make_shared<Source>();
+  source->make_part = std::move(make_part);
   source->make = std::move(make);
   if (values != nullptr) source->held = values->Loaded().data_;
   Tensor tensor(std::move(type), source);
@@ -93,6 +101,27 @@ void Tensor::Release() const {
   Source& source = *static_cast<Source*>(data_.get());
   const std::scoped_lock lock(source.mutex);
   if (source.held && !source.is_pinned) source.released = std::exchange(source.held, nullptr);
+}
+
+Tensor Tensor::Rows(int64_t first, int64_t count) const {
+  TensorType type = type_;
+  type.shape.at(0) = count;
+  const int64_t start = first * ElementCount(shape(), 1, type.rank());
+  if (auto* source = static_cast<Source*>(data_.get()); sources_ > 0 && source->GoesByParts())
+    return source->make_part(start, type.element_count()).Reshaped(type.shape);
+  const std::shared_ptr<void> whole = Loaded().data_;
+  return {std::move(type), std::shared_ptr<void>(whole, static_cast<std::byte*>(whole.get()) +
+                                                            (start * ByteSize(dtype())))};
+}
+
+bool Tensor::ForEachRows(const std::function<bool(int64_t, const Tensor&)>& visit) const {
+  constexpr int64_t kElements = 1 << 17;
+  const int64_t rows = shape().at(0);
+  const int64_t step = std::max<int64_t>(1, kElements * rows / std::max<int64_t>(size_, 1));
+  for (int64_t first = 0; first < rows; first += step) {
+    if (!visit(first, Rows(first, std::min(step, rows - first)))) return false;
+  }
+  return true;
 }
 
 Tensor Tensor::Filled(TensorType type, double value) {

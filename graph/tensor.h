@@ -33,11 +33,13 @@ class Tensor {
   static Tensor Borrowing(TensorType type, void* data) {
     return {std::move(type), std::shared_ptr<void>(std::shared_ptr<void>(), data)};
   }
-  // One that need not hold its values, since `make` gives them again: by reading a file, say. It
-  // starts with `values`, if there are any. The first call of data() makes it hold them for good,
-  // so code that only passes over them asks for Loaded().
+  // Gives so many elements from the first on, in any shape.
+  using MakePart = std::function<Tensor(int64_t first, int64_t count)>;
+  // One that need not hold its values, since `make` gives them whenever they are needed: by reading
+  // a file, say. It starts with `values`, if there are any. The first call of data() makes it hold
+  // them for good, so code that only passes over them asks for Loaded() or for parts.
   static Tensor Releasable(TensorType type, std::function<Tensor()> make,
-                           const Tensor* values = nullptr);
+                           const Tensor* values = nullptr, MakePart make_part = nullptr);
 
   static Tensor Filled(TensorType type, double value);
 
@@ -66,6 +68,10 @@ class Tensor {
   // The same values in an ordinary tensor. A releasable one holds them until Release().
   Tensor Loaded() const;
   void Release() const;
+  // Those rows of its first axis. Where it can, a releasable tensor makes no others.
+  Tensor Rows(int64_t first, int64_t count) const;
+  // Calls visit(first row, rows) for a few at a time, while that gives true. Gives whether it did.
+  bool ForEachRows(const std::function<bool(int64_t first, const Tensor& rows)>& visit) const;
 
   // These throw unless T is the element type.
   template <typename T>

@@ -16,7 +16,7 @@ void AppendBytes(std::string& key, const void* data, size_t size) {
 }  // namespace
 
 Tensor WeightStore::Derived(const TensorType& type, std::string_view how, const Tensors& from,
-                            const Derive& derive) {
+                            const Derive& derive, const DeriveRows& derive_rows) {
   std::string key = KeyOf("derived " + std::string(how), from);
   if (const std::optional<Tensor> found = Find(key)) return *found;
   const auto make = [derive, from] {
@@ -28,43 +28,57 @@ Tensor WeightStore::Derived(const TensorType& type, std::string_view how, const 
     }
     return result;
   };
+  // A reshaped tensor asks for parts that need not be whole rows.
+  const auto make_part = [derive_rows, from, type](int64_t first, int64_t count) {
+    const int64_t width = ElementCount(type.shape, 1, type.rank());
+    const int64_t rows = ((first % width) + count + width - 1) / width;
+    return derive_rows(from, first / width, rows)
+        .Reshaped({rows * width})
+        .Rows(first % width, count);
+  };
   // Making and freeing a chain of releasable tensors is recursive.
   constexpr int kLongestChain = 16;
   int chain = 0;
   for (const Tensor& operand : from) chain = std::max<int>(chain, operand.sources_);
-  Tensor result = type.byte_size() < kLeastReleasableBytes || chain == kLongestChain
-                      ? make()
-                      : Tensor::Releasable(type, make);
+  Tensor result =
+      type.byte_size() < kLeastReleasableBytes || chain == kLongestChain
+          ? make()
+          : Tensor::Releasable(type, make, nullptr, derive_rows ? make_part : Tensor::MakePart());
   if (result.sources_ > 0) result.sources_ += chain;
   Keep(std::move(key), from, result);
   return result;
 }
 
-Tensor WeightStore::Packed(const Tensor& weights, std::string_view format, const Pack& pack) {
+Tensor WeightStore::PackedByRows(const Tensor& weights, std::string_view format, const Pack& pack) {
   std::string key = KeyOf("packed " + std::string(format), {&weights, 1});
   if (const std::optional<Tensor> found = Find(key)) return *found;
-  Tensor packed = pack(weights.Loaded());
+  Tensor packed = pack(weights);
   Keep(std::move(key), {&weights, 1}, packed);
   const std::scoped_lock lock(mutex_);
   ++packings_;
   return packed;
 }
 
-bool WeightStore::IsFinite(const Tensor& weights) {
-  if (weights.byte_size() < kLeastReleasableBytes) return AllFinite(weights);
-  std::string key = KeyOf("finite", {&weights, 1});
+bool WeightStore::Passes(const Tensor& weights, std::string_view what,
+                         bool (*test)(const Tensor&)) {
+  if (weights.byte_size() < kLeastReleasableBytes) return test(weights);
+  std::string key = KeyOf("test " + std::string(what), {&weights, 1});
   {
     const std::scoped_lock lock(mutex_);
     const auto found = entries_.find(key);
-    if (found != entries_.end() && found->second.IsCurrent())
-      return found->second.is_finite == true;
+    if (found != entries_.end() && found->second.IsCurrent()) return found->second.passes == true;
   }
-  const bool is_finite = AllFinite(weights.Loaded());
+  const bool passes = test(weights);
   Entry entry = EntryFor({&weights, 1});
-  entry.is_finite = is_finite;
+  entry.passes = passes;
   const std::scoped_lock lock(mutex_);
   Insert(std::move(key), std::move(entry));
-  return is_finite;
+  return passes;
+}
+
+bool WeightStore::IsFinite(const Tensor& weights) {
+  return !IsFloat(weights.dtype()) ||
+         Passes(weights, "finite", [](const Tensor& all) { return AllFinite(all.Loaded()); });
 }
 
 size_t WeightStore::packings() const {
@@ -73,7 +87,7 @@ size_t WeightStore::packings() const {
 }
 
 bool WeightStore::Entry::IsCurrent() const {
-  return (is_finite || !result.expired()) &&
+  return (passes.has_value() || !result.expired()) &&
          std::ranges::none_of(operands, &std::weak_ptr<void>::expired);
 }
 

@@ -31,17 +31,25 @@ inline constexpr size_t kLeastReleasableBytes = 64 << 10;
 class WeightStore {
  public:
   using Derive = std::function<Tensor(const Tensors& from)>;
+  using DeriveRows = std::function<Tensor(const Tensors& from, int64_t first, int64_t count)>;
   using Pack = std::function<Tensor(const Tensor& weights)>;
 
   // derive(from), which is of that type. `how` must tell it from every other function. A large
-  // result is releasable, and is computed only when its values are needed.
+  // result is releasable, and is computed only when its values are needed. With `derive_rows`, some
+  // rows of it need no more than those.
   Tensor Derived(const TensorType& type, std::string_view how, const Tensors& from,
-                 const Derive& derive);
+                 const Derive& derive, const DeriveRows& derive_rows = nullptr);
 
   // pack(weights), at once. `format` must tell it from every other function.
-  Tensor Packed(const Tensor& weights, std::string_view format, const Pack& pack);
+  Tensor Packed(const Tensor& weights, std::string_view format, const Pack& pack) {
+    return PackedByRows(weights, format, [&](const Tensor& all) { return pack(all.Loaded()); });
+  }
+  // The same for a function that takes a few rows at a time, so that the weights are not loaded.
+  Tensor PackedByRows(const Tensor& weights, std::string_view format, const Pack& pack);
 
-  // AllFinite, without reading large weights twice.
+  // test(weights), without reading large weights twice. `what` must tell it from every other test.
+  // They may be releasable.
+  bool Passes(const Tensor& weights, std::string_view what, bool (*test)(const Tensor&));
   bool IsFinite(const Tensor& weights);
 
   // How many times it has called a Pack.
@@ -55,7 +63,7 @@ class WeightStore {
     std::weak_ptr<void> result;
     uint8_t sources = 0;
     // In place of a result.
-    std::optional<bool> is_finite;
+    std::optional<bool> passes;
 
     bool IsCurrent() const;
   };

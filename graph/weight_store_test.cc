@@ -4,6 +4,8 @@
 
 #include <cmath>
 #include <cstdint>
+#include <numeric>
+#include <utility>
 
 namespace netparity {
 namespace {
@@ -32,6 +34,24 @@ TEST_F(WeightStoreTest, AReleasedTensorIsMadeAgainOnlyIfNobodyHoldsIt) {
   weights.Release();
   EXPECT_EQ(weights.Reshaped({2, kLeastReleasableBytes / 2}).Loaded().At(0), 1);
   EXPECT_EQ(reads, 2);
+}
+
+TEST_F(WeightStoreTest, RowsOfADerivedTensorNeedNoOthers) {
+  const auto rows = [](const Tensors& /*from*/, int64_t first, int64_t count) {
+    Tensor numbers(TensorType{DType::kI64, {count, 3}});
+    std::iota(numbers.mutable_values<int64_t>().begin(), numbers.mutable_values<int64_t>().end(),
+              3 * first);
+    return numbers;
+  };
+  const Tensor derived =
+      store.Derived({DType::kI64, {100'000, 3}}, "numbers", {weights}, FirstDoubled, rows);
+  EXPECT_EQ(derived.Reshaped({150'000, 2}).Rows(5, 2).ToInts(), (Ints{10, 11, 12, 13}));
+  int64_t next = 0;
+  EXPECT_TRUE(derived.ForEachRows([&](int64_t first, const Tensor& part) {
+    return std::exchange(next, first + part.shape()[0]) == first && part.ToInts()[0] == 3 * first;
+  }));
+  EXPECT_EQ(next, 100'000);
+  EXPECT_EQ(reads, 0);
 }
 
 TEST_F(WeightStoreTest, APointerIntoAReleasableTensorStaysGood) {
@@ -91,4 +111,5 @@ TEST_F(WeightStoreTest, ALongChainNeedsNoDeepRecursion) {
 }
 
 }  // namespace
+
 }  // namespace netparity

@@ -21,10 +21,15 @@ np_library(
     name = "sources",
     srcs = ["sources.cc"],
     hdrs = ["sources.h"],
-    implementation_deps = ["//check/search/inputs:early"],
+    implementation_deps = [
+        "//check/decoders:sizes",
+        "//check/search/inputs:early",
+    ],
     deps = [
         ":request",
         "//check/copies:copy",
+        "//check/decoders:pair",
+        "//check/decoders:player",
         "//check/exports:examples",
         "//check/exports:original",
         "//check/search/sizes",
@@ -96,10 +101,12 @@ np_library(
     ],
     hdrs = ["judge.h"],
     implementation_deps = [
+        ":decoders",
         ":onnx_copy",
         "//check/candidates",
         "//check/candidates:shown_codes",
         "//check/copies:loss_meter",
+        "//check/decoders:sizes",
         "//check/paths:choices",
         "//check/reduce",
         "//check/search",
@@ -155,8 +162,10 @@ np_library(
     srcs = ["inject_bugs.cc"],
     hdrs = ["inject_bugs.h"],
     implementation_deps = [
+        ":decoders",
         "//check/strength:conditional_bugs",
         "//check/strength:copy_bugs",
+        "//check/strength:decoder_bugs",
     ],
     deps = [
         ":judge",
@@ -189,4 +198,20 @@ np_library(
         "//rewrite/netdef",
     ],
     deps = [":judge"],
+)
+
+np_library(
+    name = "decoders",
+    srcs = ["decoders.cc"],
+    hdrs = ["decoders.h"],
+    implementation_deps = [
+        "//check/search/inputs:draws",
+        "//formats/decoders:calls",
+    ],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":job",
+        "//check/decoders:rules",
+        "//check/search",
+    ],
 )

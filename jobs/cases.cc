@@ -96,6 +96,11 @@ bool MoveToWitness(Job& job) {
   const CheckResult result = Judge(job);
   if (!result.blame) return false;
   const Finding& finding = result.findings.at(0);
+  if (finding.sizes.empty() && !result.decoder_trials.empty())
+    FailUnsupported(
+        "{}: the fault shows only between two calls, so there is no smaller case; `check "
+        "--witness` saves the wrong one",
+        job.name);
   ByName<Shape> overrides;
   for (const Declaration& input : job.sources->model.interface.overridable) {
     if (finding.witness.contains(input.name))

@@ -6,9 +6,11 @@
 
 #include "check/strength/conditional_bugs.h"
 #include "check/strength/copy_bugs.h"
+#include "check/strength/decoder_bugs.h"
 #include "check/strength/injection.h"
 #include "graph/error.h"
 #include "graph/support/random.h"
+#include "jobs/decoders.h"
 #include "kernels/libtorch/evaluate.h"
 #include "runtime/context.h"
 
@@ -65,7 +67,7 @@ Injection Try(const Job& clean, const ConditionalBug& bug) {
   job.request.tuning_file.reset();
   job.compile = (bug.culprit == Culprit::kPass ? WithWrongPass : WithWrongKernel)(
       clean.compile, bug.node->name(), bug.bug);
-  const CheckResult result = Judge(job, {.words_conditions = false});
+  const CheckResult result = Judge(job, {.words_conditions = false, .tries_rules = false});
   const NamedTensors inputs = MakeInputs(job.model.graph, job.inputs);
   Injection injection = {.culprit = bug.culprit,
                          .kind = bug.bug.kind,
@@ -98,6 +100,49 @@ void InjectConditionalBugs(const Job& clean, bool full, Strength& strength) {
     progress("injecting bugs that need a condition",
              static_cast<double>(i) / static_cast<double>(bugs.size()));
     strength.injections.push_back(Try(clean, bugs[i]));
+  }
+}
+
+// The file itself is wrong, so our rewrite agrees with it, and only the rules of decoders can tell.
+Injection TryInFile(const Job& clean, const FileBug& bug, const NamedTensors& inputs) {
+  Player player = clean.sources->MakePlayer(clean.inputs.seed, [&](const ImportOptions& options) {
+    Model model = clean.sources->model.blueprint(options);
+    bug.inject(model.graph);
+    return model;
+  });
+  const std::vector<Finding> findings = TryRules(player, DrawTokens(clean), UsesOf(clean)).findings;
+  Graph wrong = clean.model.graph.Clone();
+  bug.inject(wrong);
+  return {
+      .culprit = Culprit::kModel,
+      .kind = bug.kind,
+      .nodes = {bug.node},
+      .caught = !findings.empty(),
+      .caught_by_allclose =
+          FindDifference(Evaluate(wrong, inputs), Evaluate(clean.model.graph, inputs)).has_value(),
+      .blamed = !findings.empty() && std::ranges::count(findings[0].blame.site.nodes, bug.node) > 0,
+      .fully_checked = true,
+      .explanation = "no rule of decoders was broken"};
+}
+
+void InjectIntoDecoder(const CheckedJob& clean, bool full, Strength& strength) {
+  const Job& job = clean.job;
+  const auto holds = [&](std::string_view word) {
+    return std::ranges::any_of(clean.result.decoder_trials, [&](const DecoderTrial& trial) {
+      return trial.outcome == DecoderTrial::Outcome::kHolds &&
+             trial.rule.find(word) != std::string::npos;
+    });
+  };
+  if (!holds("steps")) return;
+  std::vector<FileBug> bugs =
+      FileBugs(job.sources->decoder.value(), job.model.graph, /*takes_padding=*/holds("left"));
+  if (!full) bugs = Sample(bugs, [](const FileBug& bug) { return bug.kind; }, job.inputs.seed);
+  const NamedTensors inputs = MakeInputs(job.model.graph, OrdinaryInputsOf(job));
+  const Progress progress = job.request.begin_progress();
+  for (size_t i = 0; i < bugs.size(); ++i) {
+    progress("injecting bugs into the file",
+             static_cast<double>(i) / static_cast<double>(bugs.size()));
+    strength.injections.push_back(TryInFile(job, bugs[i], inputs));
   }
 }
 
@@ -177,6 +222,7 @@ InjectedJob InjectBugs(const Request& request, bool full) {
     return MeasureStrength(job.model.graph, job.compile, {options, full});
   });
   if (request.search_effort > 0) InjectConditionalBugs(job, full, *injected.strength);
+  InjectIntoDecoder(injected.clean, full, *injected.strength);
   return injected;
 }
 

@@ -40,6 +40,8 @@ void ImportCandidate(Job& job, Task task, bool was_read = false, const PathWish&
   const std::string name = job.request.candidate_name().value();
   const bool is_searched =
       job.request.search_effort > 0 && (was_read || !source.interface().outputs.empty());
+  const std::optional<DecoderPair>& decoders = job.sources->decoder_pair;
+  if (decoders) decoders->AddCandidatesInputs(job.model.graph);
   if (const auto misfit = is_searched ? source.Misfit(job.model) : std::nullopt) {
     job.refusal = BlameRefusal({}, {}, *misfit);
     return;
@@ -55,12 +57,34 @@ void ImportCandidate(Job& job, Task task, bool was_read = false, const PathWish&
   }
   for (const std::string& note : job.candidate->notes)
     job.model.notes.push_back(fmt::format("{}: {}", name, note));
+  if (decoders) {
+    DecoderPair::Matched matched = decoders->Match(job.model.graph, job.candidate->graph);
+    std::ranges::move(matched.notes, std::back_inserter(job.model.notes));
+    job.counts_past = matched.counts_past;
+  }
   WithContext(name, [&] {
     const bool is_packed = task == Task::kRun || job.compile.rewrite.backend != kReferenceBackend;
     RequireRoomFor(is_packed ? task : Task::kCheckOnReference, job.candidate->graph);
     PairOutputsByValue(job.model.graph, job.candidate->graph, job.inputs);
     if (task == Task::kCheck) TakeRoundingOut(job, wish.ignores_overflow);
   });
+}
+
+// A merged decoder takes the branch that goes with its past, unless another is wished for.
+PathWish WithBranch(const Job& job, PathWish wish) {
+  const std::optional<Decoder>& decoder = job.sources->decoder;
+  if (!decoder || !decoder->branch) return wish;
+  const ByName<Shape> shapes = job.sources->dimensions.ShapesAt(job.sizes);
+  const Cache& cache = decoder->first_cache();
+  const TensorType type = {WideType(decoder->branch->dtype.value()),
+                           shapes.at(decoder->branch->name)};
+  wish.inputs.emplace(decoder->branch->name,
+                      Tensor::Filled(type, shapes.at(cache.past.name)[cache.axis] > 0 ? 1 : 0));
+  return wish;
+}
+
+bool IsDerived(const Job& job, const std::string& input) {
+  return job.sources->decoder_pair && job.sources->decoder_pair->Derives(input);
 }
 
 // The job has its request, its sources and its sizes.
@@ -80,7 +104,7 @@ void ImportModel(Job& job, Task task, const ByName<Shape>& overrides = {},
   if (request.other_runtime() != nullptr || request.exported_from() != nullptr)
     options.fixed_seed = static_cast<int64_t>(request.inputs.seed | 1U);
   if (request.follows_paths) {
-    FollowModel(job, task, options, wish, first);
+    FollowModel(job, task, options, WithBranch(job, wish), first);
   } else {
     job.model = job.sources->model.blueprint(options);
   }
@@ -94,7 +118,7 @@ void ImportModel(Job& job, Task task, const ByName<Shape>& overrides = {},
   Graph& graph = job.model.graph;
   for (const Value input : graph.inputs()) {
     if (!request.load.inputs || job.inputs.given.contains(input.name()) ||
-        input.name() == kRandomSeed)
+        input.name() == kRandomSeed || IsDerived(job, input.name()))
       continue;
     job.model.notes.push_back(fmt::format("{} has no value for the input {}, so it is generated",
                                           request.load.inputs->string(), input.name()));

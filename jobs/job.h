@@ -41,6 +41,8 @@ struct Job {
   // inputs above.
   Path path;
   Path candidate_path;
+  // As in DecoderPair.
+  bool counts_past = false;
   // Why the other model, or an export, refuses the inputs.
   std::optional<Blame> refusal;
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "check/decoders/sizes.h"
 #include "check/exports/export_contest.h"
 #include "check/paths/choices.h"
 #include "check/search/budget.h"
@@ -16,6 +17,7 @@
 #include "check/search/search.h"
 #include "graph/error.h"
 #include "jobs/command_contest.h"
+#include "jobs/decoders.h"
 #include "jobs/losses.h"
 
 namespace netparity::jobs {
@@ -135,6 +137,7 @@ Contest ContestOf(const std::shared_ptr<const Job>& job, const Job& first, Check
   std::ranges::copy(ObjectionsTo(*job), std::back_inserter(contest.objections));
   if (job->sources)
     contest.examples = job->sources->examples.At(job->sources->dimensions, job->sizes);
+  if (job->sources && job->sources->decoder) AddRealPast(*job, contest);
   if (job->request.exported_from() != nullptr) AddPlacing(job, first, contest);
   contest.model_trace = job->model_trace;
   contest.candidate_trace = job->candidate_trace;
@@ -205,6 +208,8 @@ search::Rematches RematchesOf(const Job& job, const CheckOptions& options) {
   if (!job.sources->fit) return rematches;
   rematches.dimensions = job.sources->dimensions;
   rematches.fit = *job.sources->fit;
+  if (const std::optional<Decoder>& decoder = job.sources->decoder)
+    rematches.essential = PrefillAndStep(*decoder, rematches.dimensions, rematches.fit);
   rematches.at = [&job, options](const Sizes& sizes) { return Rematch(job, sizes, {}, options); };
   // Live weights replace the defaults, and a command may not know of the inputs.
   if (const ExportedFrom* source = job.request.exported_from())
@@ -255,6 +260,11 @@ CheckResult Judge(Job& job, const JudgeOptions& how) {
   CheckResult result = opponent == Opponent::kCommand ? search() : WithContext(job.name, search);
   if (const ExportedFrom* source = job.request.exported_from(); source != nullptr && !result.blame)
     source->original->Conclude(result);
+  if (how.tries_rules && opponent == Opponent::kOwnRewrite && job.request.search_effort > 0 &&
+      job.sources && job.sources->decoder) {
+    options = {};  // Its stage of progress ends.
+    WithContext(job.name, [&] { JudgeDecoder(job, result); });
+  }
   if (how.measures_loss) JudgeLoss(job, job.copy ? OrdinaryInputsOf(job) : InputOptions(), result);
   return result;
 }

@@ -23,6 +23,8 @@ struct JudgeOptions {
   bool words_conditions = true;
   // Of a candidate that is the model in low precision.
   bool measures_loss = true;
+  // Those that must hold of any decoder.
+  bool tries_rules = true;
 };
 
 // Asks the four questions, and searches for other inputs as far as the request says. Compiles the

@@ -45,6 +45,8 @@ struct Request {
   bool live_weights = false;
   // If not, inputs whose values decide a shape or a branch must be given, and become constants.
   bool follows_paths = true;
+  // As RecognizeDecoder takes them.
+  std::vector<std::string> decoder_roles;
 
   Candidate candidate;
   // Of the other model if there is one, and otherwise of the model.

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "check/copies/copy.h"
+#include "check/decoders/pair.h"
+#include "check/decoders/player.h"
 #include "check/exports/examples.h"
 #include "check/search/sizes/fitting.h"
 #include "jobs/request.h"
@@ -22,6 +24,10 @@ struct Sources {
   // The examples at those sizes, and the values that are given.
   NamedTensors InputsAt(const Sizes& sizes) const;
 
+  // For a decoder. The second takes the place of the model's own blueprint.
+  Player MakePlayer(uint64_t seed) const { return MakePlayer(seed, model.blueprint); }
+  Player MakePlayer(uint64_t seed, Blueprint blueprint) const;
+
   // The request's, with the values that were read.
   ImportOptions given;
   ModelSource model;
@@ -35,6 +41,13 @@ struct Sources {
   search::Dimensions dimensions;
   // None if the model accepts none of the sizes that were tried, or if none are chosen.
   std::optional<search::Fit> fit;
+  // The second only if the other model is one too.
+  std::optional<Decoder> decoder;
+  std::optional<DecoderPair> decoder_pair;
+  // Those that follow from a decoder's roles.
+  std::vector<search::Relation> relations;
+  // The caches after a real prefill, by the names of their pasts, once they have been needed.
+  mutable std::optional<NamedTensors> real_past;
   // All sizes share what is folded from large weights.
   mutable WeightStore store;
   mutable CopyMemory copy_memory;

@@ -50,11 +50,17 @@ struct Operand {
   // That of the plan.
   std::shared_ptr<WeightStore> store;
 
-  // These two are for a constant. They do their work once for all the plans that share the store.
+  // These are for a constant, as in WeightStore. They do their work once for all its plans.
   bool IsFinite() const { return store->IsFinite(constant.value()); }
   // `format` must tell `pack` from every other function.
   Tensor Packed(std::string_view format, const WeightStore::Pack& pack) const {
     return store->Packed(constant.value(), format, pack);
+  }
+  Tensor PackedByRows(std::string_view format, const WeightStore::Pack& pack) const {
+    return store->PackedByRows(constant.value(), format, pack);
+  }
+  bool Passes(std::string_view what, bool (*test)(const Tensor&)) const {
+    return store->Passes(constant.value(), what, test);
   }
 };
 
@@ -87,6 +93,9 @@ struct Kernel {
   std::vector<size_t> may_embed;
   // Whether finite inputs give finite outputs, overflow aside. If not, the runtime looks.
   bool keeps_finite = true;
+  // An input, such as a mask, whose NaN and infinity it takes care of itself. Data then speaks only
+  // of the others.
+  std::optional<size_t> inspects_itself;
   // Whether it rounds inputs 0 and 1 to bfloat16. The check then does the same to the reference's.
   bool rounds_factors = false;
   // Whether it does so without the processor's help, and so more slowly than in float32.

@@ -32,4 +32,15 @@ Tensor AllocateBuffer(TensorType type) {
           })};
 }
 
+std::shared_ptr<std::byte> ReserveZeros(size_t bytes) {
+  // The system maps no empty range.
+  const size_t mapped = bytes + 1;
+  void* start = mmap(nullptr, mapped, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) throw std::bad_alloc();
+  // One row would otherwise take a huge page.
+  madvise(start, mapped, MADV_NOHUGEPAGE);
+  return {static_cast<std::byte*>(start), [mapped](std::byte* data) { munmap(data, mapped); }};
+}
+
 }  // namespace netparity

@@ -24,11 +24,12 @@ Names NamesOf(const Range& range, const Name& name) {
   return {names.begin(), names.end()};
 }
 
-// Names that both have pair up, and the rest pair up in order.
-Pairs PairNames(Names theirs, Names ours) {
+// Known pairs and names that both have pair up, and the rest pair up in order.
+Pairs PairNames(Names theirs, Names ours, const Pairs& known) {
   Pairs pairs;
   for (const std::string& name : theirs) {
-    if (std::erase(ours, name) > 0) pairs.emplace(name, name);
+    const std::string& other = known.contains(name) ? known.at(name) : name;
+    if (std::erase(ours, other) > 0) pairs.emplace(name, other);
   }
   std::erase_if(theirs, [&](const std::string& name) { return pairs.contains(name); });
   for (size_t i = 0; i < theirs.size() && theirs.size() == ours.size(); ++i)
@@ -36,14 +37,14 @@ Pairs PairNames(Names theirs, Names ours) {
   return pairs;
 }
 
-Pairs PairInputs(const Names& theirs, Names ours, const Graph& model) {
-  Pairs pairs = PairNames(theirs, ours);
+Pairs PairInputs(const Names& theirs, Names ours, const Graph& model, const Pairs& known) {
+  Pairs pairs = PairNames(theirs, ours, known);
   if (pairs.size() == theirs.size()) return pairs;
   // Exporters and optimisers drop inputs that nothing reads.
   for (const Value input : model.inputs()) {
     if (input.use_count() == 0 && !pairs.contains(input.name())) std::erase(ours, input.name());
   }
-  return PairNames(theirs, ours);
+  return PairNames(theirs, ours, known);
 }
 
 Names AllInputs(const Model& model) {
@@ -60,9 +61,9 @@ NamedTensors Placeholders(const Model& model) {
   return values;
 }
 
-void TakeNames(Graph& candidate, const Pairs& inputs, const Graph& model) {
+void TakeNames(Graph& candidate, const Pairs& inputs, const Graph& model, const Pairs& known) {
   const Pairs outputs = PairNames(NamesOf(candidate.outputs(), &GraphOutput::name),
-                                  NamesOf(model.outputs(), &GraphOutput::name));
+                                  NamesOf(model.outputs(), &GraphOutput::name), known);
   const auto is_same = [](const auto& pair) { return pair.first == pair.second; };
   if (std::ranges::all_of(inputs, is_same) && std::ranges::all_of(outputs, is_same)) return;
   std::vector<GraphOutput> renamed = candidate.outputs();
@@ -118,7 +119,7 @@ Names CandidateSource::InputNames(const Names& ours) const {
 std::optional<std::string> CandidateSource::Misfit(const Model& model) const {
   const Names ours = AllInputs(model);
   const Names theirs = InputNames(ours);
-  const Pairs inputs = PairInputs(theirs, ours, model.graph);
+  const Pairs inputs = PairInputs(theirs, ours, model.graph, known_);
   const NamedTensors given = Placeholders(model);
   for (const Declaration& input : interface().inputs) {
     if (std::ranges::count(theirs, input.name) == 0) continue;
@@ -143,7 +144,7 @@ Model CandidateSource::For(const Model& model, Trace* trace, const Import& impor
   const NamedTensors given = Placeholders(model);
   const Names ours = AllInputs(model);
   const Names theirs = InputNames(ours);
-  const Pairs inputs = PairInputs(theirs, ours, model.graph);
+  const Pairs inputs = PairInputs(theirs, ours, model.graph, known_);
   ImportOptions options = options_.import;
   options.store = store_.get();
   options.trace = trace;
@@ -168,7 +169,7 @@ Model CandidateSource::For(const Model& model, Trace* trace, const Import& impor
             "{}: its input {} is {}, and the model's is {}", name_, input, value.dtype(),
             given.at(inputs.at(input)).dtype());
   }
-  TakeNames(candidate.graph, inputs, model.graph);
+  TakeNames(candidate.graph, inputs, model.graph, known_);
   return candidate;
 }
 

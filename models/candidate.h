@@ -1,6 +1,7 @@
 // Another version of a model, which is to be compared with it.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,9 @@ class CandidateSource {
   CandidateSource(const std::string& name, const LoadOptions& options);
 
   const Interface& interface() const { return source_.interface; }
+
+  // Its inputs and outputs that are known to stand for others of the model's, with those.
+  void SetKnownPairs(std::map<std::string, std::string> pairs) { known_ = std::move(pairs); }
 
   // Why its declarations refuse the model's inputs, if they do.
   std::optional<std::string> Misfit(const Model& model) const;
@@ -34,6 +38,7 @@ class CandidateSource {
   std::string name_;
   LoadOptions options_;
   ModelSource source_;
+  InputPairs known_;
   std::shared_ptr<WeightStore> store_ = std::make_shared<WeightStore>();
 };
 

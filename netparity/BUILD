@@ -54,6 +54,7 @@ np_library(
     ],
     visibility = ["//python:__subpackages__"],
     deps = [
+        "//runtime/decoding",
         "//runtime/session:context_pool",
         "//runtime/session:plan_cache",
     ],

@@ -48,6 +48,7 @@ CompileOptions ToCompileOptions(const SessionOptions& given) {
                             .allow_fallback = false,
                             .kernels = {given.bf16 ? Arithmetic::kBf16 : Arithmetic::kF32},
                             .threads = given.threads ? *given.threads : DefaultThreadCount()};
+  options.kernels.store = std::make_shared<WeightStore>();
   // An unknown pass is refused before the model is read.
   ChoosePasses(options.rewrite);
   if (given.tuning_file)
@@ -55,6 +56,16 @@ CompileOptions ToCompileOptions(const SessionOptions& given) {
   if (!given.disabled_kernels.empty())
     options.kernels.choose = Without(given.disabled_kernels, options.kernels.choose);
   return options;
+}
+
+// Whole runs and sequences have plans of their own, and may both be compiling.
+ModelSource OneAtATime(ModelSource source) {
+  source.blueprint = [blueprint = std::move(source.blueprint),
+                      mutex = std::make_shared<std::mutex>()](const ImportOptions& options) {
+    const std::scoped_lock lock(*mutex);
+    return blueprint(options);
+  };
+  return source;
 }
 
 // It outlives any thread that still runs as the process ends.
@@ -81,12 +92,36 @@ Engine::Engine(const std::string& model, const SessionOptions& options)
     : Engine(ToCompileOptions(options), model, options) {}
 
 Engine::Engine(const CompileOptions& options, const std::string& model, const SessionOptions& given)
-    : Engine(options, LoadSource(model, given.init, Weights::kReleasable), given.most_plans) {}
+    : Engine(options, OneAtATime(LoadSource(model, given.init, Weights::kReleasable)), given) {}
 
-Engine::Engine(const CompileOptions& options, ModelSource source, size_t most_plans)
+Engine::Engine(const CompileOptions& options, ModelSource source, const SessionOptions& given)
     : interface_(std::move(source.interface)),
       threads_(options.threads.value()),
-      plans_(std::move(source.blueprint), options, most_plans) {}
+      plans_(source.blueprint, options, given.most_plans) {
+  if (std::optional<Decoder> decoder = RecognizeDecoder(interface_, given.decoder))
+    decoder_plans_ = std::make_unique<DecoderPlans>(*std::move(decoder), source.blueprint, options,
+                                                    given.most_plans);
+}
+
+std::unique_ptr<Sequence> Engine::Start(const StateOptions& options, const Poll& poll) {
+  Require(decoder_plans_ != nullptr,
+          "the model is no decoder with a cache, as far as its names tell; give the session's "
+          "option `decoder` its roles");
+  return std::make_unique<Sequence>(*decoder_plans_, options.inputs, options.capacity,
+                                    Executor(poll));
+}
+
+Tensor Engine::Feed(Sequence& sequence, std::span<const int64_t> tokens, const Poll& poll) {
+  return sequence.Feed(tokens, Executor(poll));
+}
+
+PlanCache::Counts Engine::counts() const {
+  PlanCache::Counts counts = plans_.counts();
+  const PlanCache::Counts more = decoder_plans_ ? decoder_plans_->counts() : PlanCache::Counts();
+  counts.plans += more.plans;
+  counts.compilations += more.compilations;
+  return counts;
+}
 
 NamedTensors Engine::Run(const NamedTensors& inputs, const Poll& poll) {
   return plans_.Run(inputs, Executor(poll));

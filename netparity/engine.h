@@ -3,9 +3,11 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "netparity/session.h"
+#include "runtime/decoding/sequence.h"
 #include "runtime/session/context_pool.h"
 #include "runtime/session/plan_cache.h"
 
@@ -21,13 +23,17 @@ class Engine {
   NamedTensors Run(const NamedTensors& inputs, const Poll& poll = nullptr);
   std::shared_ptr<const Plan> PlanFor(const NamedTensors& inputs);
 
+  // It must not outlive the engine.
+  std::unique_ptr<Sequence> Start(const StateOptions& options, const Poll& poll = nullptr);
+  Tensor Feed(Sequence& sequence, std::span<const int64_t> tokens, const Poll& poll = nullptr);
+
   const Interface& interface() const { return interface_; }
   int threads() const { return threads_; }
-  PlanCache::Counts counts() const { return plans_.counts(); }
+  PlanCache::Counts counts() const;
 
  private:
   Engine(const CompileOptions& options, const std::string& model, const SessionOptions& given);
-  Engine(const CompileOptions& options, ModelSource source, size_t most_plans);
+  Engine(const CompileOptions& options, ModelSource source, const SessionOptions& given);
 
   PlanCache::Execute Executor(const Poll& poll);
 
@@ -35,6 +41,8 @@ class Engine {
   int threads_;
   ContextPool contexts_;
   PlanCache plans_;
+  // Null unless the model is a decoder.
+  std::unique_ptr<DecoderPlans> decoder_plans_;
 };
 
 }  // namespace netparity

@@ -35,6 +35,41 @@ struct SessionOptions {
   std::vector<std::string> disabled_kernels;
   // A Caffe2 init net; by default the one beside the predict net.
   std::optional<std::string> init;
+  // For Start. These correct the guess at a decoder's inputs and outputs, as `--decoder` does.
+  std::vector<std::string> decoder;
+};
+
+struct StateOptions {
+  // The decoder's inputs that stay the same from step to step, such as an encoder's results.
+  NamedTensors inputs;
+  // The tokens that the cache has room for. Only those that it holds take memory. A longer sequence
+  // moves it once into twice the room.
+  int64_t capacity = 4096;
+};
+
+// One sequence of tokens in a language model, with its cache. It keeps its session alive, and one
+// thread uses it at a time.
+class State {
+ public:
+  State(State&&) noexcept;
+  State& operator=(State&&) noexcept;
+  ~State();
+
+  // Adds the tokens, and gives the float32 logits of the next. If it throws, none has been added.
+  Tensor Feed(const std::vector<int64_t>& tokens);
+  // Forgets all but the first tokens.
+  void Rewind(int64_t length);
+
+  int64_t length() const;
+  // If not, each step copies the cache and compiles a plan.
+  bool is_in_place() const;
+
+ private:
+  friend class Session;
+  State(std::shared_ptr<class Engine> engine, const StateOptions& options);
+
+  std::shared_ptr<class Engine> engine_;
+  std::unique_ptr<class Sequence> sequence_;
 };
 
 struct SessionStatistics {
@@ -59,6 +94,9 @@ class Session {
   // Compiles for such inputs, so that a later Run need not. It runs only as much of the model as
   // decides its shapes and branches.
   void Prepare(const NamedTensors& inputs) const;
+
+  // For a language model with a cache. Any number of states may run at once.
+  State Start(const StateOptions& options = {}) const;
 
   SessionStatistics statistics() const;
 

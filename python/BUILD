@@ -72,7 +72,7 @@ wheel(
             "conftest.py",
             ":package",
             "//tools:netparity",
-        ],
+        ] + (["//tools/tests:tiny_decoder.py"] if name == "state" else []),
         env = {"NETPARITY_COMMAND": "$(rootpath //tools:netparity)"},
         needs_torch = name in ("exports", "real_modules", "torch"),
     )
@@ -83,6 +83,7 @@ wheel(
         "real_modules",
         "serving",
         "session",
+        "state",
         "torch",
     ]
 ]

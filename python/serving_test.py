@@ -22,7 +22,8 @@ PREAMBLE = """
         return {"x0": np.random.default_rng(count).standard_normal((count, width), np.float32)}
 
     def workers():
-        names = subprocess.run("grep -lx netparity /proc/$PPID/task/*/comm", shell=True, capture_output=True, text=True)
+        search = "grep -lx netparity /proc/$PPID/task/*/comm"
+        names = subprocess.run(search, shell=True, capture_output=True, text=True)
         return [os.path.dirname(name) for name in names.stdout.split()]
 
     def keep_busy(session, inputs):
@@ -79,7 +80,8 @@ def test_callers_share_the_workers_and_those_sleep_when_idle(script):
         assert len(workers()) == 1, workers()
 
         def activity():
-            return [line for line in open(workers()[0] + "/status") if "ctxt" in line or "State" in line]
+            status = open(workers()[0] + "/status")
+            return [line for line in status if "ctxt" in line or "State" in line]
         while "sleeping" not in activity()[0]:
             time.sleep(0.01)
         before = activity()

@@ -1,6 +1,6 @@
-import os
 import types
 import weakref
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -14,7 +14,8 @@ import netparity
 @pytest.fixture
 def embedder(model):
     return model(
-        "(int64[batch,length] ids, float[batch,length] mask) => (float[batch,length,2] z, float[batch] a)"
+        "(int64[batch,length] ids, float[batch,length] mask)"
+        " => (float[batch,length,2] z, float[batch] a)"
         "<float[3,2] table = {1, 2, 3, 4, 5, 6}, int64[1] last = {-1}>",
         """rows = Gather(table, ids)
            wide = Unsqueeze(mask, last)
@@ -119,7 +120,8 @@ def test_it_holds_only_the_last_inputs(embedder):
 def test_sequences_optionals_and_narrow_types(model):
     session = netparity.Session(
         model(
-            "(seq(bfloat16[2]) xs, optional(float[1]) o) => (bfloat16[2] last, bool has, seq(bfloat16[2]) ys)"
+            "(seq(bfloat16[2]) xs, optional(float[1]) o)"
+            " => (bfloat16[2] last, bool has, seq(bfloat16[2]) ys)"
             "<int64 end = {-1}>",
             "last = SequenceAt(xs, end) has = OptionalHasElement(o) ys = SequenceInsert(xs, last)",
         )
@@ -180,10 +182,10 @@ def test_other_mistakes_are_named(embedder, model):
 
 
 def test_a_model_in_memory_goes_with_its_session(embedder):
-    before = len(os.listdir("/proc/self/fd"))
+    before = len(list(Path("/proc/self/fd").iterdir()))
     for _ in range(5):
         netparity.Session(embedder).run(None, feed())
-    assert len(os.listdir("/proc/self/fd")) == before
+    assert len(list(Path("/proc/self/fd").iterdir())) == before
 
 
 def test_it_checks_itself_on_what_it_was_given(embedder, tmp_path):

@@ -77,7 +77,7 @@ def test_the_runtimes_wheel_is_small_and_runs_but_cannot_check(tmp_path, script)
 
 
 def test_the_runtime_shares_no_library_but_the_systems():
-    """Another package's copy of a library may be global, and whichever came first would serve both."""
+    """Another package's copy of a library may be global, and the first would serve both."""
     code = """
         import ctypes, sys
         for name in ["libgomp.so.1", "libstdc++.so.6", "libz.so.1"]:

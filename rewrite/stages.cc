@@ -19,7 +19,12 @@ constexpr auto kStages = std::to_array<Stage>({
     {20, "RecognizeGELU"},
     {20, "RecognizeHardSwish"},
     {20, "RecognizeLayerNorm"},
+    {20, "RecognizeRotation"},
     {20, "RecognizeSiLU"},
+    // A layer norm has an RMS norm inside it.
+    {21, "RecognizeRMSNorm"},
+    {22, "FuseGroupedAttention"},
+    {23, "HoistSlice"},
     // Fold into weights. A scale may stand before a batch norm or behind it.
     {25, "FoldPad"},
     {28, "FoldScaleShift"},

@@ -24,7 +24,9 @@ Context::Context(std::shared_ptr<const Plan> plan, Tensor arena, Tensor scratch)
       for (const auto& input : step.inputs) {
         if (!input || step.kernel.is_view()) continue;
         is_read_[input->buffer] = true;
-        can_bind = can_bind && !plan_->schedule.buffers[input->buffer].is_lent;
+        if (!plan_->schedule.buffers[input->buffer].is_lent) continue;
+        loans_[input->buffer].readers.push_back(kernels_.size());
+        can_bind = false;
       }
       kernels_.push_back(can_bind ? Bind(step) : nullptr);
     }
@@ -55,10 +57,11 @@ void Context::Feed(size_t input, const Tensor& value) {
   const Slot& slot = plan_->schedule.inputs.at(input);
   Require(value.type() == slot.type, "the input {} must be {}, got {}",
           plan_->graph.inputs()[input].name(), slot.type, value.type());
-  const bool is_lent = plan_->schedule.buffers[slot.buffer].is_lent;
-  if (is_lent) Borrow(slot, value);
-  const bool finite = is_lent ? !is_read_[slot.buffer] || Scan(value, plan_->threads)
-                              : CopyAndScan(value, Address(slot), plan_->threads);
+  const Buffer& buffer = plan_->schedule.buffers[slot.buffer];
+  if (buffer.is_lent) Borrow(slot, value);
+  const bool finite =
+      buffer.is_lent ? buffer.is_finite || !is_read_[slot.buffer] || Scan(value, plan_->threads)
+                     : CopyAndScan(value, Address(slot), plan_->threads);
   data_[slot.buffer] = finite ? Data::kFinite : Data::kMayHoldNanOrInfinity;
 }
 
@@ -70,14 +73,10 @@ BoundKernel Context::Bind(const Step& step) {
 }
 
 void Context::Borrow(const Slot& slot, const Tensor& value) {
-  if (std::exchange(borrowed_[slot.buffer], value.data()) == value.data()) return;
+  Loan& loan = loans_[slot.buffer];
+  if (std::exchange(loan.address, value.data()) == value.data()) return;
+  for (const size_t reader : loan.readers) kernels_[reader] = nullptr;
   const Schedule& schedule = plan_->schedule;
-  const auto is_it = [&](const std::optional<Slot>& other) {
-    return other && other->buffer == slot.buffer;
-  };
-  for (size_t i = 0; i < kernels_.size(); ++i) {
-    if (std::ranges::any_of(schedule.steps[i].inputs, is_it)) kernels_[i] = nullptr;
-  }
   for (size_t i = 0; i < outputs_.size(); ++i) {
     if (schedule.outputs[i].buffer == slot.buffer)
       outputs_[i] = Tensor::Borrowing(schedule.outputs[i].type, Address(slot));
@@ -101,7 +100,7 @@ void Context::RunSteps(size_t begin, size_t end, const Observer& observer) {
 void* Context::Address(const Slot& slot) {
   // No step writes to a borrowed input.
   if (plan_->schedule.buffers[slot.buffer].is_lent)
-    return const_cast<void*>(borrowed_[slot.buffer]);
+    return const_cast<void*>(loans_[slot.buffer].address);
   // A copy of a tensor shares its memory.
   std::optional<Tensor> constant = plan_->schedule.buffers[slot.buffer].constant;
   if (constant) return constant->mutable_data();
@@ -110,10 +109,11 @@ void* Context::Address(const Slot& slot) {
 
 void Context::RunStep(size_t index) {
   const Step& step = plan_->schedule.steps[index];
-  const bool finite = !step.has_non_finite_constant &&
-                      std::ranges::all_of(step.inputs, [&](const std::optional<Slot>& input) {
-                        return !input || data_[input->buffer] == Data::kFinite;
-                      });
+  bool finite = !step.has_non_finite_constant;
+  for (size_t i = 0; finite && i < step.inputs.size(); ++i) {
+    const std::optional<Slot>& input = step.inputs[i];
+    finite = !input || data_[input->buffer] == Data::kFinite || i == step.kernel.inspects_itself;
+  }
   RestoreThreads(plan_->threads);
   try {
     kernels_[index](finite ? Data::kFinite : Data::kMayHoldNanOrInfinity);

@@ -58,8 +58,13 @@ class Context {
   Tensor scratch_;
   // Null for a view, and for a step that is still to be bound to a borrowed input.
   std::vector<BoundKernel> kernels_;
-  // By buffer, where the borrowed inputs lie.
-  std::map<size_t, const void*> borrowed_;
+  struct Loan {
+    const void* address = nullptr;
+    // The steps that are bound to it.
+    std::vector<size_t> readers;
+  };
+  // Of the borrowed inputs, by buffer.
+  std::map<size_t, Loan> loans_;
   Tensors outputs_;
   // For each buffer, in this run. Inputs are scanned, and after them only what might not be finite,
   // so kernels take their careful paths just where they must.

@@ -72,6 +72,14 @@ void ListKeptBuffers(const Plan& plan, bool keeps_inputs, std::vector<size_t>& k
   }
 }
 
+void LendInputs(const CompileOptions& options, Plan& plan) {
+  for (size_t i = 0; const Slot& input : plan.schedule.inputs) {
+    const bool is_finite = options.finite_inputs.contains(plan.graph.inputs()[i++].name());
+    if (is_finite || input.type.byte_size() >= options.least_lent_bytes.value_or(SIZE_MAX))
+      plan.schedule.buffers[input.buffer] = {.is_lent = true, .is_finite = is_finite};
+  }
+}
+
 MemoryNeeds ListMemoryNeeds(const Schedule& schedule) {
   MemoryNeeds needs;
   for (const Buffer& buffer : schedule.buffers) needs.sizes.push_back(buffer.bytes);
@@ -141,10 +149,7 @@ std::shared_ptr<const Plan> MakePlan(Rewritten rewritten, const CompileOptions& 
   if (!options.allow_fallback) RefuseArithmetic(plan->fallbacks);
   OnThreads(plan->threads, [&] { plan->schedule = BuildSchedule(plan->graph, options.kernels); });
   plan->first_late_step = PutEarlyStepsFirst(*plan);
-  for (const Slot& input : plan->schedule.inputs) {
-    if (input.type.byte_size() >= options.least_lent_bytes.value_or(SIZE_MAX))
-      plan->schedule.buffers[input.buffer] = {.is_lent = true};
-  }
+  LendInputs(options, *plan);
   MemoryNeeds needs = ListMemoryNeeds(plan->schedule);
   ListKeptBuffers(*plan, options.keeps_inputs, needs.results);
   plan->memory = PlanMemory(needs);

@@ -9,6 +9,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,9 @@ struct CompileOptions {
   // An input of at least so many bytes is read where its caller has it. Kernels are bound to
   // addresses, and for a small input binding them anew costs more than a copy.
   std::optional<size_t> least_lent_bytes;
+  // These are lent whatever their size, and are never scanned for NaN, so that a run reads only the
+  // part of them that it needs.
+  std::set<std::string> finite_inputs;
   KernelOptions kernels;
   // By default the calling thread's OpenMP setting.
   std::optional<int> threads;

@@ -38,8 +38,9 @@ Tensors RunAlone(const Plan& plan, const Step& step, const Tensors& operands) {
       buffers.inputs.push_back(step.inputs[i] ? inputs[i].data() : nullptr);
     for (const Slot& slot : step.outputs)
       buffers.outputs.push_back(outputs.emplace_back(Poisoned(Tensor(slot.type))).mutable_data());
-    const bool finite =
-        std::ranges::all_of(operands, [](const Tensor& operand) { return AllFinite(operand); });
+    bool finite = true;
+    for (size_t i = 0; i < operands.size(); ++i)
+      finite = finite && (i == step.kernel.inspects_itself || AllFinite(operands[i]));
     OnThreads(plan.threads, [&] {
       step.kernel.bind(buffers)(finite ? Data::kFinite : Data::kMayHoldNanOrInfinity);
     });

@@ -49,11 +49,18 @@ class Scheduler {
   Tensor ValueOf(Value constant) const {
     if (constant.producer().Is<Constant>()) return constant.producer().As<Constant>().value;
     const auto recipe = std::make_shared<const plain::Recipe>(constant);
+    const DType dtype = constant.dtype();
+    const auto follow = [recipe, dtype](const Tensors& from) {
+      return recipe->Follow(from).ConvertedTo(dtype);
+    };
+    const auto follow_rows = [recipe, dtype](const Tensors& from, int64_t first, int64_t count) {
+      return recipe->FollowRows(from, first, count).ConvertedTo(dtype);
+    };
+    const bool goes_by_rows =
+        constant.type().byte_size() >= kLeastReleasableBytes && recipe->GoesByRows();
     return options_.store->Derived(constant.type(), "recipe " + recipe->Text(),
-                                   recipe->ingredients(),
-                                   [recipe, dtype = constant.dtype()](const Tensors& ingredients) {
-                                     return recipe->Follow(ingredients).ConvertedTo(dtype);
-                                   });
+                                   recipe->ingredients(), follow,
+                                   goes_by_rows ? follow_rows : WeightStore::DeriveRows());
   }
 
   Slot Hold(const Tensor& constant, const Layout& layout) {
@@ -122,7 +129,8 @@ class Scheduler {
     for (size_t i = 0; i < operands.size(); ++i) {
       const std::optional<Layout>& layout = step.kernel.input_layouts.at(i);
       const std::optional<Tensor>& constant = operands[i].constant;
-      if (constant && !operands[i].IsFinite()) step.has_non_finite_constant = true;
+      if (constant && i != step.kernel.inspects_itself && !operands[i].IsFinite())
+        step.has_non_finite_constant = true;
       std::optional<Slot>& slot = step.inputs.emplace_back();
       if (layout) slot = constant ? Hold(*constant, *layout) : InLayout(node.input(i), *layout);
     }

@@ -15,6 +15,8 @@ struct Buffer {
   // These two kinds lie outside the arena. A lent one is an input, in its caller's memory.
   std::optional<Tensor> constant;
   bool is_lent = false;
+  // Of a lent one, by its caller's word.
+  bool is_finite = false;
 };
 
 // Where a value is. Views share a buffer.

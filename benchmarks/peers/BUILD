@@ -1,6 +1,10 @@
 load("//tools/build:cc.bzl", "np_binary", "np_library")
 load("//tools/build:python.bzl", "np_pytest", "np_python_program")
 
+package(default_visibility = ["//benchmarks/peers:__subpackages__"])
+
+exports_files(["workers.py"])
+
 np_library(
     name = "own_worker_main",
     srcs = [
@@ -13,6 +17,7 @@ np_library(
         "-fopenmp",
     ],  # CLI11 is slow to compile.
     deps = [
+        ":bandwidth",
         "//formats:file",
         "//formats/npy",
         "//kernels:backend",
@@ -22,6 +27,21 @@ np_library(
         "@netparity_cc//:openmp",
     ],
     alwayslink = True,
+)
+
+np_library(
+    name = "bandwidth",
+    srcs = ["bandwidth.cc"],
+    hdrs = ["bandwidth.h"],
+    copts = [
+        "-O3",
+        "-fopenmp",
+    ],
+    deps = [
+        "//kernels:memory",
+        "//runtime/tuning:stopwatch",
+        "@netparity_cc//:openmp",
+    ],
 )
 
 np_binary(

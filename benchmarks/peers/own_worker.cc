@@ -1,4 +1,5 @@
-// netparity with one model or, without a folder, the processor's peak. workers.py has the protocol.
+// netparity with one model or, without a folder, the processor's peak or its memory's. workers.py
+// has the protocol.
 
 #include <CLI/CLI.hpp>
 #include <functional>
@@ -6,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "benchmarks/peers/bandwidth.h"
 #include "benchmarks/peers/peak.h"
 #include "formats/file.h"
 #include "formats/npy/collections.h"
@@ -27,6 +29,7 @@ struct Flags {
   std::string isa;
   std::string tuning_file;
   bool direct = false;
+  bool bandwidth = false;
 };
 
 void Serve(double first_answer, const std::function<double(double seconds)>& take_turn) {
@@ -64,13 +67,14 @@ int Main(int argc, char** argv) {
   app.add_option("--isa", flags.isa);
   app.add_option("--tuning-file", flags.tuning_file);
   app.add_flag("--direct", flags.direct);
+  app.add_flag("--bandwidth", flags.bandwidth);
   app.parse(argc, argv);
   if (!flags.isa.empty()) {
     const Support support = FindBackend("onednn").LimitInstructionSet(flags.isa);
     if (!support) FailUnsupported("{}", support.reason());
   }
   if (flags.folder.empty()) {
-    Serve(0, std::bind_front(MeasurePeak, flags.threads));
+    Serve(0, std::bind_front(flags.bandwidth ? MeasureBandwidth : MeasurePeak, flags.threads));
   } else {
     ServeModel(flags);
   }

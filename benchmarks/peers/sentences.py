@@ -1,4 +1,4 @@
-"""The race in which each round is a new process that imports its engine and embeds many sentences."""
+"""The race in which each round is a new process that imports its engine and embeds sentences."""
 
 import contextlib
 import sys

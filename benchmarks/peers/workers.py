@@ -2,14 +2,14 @@
 
 A worker prints "answer NUMBER" once it is ready, and again for each line that it reads, which gives
 the seconds to run for. An engine's first answer is the seconds from its file to its first result,
-and the others are median milliseconds. The peak's are GFLOP/s.
+and the others are median milliseconds. The peak's are GFLOP/s, or GB/s.
 """
 
 import re
 import signal
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 
@@ -18,7 +18,7 @@ class WorkerError(Exception):
 
 
 class Worker:
-    def __init__(self, command: Sequence[object]) -> None:
+    def __init__(self, command: Sequence[object], env: Mapping[str, str] | None = None) -> None:
         self._log = tempfile.TemporaryFile("w+")  # noqa: SIM115
         self._process = subprocess.Popen(
             [str(word) for word in command],
@@ -26,6 +26,7 @@ class Worker:
             stdout=subprocess.PIPE,
             stderr=self._log,
             text=True,
+            env=env,
         )
         try:
             self.first_answer = self._read_answer()

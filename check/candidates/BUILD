@@ -89,6 +89,7 @@ np_test(
     runs_kernels = True,
     deps = [
         ":candidates",
+        ":faults",
         "//check/data:live_weights",
         "//check/strength:injection",
         "//graph:text",

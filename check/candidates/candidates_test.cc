@@ -8,9 +8,11 @@
 #include <string>
 #include <vector>
 
+#include "check/candidates/faults.h"
 #include "check/data/live_weights.h"
 #include "check/strength/bugs.h"
 #include "graph/analysis/extract.h"
+#include "graph/builder.h"
 #include "graph/text/text.h"
 #include "kernels/libtorch/evaluate.h"
 #include "models/models.h"
@@ -41,6 +43,37 @@ CheckResult Compare(const Graph& model, const Graph& candidate, const CheckOptio
 }
 
 Graph LiveResNet() { return WithLiveWeights(SimpleResNet(1), MakeInputs(SimpleResNet(1)), 1); }
+
+Graph Layers(int count, UnaryKind activation) {
+  Graph graph;
+  Builder b(graph);
+  Value x = graph.AddInput("x", {DType::kF32, {2, 4}});
+  for (int i = 0; i < count; ++i) {
+    const Value weights = b.Literal(RandomTensor({DType::kF32, {4, 4}}, {-0.5, 0.5}, i));
+    x = b.Add(x, b.Apply(activation, b.Emit(MatMul{}, {x, weights})));
+  }
+  graph.AddOutput("y", x);
+  return graph;
+}
+
+TEST(DiagnoseTest, GivesUpEarlyOnlyOnAFaultInMoreLayersThanItCouldMend) {
+  for (const auto& [layers, faults, is_mended] :
+       {std::tuple(6, 6, true), std::tuple(40, 1, false)}) {
+    const Graph model = Layers(layers, UnaryKind::kTanh);
+    const NamedTensors inputs = MakeInputs(model);
+    int tests = 0;
+    const Diagnosis diagnosis = Diagnose(
+        model, Layers(layers, UnaryKind::kSigmoid), inputs, inputs, [&](const Graph& candidate) {
+          ++tests;
+          return Evaluate(candidate, inputs) == Evaluate(model, inputs)
+                     ? std::nullopt
+                     : std::optional(Blame{.site = {.value = "y"}});
+        });
+    EXPECT_EQ(diagnosis.faults.size(), faults);
+    EXPECT_EQ(diagnosis.is_mended, is_mended);
+    EXPECT_LE(tests, 2 * faults + 2);
+  }
+}
 
 TEST(CheckGraphTest, ValuesThatAFoldChangedAreNoFault) {
   const Graph model = LiveResNet();

@@ -1,6 +1,7 @@
 #include "check/candidates/faults.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -11,6 +12,7 @@
 namespace netparity {
 namespace {
 
+constexpr size_t kMostRounds = 24;
 // A longer list says too little.
 constexpr size_t kMostBlamed = 6;
 
@@ -242,6 +244,27 @@ Graph PatchedButFor(const Graph& model, const Graph& candidate, const std::vecto
   return patched;
 }
 
+// Whether the latest faults come again in each layer, and there are more layers than rounds.
+bool RecurTooOften(const Graph& model, const std::vector<Fault>& faults) {
+  constexpr size_t kMostInLayer = 3;
+  const Nodes nodes = ComputedNodes(model);
+  std::vector<size_t> places;
+  places.reserve(faults.size());
+  for (const Fault& fault : std::views::reverse(faults))
+    places.push_back(std::ranges::find(nodes, fault.patch.value, &Node::name) - nodes.begin());
+  for (size_t period = 1; period <= kMostInLayer && 2 * period < places.size(); ++period) {
+    const size_t last = places[0];
+    const size_t stride = last - places[period];
+    if (last <= places[period] || stride != places[period] - places[2 * period]) continue;
+    size_t rounds = faults.size();
+    for (size_t next = last + stride; next < nodes.size() && nodes[next]->op() == nodes[last]->op();
+         next += stride)
+      rounds += period;
+    if (rounds > kMostRounds) return true;
+  }
+  return false;
+}
+
 void TakeSymptom(const Blame& symptom, Blame& blame) {
   blame.site.value = symptom.site.value;
   blame.site.comparison = symptom.site.comparison;
@@ -252,14 +275,13 @@ void TakeSymptom(const Blame& symptom, Blame& blame) {
 
 Diagnosis Diagnose(const Graph& model, const Graph& candidate, const NamedTensors& witness,
                    const NamedTensors& ordinary, const Test& test) {
-  constexpr size_t kMostRounds = 24;
   const Aligner aligner(model, witness);
   const std::optional<Aligner> other_aligner =
       witness == ordinary ? std::nullopt : std::optional(Aligner(model, ordinary));
   std::vector<Fault> faults;
   Graph patched = candidate.Clone();
   std::optional<Blame> symptom = test(patched);
-  while (symptom && faults.size() < kMostRounds) {
+  while (symptom && faults.size() < kMostRounds && !RecurTooOften(model, faults)) {
     const Parting parting(model, patched, aligner, WrongOutput(model, patched, *symptom));
     Fault fault = parting.Find();
     const auto is_repeat = [&](const Fault& earlier) {

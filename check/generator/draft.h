@@ -58,7 +58,7 @@ class Draft final : public Builder {
 using Motif = Value (*)(Draft& d, Value x);
 // A layer, with some of what passes fold or fuse into one.
 Value LayerMotif(Draft& d, Value x);
-// Spelled-out layer norm, GELU, SiLU, HardSwish or attention, or something just like it.
+// A spelled-out norm, GELU, SiLU, HardSwish, rotation or attention, or something just like it.
 Value FormulaMotif(Draft& d, Value x);
 // Moves, pools, joins, twins and arithmetic.
 Value PlumbingMotif(Draft& d, Value x);

@@ -8,7 +8,7 @@
 namespace netparity {
 
 bool NormalizesByData(const Node& node) {
-  return IsOneOf<LayerNorm, GroupNorm, BatchNormTraining>(node.op());
+  return IsOneOf<LayerNorm, RmsNorm, GroupNorm, BatchNormTraining>(node.op());
 }
 
 Tensor Quietened(const Tensor& tensor) {

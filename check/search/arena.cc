@@ -24,6 +24,9 @@ Arena::Arena(Contest contest, Ground& ground) : contest_(std::move(contest)), gr
                            .longest = ground.rematches.dimensions.Longest(contest_.sizes),
                            .limits = contest_.limits,
                            .aliases = contest_.aliases});
+  for (const auto& [name, trait] : contest_.without) {
+    if (domains_.contains(name)) domains_.at(name).without.insert(trait);
+  }
   Refresh();
 }
 

@@ -37,6 +37,8 @@ struct Contest {
   ByName<ValueRange> limits;
   // As in DomainHints.
   ByName<std::string> aliases;
+  // What these inputs never have, at these sizes.
+  ByName<Trait> without;
 
   // None for a command, and for a file that refuses the model's inputs.
   std::optional<Graph> candidate;
@@ -88,6 +90,8 @@ bool IsDoubtOfPath(std::string_view doubt);
 struct Rematches {
   Dimensions dimensions;
   Fit fit;
+  // These are tried whatever that costs.
+  std::vector<Sizes> essential;
   // Sizes that matter to a side which has no graph.
   Ints landmarks;
   // None if the model refuses those sizes.

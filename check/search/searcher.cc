@@ -205,7 +205,8 @@ class Searcher {
     if (!arena.contest().objections.empty() && !OutputsOn(arena.model(), arena.Ordinary()))
       return std::nullopt;
     examiner_.TakeObjections(arena);
-    const bool is_affordable = result_.search.sizes.size() == 1 || 2 * work < budget().left();
+    const bool is_affordable = result_.search.sizes.size() == 1 || 2 * work < budget().left() ||
+                               std::ranges::count(ground_.rematches.essential, sizes) > 0;
     if (IsWorthTrying(arena) && !is_affordable) return work;
     result_.search.sizes.push_back(sizes);
     const double floor = budget().left() * (1 - (1 / static_cast<double>(sizes_left)));
@@ -236,6 +237,9 @@ class Searcher {
                                          first.candidate_trace, rematches.landmarks);
     list.insert(list.begin(), rematches.fit.sizes);
     std::set<Sizes> seen = {first.sizes};
+    for (const Sizes& sizes : rematches.essential) {
+      if (!examiner_.is_stuck() && seen.insert(sizes).second) TrySize(sizes, list.size());
+    }
     // The largest so far, from which the work of a larger one is guessed before it is imported.
     double volume = Volume(rematches.dimensions, first.sizes);
     double work = run_work_;
@@ -392,8 +396,11 @@ class Searcher {
     SearchSummary& summary = result_.search;
     summary.effort = options_->effort;
     for (const auto& [name, domain] : first_.domains()) summary.domains[name] = format_as(domain);
-    for (const Relation& relation : ground_.rematches.fit.relations)
-      summary.relations.push_back(format_as(relation));
+    for (const Relation& relation : ground_.rematches.fit.relations) {
+      // Optimum names a dimension by its sum.
+      if (const std::string text = format_as(relation); !text.ends_with("= " + relation.dimension))
+        summary.relations.push_back(text);
+    }
     for (const std::string& note : examiner_.notes()) {
       if (std::ranges::count(summary.notes, note) == 0) summary.notes.push_back(note);
     }

@@ -29,10 +29,12 @@ np_library(
     name = "injection",
     srcs = [
         "bugs.cc",
+        "fused_decoder_bugs.cc",
         "injection.cc",
     ],
     hdrs = [
         "bugs.h",
+        "fused_decoder_bugs.h",
         "injection.h",
     ],
     deps = [
@@ -64,4 +66,12 @@ np_library(
         ":injection",
         "//check/copies:copy",
     ],
+)
+
+np_library(
+    name = "decoder_bugs",
+    srcs = ["decoder_bugs.cc"],
+    hdrs = ["decoder_bugs.h"],
+    implementation_deps = [":injection"],
+    deps = ["//formats/decoders:decoder"],
 )

@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "check/strength/fused_decoder_bugs.h"
 #include "graph/error.h"
 
 namespace netparity {
@@ -89,7 +90,10 @@ void AddPostOpBugs(const Node& node, Bugs& bugs) {
   size_t operand = node.inputs().size() - post_ops->operand_count();
   for (size_t step = 0; step < post_ops->steps.size(); ++step) {
     const bool is_binary = std::holds_alternative<Binary>(post_ops->steps[step]);
-    bugs.push_back(Edited(is_binary ? "dropped residual" : "dropped activation",
+    const bool is_gate = post_ops->steps[step] == PostOps::Step(Binary{BinaryKind::kMul});
+    bugs.push_back(Edited(is_gate     ? "dropped factor"
+                          : is_binary ? "dropped residual"
+                                      : "dropped activation",
                           [=](Builder& /*b*/, Op& op, Values& operands) {
                             PostOpsOf(op)->steps.erase(PostOpsOf(op)->steps.begin() + step);
                             if (is_binary) operands.erase(operands.begin() + operand);
@@ -171,9 +175,10 @@ std::vector<Bug> PlausibleBugs(const Node& node) {
     return bugs;
   if (node.Is<Unary>() && node.As<Unary>().IsActivation()) bugs.push_back(Dropped("activation"));
   if (node.Is<BatchNorm>()) bugs.push_back(Dropped("batch norm"));
-  if (IsOneOf<LayerNorm, GroupNorm, Lrn>(node.op())) bugs.push_back(Dropped("normalisation"));
-  for (const auto add :
-       {AddBiasBug, AddWeightBugs, AddAttributeBugs, AddPostOpBugs, AddFormulaBugs, AddSumBug})
+  if (IsOneOf<LayerNorm, RmsNorm, GroupNorm, Lrn>(node.op()))
+    bugs.push_back(Dropped("normalisation"));
+  for (const auto add : {AddBiasBug, AddWeightBugs, AddAttributeBugs, AddPostOpBugs, AddFormulaBugs,
+                         AddSumBug, AddFusedDecoderBugs})
     add(node, bugs);
   return bugs;
 }

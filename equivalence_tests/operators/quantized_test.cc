@@ -19,9 +19,12 @@ Value PickWeights(GraphPicker& p, DType type, const Shape& shape) {
       {DType::kI32, shape}, {most > 0 ? most - 2 : most, most > 0 ? most : most + 2}, PickSeed()));
 }
 
+// Those that fit 16 bits may be stored in them.
 Value PickScales(GraphPicker& p, const Shape& shape, double most) {
-  return p.b().Literal(
-      RandomTensor({DType::kF32, shape}, {Pick(0, 3) == 3 ? -most : most / 2, most}, PickSeed()));
+  const Tensor scales =
+      RandomTensor({DType::kF32, shape}, {Pick(0, 3) == 3 ? -most : most / 2, most}, PickSeed());
+  return p.b().Literal(scales.ConvertedTo(PickOf({DType::kF32, DType::kBf16, DType::kF16}))
+                           .ConvertedTo(DType::kF32));
 }
 
 // Adds their operands.
@@ -32,6 +35,10 @@ PostOps PickSteps(GraphPicker& p, const Shape& result, Values& operands) {
     operands.push_back(p.Activation(result));
   }
   if (PickBool()) steps.steps.emplace_back(PickActivation());
+  if (Pick(0, 3) == 3) {
+    steps.steps.emplace_back(Binary{BinaryKind::kMul});
+    operands.push_back(p.Activation(result));
+  }
   return steps;
 }
 
@@ -106,7 +113,7 @@ TEST_P(OperatorTest, BlockedLinear) {
       [](GraphPicker& p) {
         BlockedLinear op = {PickOf({DType::kU4, DType::kI4, DType::kU2, DType::kI8, DType::kU8}),
                             PickOf<int64_t>({32, 8, 24, 128, 500}), PickBool()};
-        const int64_t ins = PickOf<int64_t>({1, 7, 32, 75, 300});
+        const int64_t ins = PickOf<int64_t>({1, 7, 32, 75, 300, 2100});
         const Shape result = {PickOf<int64_t>({1, 2, 3, 4, 20}), PickOf<int64_t>({1, 16, 33, 70})};
         const Shape entries = {result[1], ((ins - 1) / op.block) + 1};
         const Value zeros = PickBool() ? PickCodes(p, op.weights, entries)

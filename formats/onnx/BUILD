@@ -53,6 +53,7 @@ np_library(
         "//formats:file",
         "//formats:lookalikes",
         "//formats:stored_type",
+        "//graph:weight_store",
         "//kernels:memory",
     ],
     deps = [
@@ -160,6 +161,7 @@ np_library(
         ":wire",
         "//formats:file",
         "//formats:node_builder",
+        "//formats/decoders:decoder",
         "//graph:limits",
         "//kernels/plain:recipe",
         "@netparity_cc//:abseil",

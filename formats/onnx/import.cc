@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "formats/decoders/decoder.h"
 #include "formats/onnx/lowering/importer.h"
 #include "graph/error.h"
 
@@ -75,10 +76,14 @@ Model Import(const Program& program, ImportOptions options) {
 ModelSource ReadSource(const std::filesystem::path& path, Weights weights) {
   const auto program =
       WithContext(path.string(), [&] { return std::make_shared<const Program>(path, weights); });
+  Interface interface = InterfaceOf(program->file().graph(), program->file().ir_version());
+  // A language model is packed into half of its file's size or less, and so never holds all of
+  // that.
+  if (!RecognizeDecoder(interface)) program->file().ReadAhead();
   return {[program, name = path.string()](const ImportOptions& options) {
             return WithContext(name, [&] { return Import(*program, options); });
           },
-          InterfaceOf(program->file().graph(), program->file().ir_version())};
+          std::move(interface)};
 }
 
 Model ImportModel(const std::filesystem::path& path, const ImportOptions& options) {

@@ -84,6 +84,12 @@ void ModelFile::ReadTensors(Weights weights) {
   if (unused_.empty()) file_.reset();
 }
 
+void ModelFile::ReadAhead() const {
+  for (const auto& [proto, read] : tensors_) {
+    if (const auto* tensor = std::get_if<Tensor>(&read)) tensor->Loaded();
+  }
+}
+
 Tensor ModelFile::ReadInitializer(int index, Weights weights, Files& files) const {
   const wire::TensorProto& proto = graph().initializer(index);
   const std::optional<Extent>& inside = raw_data_.at(index);
@@ -107,10 +113,8 @@ Tensor ModelFile::ReadInitializer(int index, Weights weights, Files& files) cons
   } else {
     return ToTensor(proto, folder_);
   }
-  Tensor values = ReadRawData(proto, *file, offset);
-  if (weights == Weights::kHeld || values.byte_size() < kLeastReleasableBytes) return values;
-  return Tensor::Releasable(
-      values.type(), [proto, file, offset] { return ReadRawData(proto, *file, offset); }, &values);
+  return weights == Weights::kHeld ? ReadRawData(proto, *file, offset)
+                                   : ReadWhenNeeded(proto, file, offset);
 }
 
 Tensor ModelFile::ValueOf(const wire::TensorProto& proto) const {

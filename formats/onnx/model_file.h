@@ -34,6 +34,9 @@ class ModelFile {
   // cannot be read is an error only when it is asked for.
   void ReadTensors(Weights weights);
 
+  // Loads those that are releasable, which would otherwise wait until they are needed.
+  void ReadAhead() const;
+
   // Of any tensor in the file, once they are read. It is in a wide type.
   Tensor ValueOf(const wire::TensorProto& proto) const;
 

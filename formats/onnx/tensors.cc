@@ -8,6 +8,7 @@
 #include "formats/onnx/onnx.pb.h"
 #include "formats/stored_type.h"
 #include "graph/error.h"
+#include "graph/weight_store.h"
 #include "kernels/memory.h"
 
 namespace netparity::onnx {
@@ -161,6 +162,24 @@ Tensor ReadRawData(const TensorProto& proto, const OpenFile& file, size_t offset
   const std::span to(static_cast<char*>(bytes.mutable_data()), bytes.byte_size());
   file.Read(offset, to);
   return is_as_stored ? bytes : FromRawData(proto, {to.data(), to.size()});
+}
+
+Tensor ReadWhenNeeded(const TensorProto& proto, const std::shared_ptr<const OpenFile>& file,
+                      size_t offset) {
+  const DType stored = ToDType(proto.data_type());
+  const TensorType type = {WideType(stored), ShapeOf(proto)};
+  if (type.byte_size() < kLeastReleasableBytes) return ReadRawData(proto, *file, offset);
+  const auto read_part = [element_type = proto.data_type(), bits = TraitsOf(stored).bits, file,
+                          offset](int64_t first, int64_t count) {
+    // Several elements may share a byte.
+    const int64_t spare = first * bits % 8 / bits;
+    TensorProto part;
+    part.set_data_type(element_type);
+    part.add_dims(spare + count);
+    return ReadRawData(part, *file, offset + (first * bits / 8)).Rows(spare, count);
+  };
+  return Tensor::Releasable(
+      type, [=] { return read_part(0, type.element_count()); }, nullptr, read_part);
 }
 
 Tensor ToTensor(const TensorProto& proto, const fs::path& folder) {

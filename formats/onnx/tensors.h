@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 
 #include "formats/open_file.h"
@@ -35,6 +36,10 @@ ExternalData FindExternalData(const wire::TensorProto& proto, const std::filesys
 
 // The tensor whose raw data starts there. Both of these give it in a wide type.
 Tensor ReadRawData(const wire::TensorProto& proto, const OpenFile& file, size_t offset);
+
+// The same. A large one is releasable, and is not read yet.
+Tensor ReadWhenNeeded(const wire::TensorProto& proto, const std::shared_ptr<const OpenFile>& file,
+                      size_t offset);
 
 // External data is looked for inside `folder`.
 Tensor ToTensor(const wire::TensorProto& proto, const std::filesystem::path& folder);

@@ -35,6 +35,10 @@ double FlopCount(const Node& node) {
            static_cast<double>(x.shape()[x.rank() - (node.As<MatMul>().transpose_a ? 2 : 1)]);
   if (node.Is<Attention>())
     return 2 * (Size(x) + results) * static_cast<double>(node.input(1).shape().back());
+  if (const auto* attention = std::get_if<GroupedAttention>(&op)) {
+    const int64_t past = attention->has_past ? node.inputs().back().shape()[2] : 0;
+    return 2 * (Size(x) + results) * static_cast<double>(past + node.input(1).shape()[2]);
+  }
   if (IsOneOf<Lstm, Gru>(op)) {
     return 2 * static_cast<double>(ElementCount(x.shape(), 0, 2)) *
            (Size(node.input(1)) + Size(node.input(2)));

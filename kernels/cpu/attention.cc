@@ -50,8 +50,7 @@ std::optional<Kernel> Prepare(const Attention& op, const Node& node, Operands op
                                           node.input(kQ).shape().back(),
                                           shape.back(),
                                           q.matrix,
-                                          k.matrix,
-                                          v.matrix,
+
                                           mask.matrix,
                                           result.matrix,
                                           op.nan_to_zero};
@@ -66,14 +65,17 @@ std::optional<Kernel> Prepare(const Attention& op, const Node& node, Operands op
   const auto attend = [=](bool finite, const Buffers& buffers) {
     ParallelForEach(std::ssize(q.starts) * blocks, threads, [&](int64_t item, int thread) {
       const int64_t h = item / blocks;
-      const simd::AttentionHead head = {
-          FloatInput(buffers, kQ) + q.starts[h],
-          FloatInput(buffers, kK) + k.starts[h],
-          FloatInput(buffers, kV) + v.starts[h],
-          op.has_mask ? FloatInput(buffers, kMask) + mask.starts[h] : nullptr,
-          FloatOutput(buffers) + result.starts[h],
-          *FloatInput(buffers, kScale),
-          finite};
+      const simd::KeyRun run = {problem.keys,
+                                FloatInput(buffers, kK) + k.starts[h],
+                                FloatInput(buffers, kV) + v.starts[h],
+                                op.has_mask ? FloatInput(buffers, kMask) + mask.starts[h] : nullptr,
+                                k.matrix,
+                                v.matrix};
+      const simd::AttentionHead head = {FloatInput(buffers, kQ) + q.starts[h],
+                                        {run},
+                                        FloatOutput(buffers) + result.starts[h],
+                                        *FloatInput(buffers, kScale),
+                                        finite};
       simd::RunAttentionBlock(problem, head, item % blocks * block,
                               static_cast<float*>(buffers.scratch) + (thread * floats), width);
     });

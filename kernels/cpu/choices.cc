@@ -11,6 +11,7 @@
 
 #include "graph/analysis/cost.h"
 #include "graph/error.h"
+#include "kernels/cpu/compact.h"
 #include "kernels/cpu/simd_layer.h"
 #include "kernels/cpu/vector_width.h"
 #include "kernels/onednn/kernels.h"
@@ -190,6 +191,9 @@ std::vector<Ranked> RankLayer(const Node& node, Operands operands, Arithmetic ar
       ranked.push_back(Winograd(*layer, tile, node, operands));
   }
   if (simd::SuitsSparseRow(layer->problem)) ranked.push_back(SparseRow(*layer, node));
+  // The same choice for any number of rows, so that all plans share one packing.
+  if (const auto compact = node.Is<Conv>() ? std::nullopt : CompactProduct(*layer, operands[1]))
+    ranked.push_back({0.58, *compact});
   if (!simd::SuitsDirect(layer->problem)) return ranked;
   if (arithmetic == Arithmetic::kF32) {
     ranked.push_back(Direct(*layer, operands, arithmetic));
@@ -233,6 +237,8 @@ std::vector<Ranked> RankLstm(const Node& node, Operands operands, const KernelCh
 
 std::vector<KernelChoice> ListChoices(const Node& node, Operands operands, Arithmetic arithmetic,
                                       const KernelChoice& primitive) {
+  if (const std::optional<KernelChoice> table = CompactTable(node, operands))
+    return {*table, primitive};
   if (!onednn::HasInstructionSet("avx2") || !onednn::Suits(node)) return {primitive};
   std::vector<Ranked> ranked = node.Is<Lstm>() ? RankLstm(node, operands, primitive)
                                                : RankLayer(node, operands, arithmetic, primitive);

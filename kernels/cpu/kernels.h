@@ -11,6 +11,10 @@ namespace netparity::cpu {
 // attention.cc
 std::optional<Kernel> Prepare(const Attention& op, const Node& node, Operands operands);
 
+// grouped_attention.cc, rotation.cc
+std::optional<Kernel> Prepare(const GroupedAttention& op, const Node& node, Operands operands);
+Kernel Prepare(const Rotation& op, const Node& node, Operands operands);
+
 // formula.cc
 Kernel Prepare(const Formula& op, const Node& node, Operands operands);
 std::optional<Kernel> Prepare(const Unary& op, const Node& node, Operands operands);
@@ -24,6 +28,7 @@ Kernel Prepare(const BatchNormTraining& op, const Node& node, Operands operands)
 // group_norm.cc, normalization.cc
 Kernel Prepare(const GroupNorm& op, const Node& node, Operands operands);
 Kernel Prepare(const LayerNorm& op, const Node& node, Operands operands);
+Kernel Prepare(const RmsNorm& op, const Node& node, Operands operands);
 Kernel Prepare(const Softmax& op, const Node& node, Operands operands);
 
 // quantized.cc

@@ -14,10 +14,8 @@
 namespace netparity::cpu {
 
 Kernel Prepare(const LayerNorm& op, const Node& node, Operands operands) {
-  // Any layout will do in which the last axis is innermost.
   const TensorType& type = node.output().type();
-  const bool has_rows = operands[0].layout.order.back() == type.rank() - 1;
-  const Layout layout = has_rows ? operands[0].layout : Layout::RowMajor(type.rank());
+  const Layout layout = WithRows(operands[0].layout);
   const int64_t length = type.shape.back();
   const auto run = [op, length, rows = type.element_count() / length,
                     sum = simd::ChannelKernelsFor(SimdWidth()).sum,
@@ -37,6 +35,26 @@ Kernel Prepare(const LayerNorm& op, const Node& node, Operands operands) {
   };
   Kernel kernel = LoopKernel(SimdKernelName("layer_norm"),
                              {layout, Layout::RowMajor(1), Layout::RowMajor(1)}, {layout}, run);
+  kernel.may_overwrite = 0;
+  kernel.keeps_finite = op.epsilon > 0;
+  return kernel;
+}
+
+Kernel Prepare(const RmsNorm& op, const Node& node, Operands operands) {
+  const TensorType& type = node.output().type();
+  const Layout layout = WithRows(operands[0].layout);
+  const int64_t length = type.shape.back();
+  const auto run = [op, length, rows = type.element_count() / length,
+                    normalize =
+                        simd::LineKernelsFor(SimdWidth()).normalize](const Buffers& buffers) {
+    ParallelFor(rows, length, [&](int64_t begin, int64_t end) {
+      for (int64_t start = begin * length; start < end * length; start += length)
+        normalize(FloatInput(buffers, 0) + start, length, op.epsilon, FloatInput(buffers, 1),
+                  FloatOutput(buffers) + start);
+    });
+  };
+  Kernel kernel =
+      LoopKernel(SimdKernelName("rms_norm"), {layout, Layout::RowMajor(1)}, {layout}, run);
   kernel.may_overwrite = 0;
   kernel.keeps_finite = op.epsilon > 0;
   return kernel;

@@ -95,7 +95,7 @@ std::optional<Kernel> Prepare(const IntegerLayer& op, const Node& node, Operands
       ElementCount(codes.shape(), 1, codes.rank()) > simd::IntegerConvolution::kMostTerms)
     return std::nullopt;
   SimdLayer layer = op.strides.empty() ? AsProduct(node) : AsConvolution(op, node);
-  if (!TakePostOps(node, op.steps, layer)) return std::nullopt;
+  if (!TakePostOps(node, op.steps, layer) || layer.factor) return std::nullopt;
 
   const int32_t middle = op.weights == DType::kU8 ? 128 : 0;
   const Tensor scales = operands[4].constant.value().Loaded();
@@ -141,13 +141,14 @@ std::optional<Kernel> Prepare(const BlockedLinear& op, const Node& node, Operand
   const simd::BlockedFormat format = {TraitsOf(op.weights).bits <= 4 ? 4 : 8, Lowest(op.weights),
                                       op.block};
   const auto packed = [&](size_t input) {
-    return operands[input].Packed(
+    return operands[input].PackedByRows(
         fmt::format("strips {} of {} in {} of {}", input, op.weights, op.block, depth),
         [&](const Tensor& values) {
           if (input != 1)
-            return simd::PackBlockedEntries(values, format, depth, /*are_zeros=*/input == 3);
-          RequireCodesOf(values, op.weights);
-          return simd::PackBlockedCodes(values, format);
+            return simd::PackBlockedEntries(values.Loaded(), format, depth,
+                                            /*are_zeros=*/input == 3);
+          return simd::PackBlockedCodes(
+              values, format, [&](const Tensor& rows) { RequireCodesOf(rows, op.weights); });
         });
   };
   Kernel kernel = ToKernel(

@@ -69,10 +69,18 @@ std::optional<SimdLayer> FromProduct(const Node& node, const Operand& weights) {
 
 bool TakePostOps(const Node& node, const PostOps& post_ops, SimdLayer& layer) {
   std::span steps = post_ops.steps;
-  if (!steps.empty() && steps[0] == PostOps::Step(Binary{BinaryKind::kAdd}) &&
-      node.inputs().back().shape() == node.output().shape()) {
-    layer.addend = node.inputs().size() - 1;
+  const auto takes = [&](const PostOps::Step& step, BinaryKind kind, size_t operand) {
+    return step == PostOps::Step(Binary{kind}) &&
+           node.input(operand).shape() == node.output().shape();
+  };
+  const size_t end = node.inputs().size();
+  if (!steps.empty() && takes(steps.front(), BinaryKind::kAdd, end - post_ops.operand_count())) {
+    layer.addend = end - post_ops.operand_count();
     steps = steps.subspan(1);
+  }
+  if (!steps.empty() && !node.Is<Conv>() && takes(steps.back(), BinaryKind::kMul, end - 1)) {
+    layer.factor = end - 1;
+    steps = steps.first(steps.size() - 1);
   }
   if (steps.empty()) return true;
   const auto* last = steps.size() == 1 ? std::get_if<Unary>(steps.data()) : nullptr;
@@ -103,17 +111,19 @@ Kernel ToKernel(std::string name, const SimdLayer& layer,
                 .input_layouts = {layer.layout, std::nullopt},
                 .output_layouts = {layer.layout},
                 .scratch_bytes = convolution->scratch_bytes(),
-                .may_overwrite = layer.addend};
+                // The factor is read last, and may be the addend itself.
+                .may_overwrite = layer.factor ? std::nullopt : layer.addend};
   if (layer.bias) kernel.input_layouts.emplace_back(Layout::RowMajor(1));
   if (layer.addend) kernel.input_layouts.emplace_back(layer.layout);
-  kernel.bind = [convolution = std::move(convolution), bias = layer.bias,
+  if (layer.factor) kernel.input_layouts.emplace_back(layer.layout);
+  kernel.bind = [convolution = std::move(convolution), bias = layer.bias, factor = layer.factor,
                  addend = layer.addend](const Buffers& buffers) -> BoundKernel {
     const auto input = [&](std::optional<size_t> index) {
       return index ? FloatInput(buffers, *index) : nullptr;
     };
     return [convolution, scratch = buffers.scratch,
-            data = simd::ConvData{input(0), input(bias), input(addend), FloatOutput(buffers)}](
-               Data known) mutable {
+            data = simd::ConvData{input(0), input(bias), input(addend), FloatOutput(buffers), false,
+                                  input(factor)}](Data known) mutable {
       data.finite = known == Data::kFinite;
       convolution->Run(data, scratch);
     };

@@ -20,17 +20,20 @@ struct SimdLayer {
   std::optional<size_t> addend;
   // Whether each channel is a group of its own. Otherwise there are no groups.
   bool is_depthwise = false;
+  // The operand that multiplies the result last.
+  std::optional<size_t> factor;
 };
 
 // None unless the node is a dense or depthwise convolution of images or a matrix product, with
-// constant weights, whose post-ops are a sum, an activation, or both in that order.
+// constant weights, whose post-ops are some of a sum, an activation and, for a matrix product, a
+// multiplication, in that order.
 std::optional<SimdLayer> ToSimdLayer(const Node& node, Operands operands);
 
 // It reads x in the layer's layout, and takes NaN and infinity as the convolution does.
 Kernel ToKernel(std::string name, const SimdLayer& layer,
                 std::shared_ptr<const simd::Convolution> convolution);
 
-// Sets its addend and its activation. False if the kernels cannot do them.
+// Sets its addend, its activation and its factor. False if the kernels cannot do them.
 bool TakePostOps(const Node& node, const PostOps& post_ops, SimdLayer& layer);
 
 }  // namespace netparity::cpu

@@ -40,6 +40,12 @@ inline float* FloatOutput(const Buffers& buffers, size_t index = 0) {
 // For a kernel that needs no scratch.
 Loop AsLoop(Kernel kernel);
 
+// The layout itself if its last axis is innermost, and otherwise row-major.
+inline Layout WithRows(const Layout& layout) {
+  const int64_t rank = std::ssize(layout.order);
+  return layout.order.back() == rank - 1 ? layout : Layout::RowMajor(rank);
+}
+
 // For an elementwise result: the layout of an operand as large as it, so that the most data stays
 // as it is.
 Layout ResultLayout(const Node& node, Operands operands);

@@ -32,9 +32,9 @@ Recipe::Recipe(Value constant) {
     count += static_cast<int64_t>(node.output_count());
     if (node.Is<Constant>()) {
       ingredients_.push_back(node.As<Constant>().value);
-      steps_.push_back({Input{}});
+      steps_.push_back({.op = Input{}, .shape = node.output().shape()});
     } else {
-      Step& step = steps_.emplace_back(node.op(), Ints(), Describe(node));
+      Step& step = steps_.emplace_back(node.op(), Ints(), Describe(node), node.output().shape());
       for (const Value input : node.inputs()) step.operands.push_back(number(input));
     }
   }
@@ -66,6 +66,46 @@ Tensor Recipe::Follow(const Tensors& ingredients) const {
     values.insert(values.end(), results.begin(), results.end());
   }
   return values[result_];
+}
+
+std::vector<bool> Recipe::RowWiseSteps() const {
+  const auto is_simple = [](const Step& step) {
+    return IsOneOf<Input, Reshape, Slice, Binary>(step.op);
+  };
+  // Each of those has one result, so steps and values have the same numbers.
+  if (!std::ranges::all_of(steps_, is_simple) || steps_.back().shape.empty()) return {};
+  const int64_t rows = steps_.back().shape[0];
+  std::vector<bool> is_row_wise(steps_.size());
+  std::vector<bool> is_whole(steps_.size());
+  is_row_wise.back() = true;
+  for (size_t i = steps_.size(); i-- > 0;) {
+    const Step& step = steps_[i];
+    const auto* slice = std::get_if<Slice>(&step.op);
+    if (is_row_wise[i] && (is_whole[i] || step.shape.empty() || step.shape[0] != rows ||
+                           (slice != nullptr && slice->steps[0] != 1)))
+      return {};
+    for (const int64_t operand : step.operands) {
+      const bool broadcasts =
+          IsOneOf<Binary>(step.op) && steps_[operand].shape.size() < step.shape.size();
+      (is_row_wise[i] && !broadcasts ? is_row_wise : is_whole)[operand] = true;
+    }
+  }
+  return is_row_wise;
+}
+
+Tensor Recipe::FollowRows(const Tensors& ingredients, int64_t first, int64_t count) const {
+  const std::vector<bool> is_row_wise = RowWiseSteps();
+  Recipe part = *this;
+  Tensors rows;
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    Op& op = part.steps_[i].op;
+    if (IsOneOf<Input>(op)) rows.push_back(ingredients[rows.size()]);
+    if (!is_row_wise.at(i)) continue;
+    if (IsOneOf<Input>(op)) rows.back() = rows.back().Rows(first, count);
+    if (auto* reshape = std::get_if<Reshape>(&op)) reshape->shape[0] = count;
+    if (auto* slice = std::get_if<Slice>(&op)) slice->shape[0] = count;
+  }
+  return part.Follow(rows);
 }
 
 namespace {

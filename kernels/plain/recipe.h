@@ -19,6 +19,11 @@ class Recipe {
   // Computes in float64, and leaves it to the caller to round the result, once.
   Tensor Follow(const Tensors& ingredients) const;
 
+  // Whether each row of the result, along its first axis, comes from that row of the ingredients.
+  // Unpacking codes is such a recipe, and takes many times their memory if it is done at once.
+  bool GoesByRows() const { return !RowWiseSteps().empty(); }
+  Tensor FollowRows(const Tensors& ingredients, int64_t first, int64_t count) const;
+
  private:
   // Values are numbered in the order in which the steps give them.
   struct Step {
@@ -26,7 +31,12 @@ class Recipe {
     Op op;
     Ints operands;
     std::string description;
+    // Of its first result.
+    Shape shape;
   };
+
+  // For each step, whether it has the result's rows. Empty unless the recipe goes by rows.
+  std::vector<bool> RowWiseSteps() const;
 
   Tensors ingredients_;
   std::vector<Step> steps_;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <utility>
 
 #include "kernels/simd/targets.h"
 
@@ -94,20 +95,22 @@ void Softmax(const AttentionProblem& p, const AttentionHead& head, int64_t first
   const Rows mask_rows(p.mask.row, p.queries - first);
   const Vector scale = hn::Set(kTag, head.scale);
   Vector largest = Splat(-INFINITY);
-  for (int64_t key = 0; key < p.keys; ++key) {
-    Vector score = hn::Mul(hn::Load(kTag, scores + (key * kBlock)), scale);
-    if (head.mask != nullptr)
-      score =
-          hn::Add(score, mask_rows.Load(head.mask + (first * p.mask.row) + (key * p.mask.column)));
-    largest = hn::Max(largest, score);
-    hn::Store(score, kTag, scores + (key * kBlock));
+  int64_t keys = 0;
+  for (const KeyRun& run : head.runs) {
+    const float* mask = run.mask == nullptr ? nullptr : run.mask + (first * p.mask.row);
+    for (int64_t key = 0; key < run.count; ++key, ++keys) {
+      Vector score = hn::Mul(hn::Load(kTag, scores + (keys * kBlock)), scale);
+      if (mask != nullptr) score = hn::Add(score, mask_rows.Load(mask + (key * p.mask.column)));
+      largest = hn::Max(largest, score);
+      hn::Store(score, kTag, scores + (keys * kBlock));
+    }
   }
   const bool is_finite = head.finite;
   constexpr int64_t kKeysInFloat32 = 16;
   LongSum total;
-  for (int64_t start = 0; start < p.keys; start += kKeysInFloat32) {
+  for (int64_t start = 0; start < keys; start += kKeysInFloat32) {
     Vector part = hn::Zero(kTag);
-    for (int64_t key = start, end = std::min(start + kKeysInFloat32, p.keys); key < end; ++key) {
+    for (int64_t key = start, end = std::min(start + kKeysInFloat32, keys); key < end; ++key) {
       const Vector gap = hn::Sub(hn::Load(kTag, scores + (key * kBlock)), largest);
       // A denormal weight matters only to an infinite value.
       const Vector weight = is_finite ? FlushedExpOfNegative(gap) : ExpOfNegative(gap);
@@ -119,11 +122,31 @@ void Softmax(const AttentionProblem& p, const AttentionHead& head, int64_t first
   const Vector sum = total.Rounded();
   const Vector inverse = hn::Div(Splat(1), sum);
   const auto is_zeroed = p.nan_to_zero ? hn::IsNaN(sum) : hn::MaskFalse(kTag);
-  for (int64_t key = 0; key < p.keys; ++key) {
+  for (int64_t key = 0; key < keys; ++key) {
     hn::Store(
         hn::IfThenZeroElse(is_zeroed, hn::Mul(hn::Load(kTag, scores + (key * kBlock)), inverse)),
         kTag, scores + (key * kBlock));
   }
+}
+
+void SumValues(const AttentionProblem& p, const AttentionHead& head, const float* weights,
+               int64_t vectors, float* sums) {
+  // One running sum over many keys would lose digits.
+  constexpr int64_t kKeysInSum = 256;
+  bool adds = false;
+  for (const KeyRun& run : head.runs) {
+    for (int64_t key = 0; key < run.count; key += kKeysInSum) {
+      Multiply({run.v + (key * run.v_strides.row),
+                {run.v_strides.column, run.v_strides.row},
+                weights + (key * kBlock),
+                sums,
+                std::min(kKeysInSum, run.count - key),
+                std::exchange(adds, true)},
+               p.value_width, vectors);
+    }
+    weights += run.count * kBlock;
+  }
+  if (!adds) std::fill_n(sums, p.value_width * kBlock, 0);
 }
 
 [[maybe_unused]] void RunBlock(const AttentionProblem& p, const AttentionHead& head, int64_t first,
@@ -138,20 +161,14 @@ void Softmax(const AttentionProblem& p, const AttentionHead& head, int64_t first
     for (int64_t i = 0; i < p.key_width; ++i)
       hn::Store(rows.Load(q + (i * p.q.column)), kTag, columns + (i * kBlock) + lane);
   }
-  Multiply({head.k, {p.k.column, p.k.row}, columns, scratch, p.key_width}, p.keys, vectors);
+  for (float* scores = scratch; const KeyRun& run : head.runs) {
+    Multiply({run.k, {run.k_strides.column, run.k_strides.row}, columns, scores, p.key_width},
+             run.count, vectors);
+    scores += run.count * kBlock;
+  }
   for (int64_t lane = 0; lane < count; lane += kLanes)
     Softmax(p, head, first + lane, scratch + lane);
-  // One running sum over many keys would lose digits.
-  constexpr int64_t kKeysInSum = 256;
-  for (int64_t key = 0; key < std::max<int64_t>(p.keys, 1); key += kKeysInSum) {
-    Multiply({head.v + (key * p.v.row),
-              {p.v.column, p.v.row},
-              scratch + (key * kBlock),
-              columns,
-              std::min(kKeysInSum, p.keys - key),
-              /*adds=*/key > 0},
-             p.value_width, vectors);
-  }
+  SumValues(p, head, scratch, vectors, columns);
   for (int64_t query = 0; query < count; ++query) {
     float* result = head.result + ((first + query) * p.result.row);
     for (int64_t i = 0; i < p.value_width; ++i)

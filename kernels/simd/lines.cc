@@ -26,6 +26,32 @@ void Standardize(const float* x, int64_t length, Standardization by, const float
   });
 }
 
+void Normalize(const float* x, int64_t length, float epsilon, const float* scales, float* result) {
+  LongSum sum;
+  for (int64_t i = 0; i < length; i += kLanes) {
+    const Vector value =
+        i + kLanes <= length ? hn::LoadU(kTag, x + i) : hn::LoadN(kTag, x + i, length - i);
+    sum.Add(hn::Mul(value, value));
+  }
+  const double mean = hn::ReduceSum(kTag, sum.Rounded()) / static_cast<double>(length);
+  const Vector factor = Splat(1 / std::sqrt(mean + epsilon));
+  StoreEach(0, length, result, [&](int64_t i, const auto& load) HWY_ATTR {
+    return hn::Mul(hn::Mul(load(x + i), factor), load(scales + i));
+  });
+}
+
+void Rotate(const float* x, int64_t half, const float* cosines, const float* sines,
+            int64_t table_offset, float* result) {
+  StoreEach(0, half, result, [&](int64_t i, const auto& load) HWY_ATTR {
+    return hn::NegMulAdd(load(x + half + i), load(sines + i),
+                         hn::Mul(load(x + i), load(cosines + i)));
+  });
+  StoreEach(0, half, result + half, [&](int64_t i, const auto& load) HWY_ATTR {
+    return hn::MulAdd(load(x + i), load(sines + table_offset + i),
+                      hn::Mul(load(x + half + i), load(cosines + table_offset + i)));
+  });
+}
+
 // Lanes past the count hold what a softmax gives no weight.
 HWY_INLINE Vector LoadScores(const float* from, int64_t count) {
   return count >= kLanes ? hn::LoadU(kTag, from) : hn::LoadNOr(Splat(-INFINITY), kTag, from, count);
@@ -108,7 +134,8 @@ void SoftmaxOfRows(const float* x, int64_t rows, int64_t length, bool is_log, fl
   }
 }
 
-[[maybe_unused]] constexpr LineKernels kKernels = {Standardize, SoftmaxOfRows, SoftmaxOfColumns};
+[[maybe_unused]] constexpr LineKernels kKernels = {Standardize, Normalize, Rotate, SoftmaxOfRows,
+                                                   SoftmaxOfColumns};
 
 }  // namespace
 }  // namespace netparity::simd::HWY_NAMESPACE

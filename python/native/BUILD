@@ -16,6 +16,7 @@ PYTHONS = {
             name = "nanobind_" + suffix,
             srcs = ["@netparity_wheel//:nanobind_source"],
             copts = ["-fno-strict-aliasing"],
+            linkstatic = True,
             deps = [
                 headers,
                 "@netparity_wheel//:nanobind_headers",
@@ -28,6 +29,7 @@ PYTHONS = {
                 "*.h",
             ]),
             copts = ["-fvisibility=hidden"],
+            linkstatic = True,
             # All three have the same sources.
             tags = [] if suffix == "abi3" else ["linted-elsewhere"],
             deps = [

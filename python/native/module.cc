@@ -4,6 +4,7 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -65,17 +66,36 @@ nb::tuple PortsAtDefaultSizes(const std::filesystem::path& name, const OptionalP
   return PortsOf(interface);
 }
 
+// Does the work without the GIL. If it `is_interruptible`, a signal's handler may end it.
+void Interruptibly(bool is_interruptible, absl::FunctionRef<void(const Engine::Poll&)> work) {
+  bool is_interrupted = false;
+  const auto poll = [&] {
+    const nb::gil_scoped_acquire gil;
+    is_interrupted = PyErr_CheckSignals() != 0;
+    if (is_interrupted) FailUnsupported("interrupted");
+  };
+  try {
+    WithoutGil([&] { work(is_interruptible ? poll : Engine::Poll()); });
+  } catch (const Error&) {
+    // The importer passes on no other kind of exception.
+    if (is_interrupted) throw nb::python_error();
+    throw;
+  }
+}
+
 class NativeSession {
  public:
   NativeSession(const std::filesystem::path& model, std::optional<int> threads, size_t most_plans,
-                bool bf16, Names disabled_passes, const OptionalPath& tuning_file,
-                const OptionalPath& init) {
+                bool bf16, Names disabled_passes, Names disabled_kernels,
+                const OptionalPath& tuning_file, const OptionalPath& init, Names decoder) {
     const SessionOptions options = {.threads = threads,
                                     .most_plans = most_plans,
                                     .disabled_passes = std::move(disabled_passes),
                                     .bf16 = bf16,
                                     .tuning_file = tuning_file,
-                                    .init = init};
+                                    .disabled_kernels = std::move(disabled_kernels),
+                                    .init = init,
+                                    .decoder = std::move(decoder)};
     WithoutGil([&] { engine_.emplace(model, options); });
     for (const auto* ports : {&engine_->interface().inputs, &engine_->interface().overridable}) {
       for (const Declaration& port : *ports) {
@@ -90,21 +110,9 @@ class NativeSession {
     std::vector<Array> arrays;
     const std::optional<NamedTensors> inputs = Borrow(feed, is_prepared, arrays);
     if (!inputs) return nb::none();
-    bool is_interrupted = false;
-    const auto poll = [&] {
-      const nb::gil_scoped_acquire gil;
-      is_interrupted = PyErr_CheckSignals() != 0;
-      if (is_interrupted) FailUnsupported("interrupted");
-    };
     NamedTensors outputs;
-    try {
-      WithoutGil(
-          [&] { outputs = engine_->Run(*inputs, is_interruptible ? poll : Engine::Poll()); });
-    } catch (const Error&) {
-      // The importer passes on no other kind of exception.
-      if (is_interrupted) throw nb::python_error();
-      throw;
-    }
+    Interruptibly(is_interruptible,
+                  [&](const Engine::Poll& poll) { outputs = engine_->Run(*inputs, poll); });
     nb::dict results;
     for (auto& [name, output] : outputs) {
       const DType dtype = output.dtype();
@@ -124,6 +132,23 @@ class NativeSession {
       std::ranges::transform(plan->graph.outputs(), std::back_inserter(names), &GraphOutput::name);
     });
     return names;
+  }
+
+  std::unique_ptr<Sequence> Start(const nb::dict& feed, int64_t capacity, bool is_interruptible) {
+    std::vector<Array> arrays;
+    const StateOptions options = {Borrow(feed, /*is_prepared=*/true, arrays).value(), capacity};
+    std::unique_ptr<Sequence> sequence;
+    Interruptibly(is_interruptible,
+                  [&](const Engine::Poll& poll) { sequence = engine_->Start(options, poll); });
+    return sequence;
+  }
+
+  nb::object Feed(Sequence& sequence, const Ints& tokens, bool is_interruptible) {
+    Tensor logits;
+    Interruptibly(is_interruptible, [&](const Engine::Poll& poll) {
+      logits = engine_->Feed(sequence, tokens, poll);
+    });
+    return ToNumPy(std::move(logits));
   }
 
   const Engine& engine() const { return *engine_; }
@@ -190,11 +215,17 @@ void Define(nb::module_& module) {
   module.attr("Error") = nb::handle(error);
   nb::register_exception_translator(TranslateError, error);
 
+  nb::class_<Sequence>(module, "Sequence")
+      .def("rewind", &Sequence::Rewind)
+      .def("length", &Sequence::length)
+      .def("is_in_place", &Sequence::is_in_place);
   nb::class_<NativeSession>(module, "Session")
-      .def(nb::init<const std::filesystem::path&, std::optional<int>, size_t, bool, Names,
-                    const OptionalPath&, const OptionalPath&>(),
-           nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
-           nb::arg().none())
+      .def(nb::init<const std::filesystem::path&, std::optional<int>, size_t, bool, Names, Names,
+                    const OptionalPath&, const OptionalPath&, Names>(),
+           nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg().none(), nb::arg().none(), nb::arg())
+      .def("start", &NativeSession::Start, nb::keep_alive<0, 1>())
+      .def("feed", &NativeSession::Feed)
       .def("run", &NativeSession::Run)
       .def("output_names", &NativeSession::OutputNames)
       .def("ports", [](const NativeSession& self) { return PortsOf(self.engine().interface()); })

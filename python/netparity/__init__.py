@@ -16,6 +16,7 @@ from netparity._loss import LayerLoss, Loss, OutputLoss
 from netparity._ports import NodeArg
 from netparity._report import Blame, Finding, Report
 from netparity._session import Session
+from netparity._state import State
 
 __all__ = [
     "Blame",
@@ -31,6 +32,7 @@ __all__ = [
     "Report",
     "Rewrite",
     "Session",
+    "State",
     "assert_equivalent",
     "check",
     "find_command",

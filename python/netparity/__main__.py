@@ -18,7 +18,7 @@ def main() -> None:
     # Python ignores these, and the command would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    os.execv(command, [command, *sys.argv[1:]])
+    os.execv(command, [str(command), *sys.argv[1:]])
 
 
 if __name__ == "__main__":

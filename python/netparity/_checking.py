@@ -19,7 +19,7 @@ def run_check(
     page = Path(options.get("html") or folder / "report.html")
     own = [f"--arrays={folder}", *([] if has_page else [f"--html={page}"])]
     found, text = shop.report(["check", *files, *flags_of(options), *own], answer)
-    # Witnesses are numbered through all the sizes, and the top level repeats the first of the worst.
+    # Witnesses are numbered through all sizes, and the top level repeats the first of the worst.
     sizes = found.get("sizes", [found])
     worst = [size["verdict"] for size in sizes].index(found["verdict"])
     first = 1 + sum(len(size["findings"]) for size in sizes[:worst])

@@ -9,7 +9,6 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any

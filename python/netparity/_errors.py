@@ -1,5 +1,5 @@
 class NetparityError(Exception):
-    """No result was reached. `status` is the command's exit status for such a cause, if it has one."""
+    """No result was reached. `status` is the command's exit status for the cause, if it has one."""
 
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)

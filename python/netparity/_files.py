@@ -55,7 +55,8 @@ def save_model(model: Any, path: Path) -> str:
         path.write_bytes(content)
         return str(path)
     raise TypeError(
-        f"expected a path, bytes, an onnx.ModelProto or a torch.nn.Module, got {type(model).__name__}"
+        "expected a path, bytes, an onnx.ModelProto or a torch.nn.Module, "
+        f"got {type(model).__name__}"
     )
 
 

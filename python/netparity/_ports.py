@@ -92,7 +92,7 @@ class Signature:
     def takes_only_tensors(self) -> bool:
         return not any(port.is_sequence for port in self.inputs.values())
 
-    def flattened(self, feed: Any) -> dict[str, Any]:
+    def flattened(self, feed: Any, *, is_whole: bool = True) -> dict[str, Any]:
         """Arrays that the runtime can read where they are. Raises InputError for what is wrong."""
         if not isinstance(feed, Mapping):
             raise InputError(
@@ -106,7 +106,7 @@ class Signature:
                     f"there is no input named {name!r}; the inputs are: {', '.join(self.inputs)}"
                 )
         for name, port in self.inputs.items():
-            if feed.get(name) is None and not port.is_optional:
+            if is_whole and feed.get(name) is None and not port.is_optional:
                 raise InputError(f"the input {name} is missing; it must be {port.expectation()}")
         flat = {}
         for name, value in feed.items():

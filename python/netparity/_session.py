@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from netparity._errors import InputError, NetparityError
+from netparity._flags import as_list
 from netparity._ports import NodeArg, Signature, decoded
 from netparity._report import Report
 from netparity._self_check import check_session
 from netparity._source import Source
+from netparity._state import State
 
 _PROVIDER = "CPUExecutionProvider"
 # The runtime's kinds of error, as the command's exit statuses.
@@ -34,8 +36,10 @@ class Session:
         precision: Literal["f32", "bf16"] = "f32",
         most_plans: int = 128,
         disabled_passes: Sequence[str] = (),
+        disabled_kernels: Sequence[str] = (),
         tuning_file: str | os.PathLike[str] | None = None,
         init: str | os.PathLike[str] | None = None,
+        decoder: Sequence[str] = (),
     ) -> None:
         from netparity._native import native
 
@@ -51,7 +55,7 @@ class Session:
         self._source = Source(path_or_bytes, native.make_memory_file)
         self._init = init and Path(init).absolute()
         self._tuning_file = tuning_file and Path(tuning_file).absolute()
-        passes = [disabled_passes] if isinstance(disabled_passes, str) else list(disabled_passes)
+        passes = as_list(disabled_passes)
         try:
             self._session = native.Session(
                 self._source.name,
@@ -59,8 +63,10 @@ class Session:
                 most_plans,
                 precision == "bf16",
                 passes,
+                as_list(disabled_kernels),
                 self._tuning_file,
                 self._init,
+                as_list(decoder),
             )
         except native.Error as error:
             raise self._translated(error) from None
@@ -69,6 +75,7 @@ class Session:
             "precision": precision,
             "disable_pass": passes,
             "init": self._init,
+            "decoder": as_list(decoder),
         }
         self._signature = Signature(*self._session.ports())
         self._takes_only_tensors = self._signature.takes_only_tensors()
@@ -93,6 +100,17 @@ class Session:
             if isinstance(names, str):
                 raise InputError(f"expected a list of output names, as in [{names!r}]") from None
             return [self._signature.gathered(results, name) for name in names]
+
+    def start(self, inputs: Mapping[str, Any] | None = None, *, capacity: int = 4096) -> State:
+        """An empty sequence, for a language model with a cache.
+
+        `inputs` are those that stay the same from step to step, such as an encoder's results. A
+        sequence that outgrows `capacity` tokens moves its cache once into twice the room.
+        """
+        flat = self._signature.flattened(inputs or {}, is_whole=False)
+        is_main = threading.get_ident() == threading.main_thread().ident
+        sequence = self._call(self._session.start, flat, capacity, is_main)
+        return State(self._session, sequence, self._call)
 
     def get_inputs(self) -> list[NodeArg]:
         return [port.described() for port in self._declared().inputs.values()]
@@ -141,6 +159,13 @@ class Session:
             return self._session.run(flat, True, is_main, decoded)
         except self._native.Error as error:
             raise self._translated(error, flat) from None
+
+    def _call(self, function: Any, *arguments: Any) -> Any:
+        try:
+            return function(*arguments)
+        except self._native.Error as error:
+            translated = self._translated(error)
+            raise (InputError(str(translated)) if translated.status == 2 else translated) from None
 
     def _translated(self, error: Any, flat: Mapping[str, Any] | None = None) -> NetparityError:
         message = self._source.for_user(error.args[0].decode(errors="replace"))

@@ -18,7 +18,7 @@ class Source:
         if content is not None:
             # A server's disks may be read-only.
             descriptor = make_memory_file()
-            weakref.finalize(self, os.close, descriptor).atexit = False
+            weakref.finalize(self, os.close, descriptor).atexit = False  # type: ignore[misc]
             with open(descriptor, "wb", closefd=False) as file:
                 file.write(content)
             self.name = f"/proc/self/fd/{descriptor}"

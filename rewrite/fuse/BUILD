@@ -35,3 +35,11 @@ np_pass(
     name = "fuse_sum",
     deps = [":post_ops"],
 )
+
+np_pass(
+    name = "fuse_grouped_attention",
+    deps = [
+        "//rewrite:matching",
+        "//rewrite:rule",
+    ],
+)

@@ -58,13 +58,19 @@ std::optional<Weights> WeightsOf(const Node& layer) {
              : std::nullopt;
 }
 
-// The kernels add a tensor of the result's shape, and then apply one activation.
-bool AreSimple(const Node& layer) {
+// The kernels add a tensor of the result's shape, and then apply one activation. That of a
+// BlockedLinear then multiplies by another.
+bool AreSimple(const Node& layer, bool may_multiply) {
   using enum UnaryKind;
-  std::span steps = PostOpsOf(layer.op())->steps;
-  if (!steps.empty() && steps[0] == PostOps::Step(Binary{BinaryKind::kAdd}) &&
-      layer.inputs().back().shape() == layer.output().shape())
+  const PostOps& post_ops = *PostOpsOf(layer.op());
+  std::span steps = post_ops.steps;
+  const std::span operands = std::span(layer.inputs()).last(post_ops.operand_count());
+  if (!std::ranges::all_of(operands, [&](Value x) { return x.shape() == layer.output().shape(); }))
+    return false;
+  if (!steps.empty() && steps.front() == PostOps::Step(Binary{BinaryKind::kAdd}))
     steps = steps.subspan(1);
+  if (may_multiply && !steps.empty() && steps.back() == PostOps::Step(Binary{BinaryKind::kMul}))
+    steps = steps.first(steps.size() - 1);
   const auto* last = steps.size() == 1 ? std::get_if<Unary>(steps.data()) : nullptr;
   constexpr std::array kKinds = {kRelu, kClip, kSigmoid,   kTanh,
                                  kSilu, kGelu, kHardSwish, kSoftplus};
@@ -87,7 +93,7 @@ Value EmitWithSteps(Builder& b, const Node& layer, Values operands,
   const PostOps& post_ops = *PostOpsOf(layer.op());
   auto extra = layer.inputs().end() - post_ops.operand_count();
   const bool has_bias = extra - layer.inputs().begin() > 2;
-  const bool are_simple = AreSimple(layer);
+  const bool are_simple = AreSimple(layer, IsOneOf<BlockedLinear>(make(has_bias, {})));
   operands.insert(operands.end(), layer.inputs().begin() + 2,
                   are_simple ? layer.inputs().end() : extra);
   Value y = b.Emit(make(has_bias, are_simple ? post_ops : PostOps()), operands);

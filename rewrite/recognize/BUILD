@@ -35,7 +35,7 @@ np_pass(
 np_pass(
     name = "recognize_layer_norm",
     deps = [
-        "//rewrite:matching",
+        ":norms",
         "//rewrite:rule",
     ],
 )
@@ -43,4 +43,28 @@ np_pass(
 np_pass(
     name = "recognize_silu",
     deps = [":gates"],
+)
+
+np_library(
+    name = "norms",
+    srcs = ["norms.cc"],
+    hdrs = ["norms.h"],
+    visibility = ["//visibility:private"],
+    deps = ["//rewrite:matching"],
+)
+
+np_pass(
+    name = "recognize_rms_norm",
+    deps = [
+        ":norms",
+        "//rewrite:rule",
+    ],
+)
+
+np_pass(
+    name = "recognize_rotation",
+    deps = [
+        "//rewrite:matching",
+        "//rewrite:rule",
+    ],
 )

@@ -29,3 +29,8 @@ np_pass(
     name = "remove_identity",
     deps = ["//rewrite:rule"],
 )
+
+np_pass(
+    name = "hoist_slice",
+    deps = ["//rewrite:rule"],
+)

@@ -16,12 +16,13 @@
 namespace netparity {
 namespace {
 
-// Files give each use of a scalar a constant of its own, so small ones go by their contents.
+// Files give each use of a scalar a constant of its own, and each layer its own list of positions.
+// So those go by their contents. Weights are of other types.
 std::string OperandKey(Value value) {
-  constexpr size_t kMostBytes = 256;
-  if (!value.producer().Is<Constant>() || value.type().byte_size() > kMostBytes)
+  const size_t most_bytes = value.dtype() == DType::kI64 ? 8 << 20 : 256;
+  if (!value.producer().Is<Constant>() || value.type().byte_size() > most_bytes)
     return std::to_string(value.id());
-  const Tensor& literal = value.producer().As<Constant>().value;
+  const Tensor literal = value.producer().As<Constant>().value.Loaded();
   return fmt::format(
       "{}{}", value.type(),
       std::string_view(static_cast<const char*>(literal.data()), literal.byte_size()));

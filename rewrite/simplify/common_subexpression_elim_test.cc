@@ -24,6 +24,20 @@ TEST(CommonSubexpressionElimTest, FiresAndKeepsResults) {
   });
 }
 
+TEST(CommonSubexpressionElimTest, KnowsLongListsOfPositionsByTheirContents) {
+  ForAll(3, [] {
+    GraphPicker p;
+    const Value x = p.Given(Tensor::Of<int64_t>({1}, {Pick(0, 9)}));
+    Ints positions = Iota(1000);
+    const auto sum = [&] { return p.b().Add(x, p.b().Literal(Tensor::Of({1000}, positions))); };
+    Values sums = {sum(), sum()};
+    positions.back() = 0;
+    sums.push_back(sum());
+    const Graph after = ExpectFiresAndKeepsResults("CommonSubexpressionElim", p.Finish(sums));
+    Expect(after.outputs()[0].value == after.outputs()[1].value, "both are still there");
+  });
+}
+
 testing::AssertionResult DeclinesOn(const std::string& nodes, const std::string& reason) {
   return Declines("CommonSubexpressionElim", R"(
       x = Input f32[1,1,4]

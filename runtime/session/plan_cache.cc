@@ -22,9 +22,12 @@ size_t HashOfShapes(const NamedTensors& inputs) {
 
 }  // namespace
 
-PlanCache::PlanCache(Blueprint blueprint, CompileOptions options, size_t most_routes)
-    : blueprint_(std::move(blueprint)), options_(std::move(options)), most_routes_(most_routes) {
-  options_.kernels.store = std::make_shared<WeightStore>();
+PlanCache::PlanCache(Blueprint blueprint, CompileOptions options, size_t most_routes, Edit edit)
+    : blueprint_(std::move(blueprint)),
+      options_(std::move(options)),
+      most_routes_(most_routes),
+      edit_(std::move(edit)) {
+  if (!options_.kernels.store) options_.kernels.store = std::make_shared<WeightStore>();
   options_.only_runs = true;
   options_.least_lent_bytes = kLeastLentBytes;
   // Whichever thread compiles a plan, it must come out the same.
@@ -146,8 +149,8 @@ PlanCache::Route PlanCache::Make(Journey& journey) {
   }
   route.early_stages = journey.done;
   route.narrow_types = model.graph.narrow_types();
-  route.last_plan =
-      Compile(asked == 0 ? std::move(model.graph) : cutter.Rest(model.graph.outputs()), options_);
+  Graph last = asked == 0 ? std::move(model.graph) : cutter.Rest(model.graph.outputs());
+  route.last_plan = Compile(edit_ ? edit_(std::move(last)) : std::move(last), options_);
   return route;
 }
 

@@ -21,7 +21,11 @@ class PlanCache {
   using Execute =
       std::function<NamedTensors(const std::shared_ptr<const Plan>&, const NamedTensors&)>;
 
-  PlanCache(Blueprint blueprint, CompileOptions options, size_t most_routes);
+  // Makes the graph that is compiled of the last stage's.
+  using Edit = std::function<Graph(Graph)>;
+
+  // Without a store among the options, it has one of its own.
+  PlanCache(Blueprint blueprint, CompileOptions options, size_t most_routes, Edit edit = nullptr);
 
   // Inputs and outputs have the model's own element types, narrow or not. Unless the inputs seed
   // the model's random operators, the seed is the number of runs that have needed one before.
@@ -88,6 +92,7 @@ class PlanCache {
   Blueprint blueprint_;
   CompileOptions options_;
   size_t most_routes_;
+  Edit edit_;
 
   std::atomic<int64_t> next_seed_ = 0;
 

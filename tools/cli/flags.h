@@ -28,6 +28,7 @@ struct Flags {
   Words dims;
   Words value_ranges;
   Words extra_outputs;
+  Words decoder_roles;
   std::optional<std::string> weights;
   uint64_t seed = kDefaultSeed;
 

@@ -55,6 +55,9 @@ void AddModelFlags(CLI::App& command, Flags& flags) {
       ->check(CLI::IsMember({"given", "live"}));
   AddRepeated(command, "--output", flags.extra_outputs, "Make this value an output too")
       ->type_name("NAME");
+  AddRepeated(command, "--decoder", flags.decoder_roles,
+              "Correct a language model's roles, as in tokens=ids or cache=k_in:k_out; or none")
+      ->type_name("ROLE=NAME");
 }
 
 void AddCompileFlags(CLI::App& command, Flags& flags) {

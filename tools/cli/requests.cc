@@ -63,6 +63,8 @@ std::string ReplayCommand(const Flags& flags, const std::filesystem::path& witne
   if (flags.weights) words.insert(words.end(), {"--weights", *flags.weights});
   for (const std::string& output : flags.extra_outputs)
     words.insert(words.end(), {"--output", output});
+  for (const std::string& role : flags.decoder_roles)
+    words.insert(words.end(), {"--decoder", role});
   words.insert(words.end(), {"--inputs", witness.string()});
   words.insert(words.end(), flags.method.begin(), flags.method.end());
   return RepeatCommand({.arguments = words, .seed = flags.seed});
@@ -84,6 +86,7 @@ std::vector<jobs::Request> ToRequests(const Flags& flags, DefaultWeights default
   jobs::Request request = NamedFiles(flags);
   request.load.import = {.input_shapes = ParseShapes(flags.input_shapes),
                          .extra_outputs = flags.extra_outputs};
+  request.decoder_roles = flags.decoder_roles;
   request.inputs = {.ranges = ParseRanges(flags.value_ranges), .seed = flags.seed};
   request.live_weights = flags.weights
                              ? flags.weights == "live"

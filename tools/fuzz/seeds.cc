@@ -40,6 +40,9 @@ constexpr auto kRareNodes = std::to_array<std::string_view>({
     "BatchNormGradient(x, s, s, v, x) {epsilon=0.5}",
     "q = Input f32[2,3,4] k = Input f32[2,4,5] v = Input f32[2,5,6] s = Constant f32[] {0.5} m = "
     "Input f32[3,5] y = Attention(q, k, v, s, m) {has_mask=true}",
+    "x = Input f32[1,2,3,4] g = Input f32[4] t = Input f32[3,2] n = RmsNorm(x, g) q = Rotation(n, "
+    "t, t) k = Input f32[1,1,3,4] s = Constant f32[] {0.5} m = Input f32[3,6] y = "
+    "GroupedAttention(q, k, k, s, m, k, k) {has_mask=true, has_past=true}",
     "a = Input f32[3,4] b = Input f32[4] y, z = Formula(a, b) {steps=[Unary{kind=tanh}, "
     "Binary{kind=mul}], reads=[0,2,1], results=[2,3]}",
     "x = Input f32[2,3] s = Constant f32[] {0.5} z = Constant i32[] {3} w = Constant i32[1,3] {1, "

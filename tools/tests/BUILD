@@ -3,7 +3,13 @@
 load("//tools/build:cc.bzl", "np_binary")
 load("//tools/build:python.bzl", "np_pytest")
 
+exports_files(
+    ["tiny_decoder.py"],
+    visibility = ["//python:__pkg__"],
+)
+
 _MORE_DATA = {
+    "decoders_test.py": ["tiny_decoder.py"],
     "release_test.py": glob(["release_0_1/**"]) + ["//equivalence_tests:cases"],
     "saved_onnx_test.py": [
         ":write_generated_graphs",

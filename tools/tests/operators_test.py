@@ -354,6 +354,27 @@ for bits, zeros in [(4, None), (4, codes(5, 2)), (4, reals(5, 3) + 8), (8, codes
         x=reals(2, 40),
     )
 
+for bits, has_zeros in [(4, False), (4, True), (8, False)]:
+    case(
+        f"gather_blocks_{bits}_{has_zeros}",
+        f"y = com.microsoft.GatherBlockQuantized<bits={bits}, block_size=16, quantize_axis=1>"
+        f"(w, i, s{', z' if has_zeros else ''})",
+        weights={"w": codes(7, 6 * bits), "s": reals(7, 3) / 2**bits}
+        | ({"z": codes(7, 2)} if has_zeros else {}),
+        i=ints([6, 0], [-2, 3]),
+    )
+case(
+    "group_query_bias",
+    "y, y1, y2 = com.microsoft.GroupQueryAttention<num_heads=4, kv_num_heads=2>(q, k, v, pk, pv, "
+    'n, total, "", "", "", bias)',
+    weights={"total": np.int32(6)},
+    q=reals(2, 1, 64),
+    **{name: reals(2, 1, 32) for name in "kv"},
+    **{name: reals(2, 2, 5, 16) for name in ["pk", "pv"]},
+    n=np.int32([5, 2]),
+    bias=reals(2, 1, 1, 6),
+)
+
 
 def run_in_onnxruntime(path, inputs):
     options = onnxruntime.SessionOptions()

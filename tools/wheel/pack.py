@@ -28,7 +28,8 @@ def _metadata(name: str, project: dict[str, Any], root: Path) -> bytes:
         for requirement in requirements:
             message["Requires-Dist"] = f'{requirement}; extra == "{extra}"'
     message["Description-Content-Type"] = "text/markdown"
-    return message.as_bytes() + (root / project["readme"]).read_bytes()
+    readme: Path = root / project["readme"]
+    return message.as_bytes() + readme.read_bytes()
 
 
 def main(folder: str, name: str, pyproject: str, *paths: str) -> None:

@@ -15,11 +15,6 @@ const std::vector<DeclaredExtent>& ExtentsOf(const Declaration& input) {
   return input.shape ? *input.shape : kNone;
 }
 
-std::string NameOf(const Declaration& input, size_t axis) {
-  const std::string& symbol = ExtentsOf(input)[axis].symbol;
-  return symbol.empty() ? fmt::format("{}[{}]", input.name, axis) : symbol;
-}
-
 bool IsCalledBatch(const std::string& name) {
   return absl::StrContainsIgnoreCase(name, "batch") || absl::EqualsIgnoreCase(name, "b");
 }
@@ -46,13 +41,13 @@ Dimensions::Dimensions(const Interface& interface, const ImportOptions& given,
   NameGivenValues(names, named.input_values, unread_notes);
   bool names_a_batch = false;
   ForEachOpen(inputs_, [&](const Declaration& input, size_t axis) {
-    names_a_batch |= IsCalledBatch(NameOf(input, axis));
+    names_a_batch |= IsCalledBatch(DimensionName(input, axis));
     // The import refuses a shape of another rank.
     if (const std::optional<Shape> shape = named.ShapeOf(input.name))
-      set_.emplace(NameOf(input, axis), axis < shape->size() ? (*shape)[axis] : 1);
+      set_.emplace(DimensionName(input, axis), axis < shape->size() ? (*shape)[axis] : 1);
   });
   ForEachOpen(inputs_, [&](const Declaration& input, size_t axis) {
-    const std::string name = NameOf(input, axis);
+    const std::string name = DimensionName(input, axis);
     if (set_.contains(name) || std::ranges::count(open_, name, &Dimension::name) > 0) return;
     Dimension& dimension = open_.emplace_back(
         name, !ExtentsOf(input)[axis].symbol.empty(),
@@ -86,7 +81,7 @@ ImportOptions Dimensions::At(const Sizes& sizes) const {
   Sizes all = sizes;
   all.insert(set_.begin(), set_.end());
   ForEachOpen(inputs_, [&](const Declaration& input, size_t axis) {
-    const std::string name = NameOf(input, axis);
+    const std::string name = DimensionName(input, axis);
     if (!sizes.contains(name)) return;
     if (!ExtentsOf(input)[axis].symbol.empty()) {
       options.dims[name] = sizes.at(name);
@@ -94,7 +89,7 @@ ImportOptions Dimensions::At(const Sizes& sizes) const {
     }
     Shape shape;
     for (const DeclaredExtent& extent : ExtentsOf(input))
-      shape.push_back(extent.size ? *extent.size : all.at(NameOf(input, shape.size())));
+      shape.push_back(extent.size ? *extent.size : all.at(DimensionName(input, shape.size())));
     options.input_shapes[input.name] = shape;
   });
   return options;
@@ -109,7 +104,7 @@ ByName<Shape> Dimensions::ShapesAt(const Sizes& sizes) const {
     if (!input.shape) continue;
     Shape& shape = shapes[input.name];
     for (const DeclaredExtent& extent : *input.shape)
-      shape.push_back(extent.size ? *extent.size : all.at(NameOf(input, shape.size())));
+      shape.push_back(extent.size ? *extent.size : all.at(DimensionName(input, shape.size())));
   }
   return shapes;
 }
@@ -118,7 +113,7 @@ Sizes Dimensions::FixedBy(const Interface& other) const {
   Sizes sizes = AllAt(1);
   ForEachOpen(inputs_, [&](const Declaration& input, size_t axis) {
     const auto theirs = std::ranges::find(other.inputs, input.name, &Declaration::name);
-    const auto size = sizes.find(NameOf(input, axis));
+    const auto size = sizes.find(DimensionName(input, axis));
     if (size != sizes.end() && theirs != other.inputs.end() && axis < ExtentsOf(*theirs).size())
       size->second = ExtentsOf(*theirs)[axis].size.value_or(size->second);
   });
@@ -135,10 +130,16 @@ int64_t Dimensions::Longest(const Sizes& sizes) const {
   return longest;
 }
 
+std::string DimensionName(const Declaration& input, size_t axis) {
+  const std::string& symbol = ExtentsOf(input)[axis].symbol;
+  return symbol.empty() ? fmt::format("{}[{}]", input.name, axis) : symbol;
+}
+
 bool HasDimension(const Interface& interface, const std::string& name) {
   bool found = false;
-  ForEachOpen(interface.inputs,
-              [&](const Declaration& input, size_t axis) { found |= NameOf(input, axis) == name; });
+  ForEachOpen(interface.inputs, [&](const Declaration& input, size_t axis) {
+    found |= DimensionName(input, axis) == name;
+  });
   return found;
 }
 

@@ -46,6 +46,9 @@ class Dimensions {
   std::vector<Dimension> open_;
 };
 
+// As in Dimension. The input declares a shape.
+std::string DimensionName(const Declaration& input, size_t axis);
+
 // Whether the file has a dimension of that name.
 bool HasDimension(const Interface& interface, const std::string& name);
 

@@ -79,19 +79,21 @@ class Fitter {
   Fitter(const Blueprint& model, const Dimensions& dimensions)
       : model_(&model), dimensions_(&dimensions) {}
 
-  std::optional<Fit> Run() {
+  std::optional<Fit> Run(const std::vector<Relation>& known) {
     // No two of these have a sum or a difference that is among them.
     constexpr auto kLengths = std::to_array<int64_t>({5, 7, 11, 13, 17, 19});
-    Fit fit;
+    Fit fit = {.relations = known};
     size_t count = 0;
     for (const Dimension& dimension : dimensions_->open()) {
+      if (!fit.IsFree(dimension.name)) continue;
       const int64_t size = dimension.is_batch ? 2 : kLengths.at(count++ % kLengths.size());
       fit.sizes[dimension.name] = std::clamp(size, dimension.least, dimension.most);
     }
+    fit.sizes = fit.Related(fit.sizes);
     for (size_t round = 0; round < 4 + fit.sizes.size() && !Try(fit.sizes).is_accepted; ++round) {
       if (!Improve(fit)) break;
     }
-    if (!Try(fit.sizes).is_accepted) fit = {dimensions_->AllAt(1)};
+    if (!Try(fit.sizes).is_accepted) fit = {fit.Related(dimensions_->AllAt(1)), known};
     if (!Try(fit.sizes).is_accepted) return std::nullopt;
     FindRelations(fit);
     Grow(fit);
@@ -184,7 +186,8 @@ class Fitter {
   bool Improve(Fit& fit) {
     const size_t before = Try(fit.sizes).progress;
     Fit best = fit;
-    for (const Fit& move : Moves(fit)) {
+    for (Fit& move : Moves(fit)) {
+      move.sizes = move.Related(move.sizes);
       if (Try(move.sizes).progress > Try(best.sizes).progress) best = move;
       if (Try(best.sizes).is_accepted) break;
     }
@@ -312,8 +315,11 @@ void RequireValidIndices(const Graph& graph) {
   }
 }
 
-std::optional<Fit> FitSizes(const Blueprint& model, const Dimensions& dimensions) {
-  return Fitter(model, dimensions).Run();
+std::optional<Fit> FitSizes(const Blueprint& model, const Dimensions& dimensions,
+                            const std::vector<Relation>& known) {
+  if (std::optional<Fit> fit = Fitter(model, dimensions).Run(known); fit || known.empty())
+    return fit;
+  return Fitter(model, dimensions).Run({});
 }
 
 }  // namespace netparity::search

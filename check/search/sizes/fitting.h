@@ -38,7 +38,9 @@ struct Fit {
 // An index that was worked out from sizes is otherwise refused only when the graph runs.
 void RequireValidIndices(const Graph& graph);
 
-// None if the model accepts none of the sizes that were tried.
-std::optional<Fit> FitSizes(const Blueprint& model, const Dimensions& dimensions);
+// None if the model accepts none of the sizes that were tried. It keeps to the relations that
+// are `known`.
+std::optional<Fit> FitSizes(const Blueprint& model, const Dimensions& dimensions,
+                            const std::vector<Relation>& known = {});
 
 }  // namespace netparity::search

@@ -6,7 +6,8 @@
 #include <numeric>
 
 #include "kernels/memory.h"
-#include "kernels/simd/layers/product.h"
+#include "kernels/simd/halves.h"
+#include "kernels/simd/layers/strips.h"
 #include "kernels/simd/targets.h"
 
 #ifndef NETPARITY_BLOCKED_STRIP_
@@ -14,15 +15,15 @@
 namespace netparity::simd {
 namespace {
 
-constexpr int64_t kStripColumns = 32;
 constexpr int64_t kNibblesInWord = 8;
 
 // The weights of some columns. Bytes are signed, and lie as [depth][columns]. Nibbles are unsigned,
 // and lie as [depth / 8][columns] words. The zero points are shifted to match.
 struct Strip {
   const uint8_t* codes;
-  // [groups][columns]
-  const float* scales;
+  // [groups][columns], in float32 or in 16 bits that hold them exactly.
+  const void* scales;
+  DType scale_type;
   // Null if all are `zero`.
   const float* zeros;
   float zero;
@@ -38,9 +39,7 @@ struct Strip {
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/simd/layers/blocked.cc"
 #include <hwy/foreach_target.h>
-#include <omp.h>
 // These must come after it.
-#include "kernels/simd/layers/shares.h"
 #include "kernels/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -71,6 +70,16 @@ HWY_INLINE Vector CodesAt(const uint8_t* codes, int k, int64_t column) {
 
 HWY_INLINE Vector ZerosAt(const Strip& strip, int64_t entry) {
   return strip.zeros == nullptr ? Splat(strip.zero) : hn::LoadU(kTag, strip.zeros + entry);
+}
+
+HWY_INLINE Vector ScalesAt(const Strip& strip, int64_t entry) {
+  if (strip.scale_type == DType::kF32)
+    return hn::LoadU(kTag, static_cast<const float*>(strip.scales) + entry);
+  const auto bits = hn::LoadU(hn::Rebind<uint16_t, decltype(kTag)>(),
+                              static_cast<const uint16_t*>(strip.scales) + entry);
+  return strip.scale_type == DType::kBf16
+             ? hn::PromoteTo(kTag, hn::BitCast(hn::Rebind<hwy::bfloat16_t, decltype(kTag)>(), bits))
+             : hn::PromoteTo(kTag, hn::BitCast(hn::Rebind<hwy::float16_t, decltype(kTag)>(), bits));
 }
 
 // `x` makes up for what CodesAt multiplies by, and `x_sums` has the sum of each group of the row.
@@ -106,8 +115,7 @@ void MultiplyRow(const Strip& strip, const float* x, const float* x_sums, float*
       const int64_t entry = (group * kStripColumns) + (j * kLanes);
       const Vector sum = hn::NegMulAdd(ZerosAt(strip, entry), Splat(x_sums[group]),
                                        hn::Add(sums[2 * j], sums[(2 * j) + 1]));
-      hn::StoreU(hn::MulAdd(sum, hn::LoadU(kTag, strip.scales + entry),
-                            hn::LoadU(kTag, result + (j * kLanes))),
+      hn::StoreU(hn::MulAdd(sum, ScalesAt(strip, entry), hn::LoadU(kTag, result + (j * kLanes))),
                  kTag, result + (j * kLanes));
     }
   }
@@ -120,7 +128,7 @@ void Dequantize(const Strip& strip, int64_t depth, float* panels) {
     const uint8_t* codes = strip.codes + (first / kNibblesInWord * kStripColumns * kBits);
     for (int64_t column = 0; column < kStripColumns; column += kLanes) {
       const int64_t entry = (first / strip.group * kStripColumns) + column;
-      const Vector scale = hn::LoadU(kTag, strip.scales + entry);
+      const Vector scale = ScalesAt(strip, entry);
       const Vector zero = ZerosAt(strip, entry);
       float* to = panels + (((column / kPanel * depth) + first) * kPanel) + (column % kPanel);
       HWY_UNROLL(8)
@@ -156,144 +164,115 @@ int64_t PaddedDepth(const BlockedFormat& format, int64_t depth) {
 // The code that is stored as 0.
 int32_t Origin(const BlockedFormat& format) { return format.lowest + (format.bits == 8 ? 128 : 0); }
 
-class Blocked final : public Convolution {
+class Blocked final : public StripProduct {
  public:
   Blocked(const ConvProblem& problem, BlockedWeights weights, VectorWidth width)
-      : p_(problem),
+      : StripProduct(problem, width),
         weights_(std::move(weights)),
         has_bytes_(weights_.format.bits == 8),
         multiply_row_(has_bytes_ ? NETPARITY_FOR_WIDTH(width, MultiplyRow<8>)
                                  : NETPARITY_FOR_WIDTH(width, MultiplyRow<4>)),
         dequantize_(has_bytes_ ? NETPARITY_FOR_WIDTH(width, Dequantize<8>)
                                : NETPARITY_FOR_WIDTH(width, Dequantize<4>)),
-        multiply_(MultiplyFor(width)),
-        group_(GroupDepth(weights_.format, p_.in_channels)),
-        depth_(PaddedDepth(weights_.format, p_.in_channels)),
-        threads_(p_.out_pixels() * p_.out_channels * depth_ < kLeastParallelWork
-                     ? 1
-                     : omp_get_max_threads()) {}
-
-  size_t scratch_bytes() const override {
-    return threads_ * kStripColumns * depth_ * sizeof(float);
-  }
-
-  void Run(const ConvData& data, void* scratch) const override {
-    // Taking the zero point's share off would make NaN of an infinity.
-    const bool goes_by_rows = p_.out_pixels() <= kMostSingleRows && data.finite;
-    TakenCount taken;
-#pragma omp parallel num_threads(threads_) default(none) shared(data, scratch, goes_by_rows, taken)
-    {
-      float* own = static_cast<float*>(scratch) + (omp_get_thread_num() * kStripColumns * depth_);
-      for (int64_t row = 0; goes_by_rows && row < p_.out_pixels(); ++row)
-        PrepareRow(data.x + (row * p_.in_channels), own + (2 * row * depth_));
-      TakeRuns(taken, CeilDiv(p_.out_channels, kStripColumns), [&](int64_t strip) {
-        if (goes_by_rows) {
-          RunRows(data, strip * kStripColumns, own);
-        } else {
-          RunPanels(data, strip * kStripColumns, own);
-        }
-      });
-    }
-  }
+        scale_bytes_(weights_.scales.dtype() == DType::kF32 ? 4 : 2),
+        group_(GroupDepth(weights_.format, depth())),
+        padded_depth_(PaddedDepth(weights_.format, depth())) {}
 
  private:
-  static constexpr int64_t kLeastParallelWork = 1 << 18;
-  static constexpr int64_t kMostSingleRows = 3;
-
-  Strip StripAt(int64_t column) const {
-    const int64_t groups = depth_ / group_;
+  // From row `first` of the weights on.
+  Strip StripAt(int64_t column, int64_t first = 0) const {
+    const int64_t start = (column * padded_depth_) + (first * kStripColumns);
     const float* zeros = weights_.zeros.values<float>().data();
-    return {static_cast<const uint8_t*>(weights_.codes.data()) +
-                (column * depth_ * weights_.format.bits / 8),
-            weights_.scales.values<float>().data() + (column * groups),
-            weights_.zeros.size() == 1 ? nullptr : zeros + (column * groups),
+    return {static_cast<const uint8_t*>(weights_.codes.data()) + (start * weights_.format.bits / 8),
+            static_cast<const uint8_t*>(weights_.scales.data()) + (start / group_ * scale_bytes_),
+            weights_.scales.dtype(),
+            weights_.zeros.size() == 1 ? nullptr : zeros + (start / group_),
             *zeros,
-            groups,
+            padded_depth_ / group_,
             group_};
   }
 
-  // The row as MultiplyRow takes it, and behind it the sums.
-  void PrepareRow(const float* x, float* row) const {
+  // The row as the vector code takes it, and behind it the sums.
+  const float* PrepareRow(const float* x, float* row) const override {
     constexpr std::array<float, kNibblesInWord> kUnits = {1,       0x1p-4,  0x1p-8,  0x1p-12,
                                                           0x1p-16, 0x1p-20, 0x1p-24, 1};
-    std::fill(std::copy_n(x, p_.in_channels, row), row + depth_, 0);
-    for (int64_t first = 0; first < depth_; first += group_) {
+    std::fill(std::copy_n(x, depth(), row), row + padded_depth_, 0);
+    for (int64_t first = 0; first < padded_depth_; first += group_) {
       std::array<double, kNibblesInWord> sums{};
       for (float* eight = row + first; eight < row + first + group_; eight += kNibblesInWord) {
         for (int64_t k = 0; k < kNibblesInWord; ++k) sums[k] += eight[k];
         for (int64_t k = 0; k < kNibblesInWord && !has_bytes_; ++k) eight[k] *= kUnits[k];
       }
-      row[depth_ + (first / group_)] = static_cast<float>(std::reduce(sums.begin(), sums.end()));
+      row[padded_depth_ + (first / group_)] =
+          static_cast<float>(std::reduce(sums.begin(), sums.end()));
     }
+    return row;
   }
 
-  void RunRows(const ConvData& data, int64_t column, const float* rows) const {
-    const int64_t count = std::min(kStripColumns, p_.out_channels - column);
-    for (int64_t row = 0; row < p_.out_pixels(); ++row) {
-      std::array<float, kStripColumns> sums{};
-      const float* x = rows + (2 * row * depth_);
-      multiply_row_(StripAt(column), x, x + depth_, sums.data());
-      const int64_t place = (row * p_.out_channels) + column;
-      float* y = data.result + place;
-      for (int64_t i = 0; i < count; ++i) {
-        const float sum = sums[i] + (data.bias == nullptr ? 0 : data.bias[column + i]) +
-                          (data.addend == nullptr ? 0 : data.addend[place + i]);
-        y[i] = std::min(std::max(sum, p_.activation.low), p_.activation.high);
-      }
-      if (p_.activation.loop != nullptr) p_.activation.loop(y, y, y, count);
-    }
+  void MultiplyRow(int64_t column, const float* row, float* sums) const override {
+    multiply_row_(StripAt(column), row, row + padded_depth_, sums);
   }
 
-  void RunPanels(const ConvData& data, int64_t column, float* panels) const {
-    dequantize_(StripAt(column), p_.in_channels, panels);
-    multiply_({.x = data.x,
-               .rows = p_.out_pixels(),
-               .row_stride = p_.in_channels,
-               .run_length = p_.in_channels,
-               .weights = panels,
-               .columns = std::min(kStripColumns, p_.out_channels - column),
-               .next_weights = panels,
-               .result = data.result + column,
-               .result_stride = p_.out_channels,
-               .bias = data.bias == nullptr ? nullptr : data.bias + column,
-               .addend = data.addend == nullptr ? nullptr : data.addend + column,
-               .activation = p_.activation});
+  void Widen(int64_t column, int64_t first, int64_t count, float* panels) const override {
+    dequantize_(StripAt(column, first), count, panels);
   }
 
-  ConvProblem p_;
+  const void* Start(int64_t column) const override { return StripAt(column).codes; }
+
   BlockedWeights weights_;
   bool has_bytes_;
   decltype(&N_SSE2::MultiplyRow<4>) multiply_row_;
   decltype(&N_SSE2::Dequantize<4>) dequantize_;
-  Multiply multiply_;
+  int64_t scale_bytes_;
   int64_t group_;
-  int64_t depth_;
-  int threads_;
+  int64_t padded_depth_;
 };
+
+// With blocks of 32, scales in float32 would be a fifth of all that a row must read.
+Tensor InFewestBits(const Tensor& floats) {
+  const bool fits_bf16 = FitsBf16(floats);
+  if (!fits_bf16 && !FitsF16(floats)) return floats;
+  const DType type = fits_bf16 ? DType::kBf16 : DType::kF16;
+  Tensor halves = AllocateBuffer({type, floats.shape()});
+  std::ranges::transform(floats.values<float>(), static_cast<uint16_t*>(halves.mutable_data()),
+                         [type](float value) { return HalfBits(value, type); });
+  return halves;
+}
+
+// `strip` starts as zeros.
+void PackColumn(std::span<const int32_t> codes, const BlockedFormat& format, int64_t column,
+                uint8_t* strip) {
+  const int32_t origin = Origin(format);
+  for (int64_t in = 0; const int32_t code : codes) {
+    const auto stored = static_cast<uint8_t>(code - origin);
+    if (format.bits == 8) {
+      strip[(in * kStripColumns) + column] = stored;
+    } else {
+      const int64_t word = (in / kNibblesInWord * kStripColumns) + column;
+      strip[(4 * word) + (in % kNibblesInWord / 2)] |= stored << (in % 2 * 4);
+    }
+    ++in;
+  }
+}
 
 }  // namespace
 
-Tensor PackBlockedCodes(const Tensor& codes, const BlockedFormat& format) {
+Tensor PackBlockedCodes(const Tensor& codes, const BlockedFormat& format,
+                        const std::function<void(const Tensor&)>& check) {
   const int64_t outs = codes.shape()[0];
   const int64_t ins = codes.shape()[1];
   const int64_t strip_bytes = kStripColumns * PaddedDepth(format, ins) * format.bits / 8;
   Tensor packed = AllocateBytes(CeilDiv(outs, kStripColumns) * strip_bytes);
   std::memset(packed.mutable_data(), 0, packed.byte_size());
-  const int32_t* code = codes.values<int32_t>().data();
-  for (int64_t out = 0; out < outs; ++out) {
-    uint8_t* strip =
-        static_cast<uint8_t*>(packed.mutable_data()) + (out / kStripColumns * strip_bytes);
-    const int64_t column = out % kStripColumns;
-    for (int64_t in = 0; in < ins; ++in) {
-      const auto stored = static_cast<uint8_t>(*code++ - Origin(format));
-      if (format.bits == 8) {
-        strip[(in * kStripColumns) + column] = stored;
-      } else {
-        const int64_t word = (in / kNibblesInWord * kStripColumns) + column;
-        strip[(4 * word) + (in % kNibblesInWord / 2)] |= stored << (in % 2 * 4);
-      }
+  codes.ForEachRows([&](int64_t first, const Tensor& rows) {
+    check(rows);
+    for (int64_t out = first; out < first + rows.shape()[0]; ++out) {
+      PackColumn(
+          rows.values<int32_t>().subspan((out - first) * ins, ins), format, out % kStripColumns,
+          static_cast<uint8_t*>(packed.mutable_data()) + (out / kStripColumns * strip_bytes));
     }
-  }
+    return true;
+  });
   return packed;
 }
 
@@ -316,7 +295,7 @@ Tensor PackBlockedEntries(const Tensor& entries, const BlockedFormat& format, in
           values[(out * entries.shape()[1]) + (i * group / format.block)] - origin;
     }
   }
-  return packed;
+  return are_zeros ? packed : InFewestBits(packed);
 }
 
 std::unique_ptr<Convolution> MakeBlocked(const ConvProblem& problem, BlockedWeights weights,

@@ -18,8 +18,9 @@ struct BlockedFormat {
   int64_t block;
 };
 
-// From [out, in].
-Tensor PackBlockedCodes(const Tensor& codes, const BlockedFormat& format);
+// From [out, in], which may be releasable. `check` sees a few rows at a time, and may throw.
+Tensor PackBlockedCodes(const Tensor& codes, const BlockedFormat& format,
+                        const std::function<void(const Tensor&)>& check);
 // From the scales or the zero points, [out, blocks]. Zero points that are all alike become one.
 Tensor PackBlockedEntries(const Tensor& entries, const BlockedFormat& format, int64_t depth,
                           bool are_zeros);

@@ -65,7 +65,17 @@ struct ConvData {
   float* result;
   // Whether the operands and the weights are known to hold no NaN or infinity.
   bool finite;
+  // Only for a matrix product, and may be null. It multiplies the activation's result.
+  const float* factor = nullptr;
 };
+
+// Does that for a block of the result, which starts at element `corner`.
+inline void ApplyFactor(const ConvData& data, int64_t corner, int64_t rows, int64_t columns,
+                        int64_t stride) {
+  for (int64_t start = corner; data.factor != nullptr && rows-- > 0; start += stride) {
+    for (int64_t i = start; i < start + columns; ++i) data.result[i] *= data.factor[i];
+  }
+}
 
 // With its weights packed. It runs on at most as many OpenMP threads as there were when it was
 // made.

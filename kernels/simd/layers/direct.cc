@@ -240,6 +240,8 @@ class DirectConv final : public Convolution {
                .bias = data.bias == nullptr ? nullptr : data.bias + block.column,
                .addend = data.addend == nullptr ? nullptr : data.addend + corner,
                .activation = p_.activation});
+    ApplyFactor(data, corner, count * p_.out_width,
+                std::min(block.column_end, p_.out_channels) - block.column, p_.out_channels);
   }
 
   ConvProblem p_;

@@ -94,6 +94,7 @@ class SparseRow final : public Convolution {
     }
     if (p_.activation.loop != nullptr)
       p_.activation.loop(data.result, data.result, data.result, p_.out_channels);
+    ApplyFactor(data, 0, 1, p_.out_channels, 0);
   }
 
  private:

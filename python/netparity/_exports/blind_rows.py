@@ -35,7 +35,7 @@ class _BlindRows(TorchFunctionMode):  # type: ignore[misc]
 
 
 def with_open_places(run: Callable[[], Mapping[str, Any]]) -> tuple[Mapping[str, Any], bool]:
-    """The results, marked where they depend on that convention, and whether there was such a query."""
+    """The results, marked where they depend on that convention, and whether any query did."""
     with _BlindRows(disturbs=False) as rows:
         results = run()
     if not rows.seen:

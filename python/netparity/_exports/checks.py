@@ -92,7 +92,10 @@ class ModuleCheck:
                 return report
         report = self._at(subjects, call, (files, exports))
         if frozen:
-            note = f"tracing freezes a module here, so only {len(frozen) + 1} sets of inputs were compared"
+            note = (
+                "tracing freezes a module here, "
+                f"so only {len(frozen) + 1} sets of inputs were compared"
+            )
             return with_note(report, note)
         return report
 

@@ -46,7 +46,7 @@ class ExportCheck:
         """Why the module cannot be the truth for that file, if it cannot."""
         graph = _graph_of(path)
         if self._first.drew_numbers and pairing.draws_numbers(graph):
-            return "the module draws random numbers even in evaluation mode, and no file draws the same"
+            return "the module draws random numbers even in evaluation mode, which no file repeats"
         halves = (torch.float16, torch.bfloat16)
         if pairing.is_in_low_precision(graph) or any(
             value.dtype in halves for value in self._first.results.values()

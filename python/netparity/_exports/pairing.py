@@ -45,7 +45,7 @@ def _fits(entry: Any, tensor: Any) -> bool:
 def pair_inputs(
     graph: Any, call: Call, parameters: Mapping[str, str], used: Collection[str]
 ) -> dict[str, str] | None:
-    """None if the examples cannot feed the file. An exporter drops the inputs that it never read."""
+    """None if the examples cannot feed the file. An exporter drops inputs that it never read."""
     entries = _required_inputs(graph)
     by_parameter = {parameter: name for name, parameter in parameters.items()}
     names = list(parameters)
@@ -116,7 +116,7 @@ def pair_outputs(
         def distance(result: str, value: Any = values.get(name)) -> float:  # noqa: B008
             expected = results[result].detach().cpu().double().numpy()
             if value is None or value.shape != expected.shape:
-                return np.inf
+                return float("inf")
             return float(np.nan_to_num(abs(value - expected), nan=0, posinf=1e30).sum())
 
         pairs[name] = min(ours, key=distance)

@@ -152,7 +152,7 @@ class Placer:
         """A node may fail because an earlier one has given a wrong shape."""
         usual = self._usual_file
         twins = {step.name: step.gives for step in usual.steps if step.gives}
-        shapes_now = defaultdict(set)
+        shapes_now: dict[object, set[tuple[int, ...]]] = defaultdict(set)
         for step in self._witness.module.steps:
             shapes_now[_key(step)].update(sketch.shape for sketch in step.gives)
         for node, shape in self._witness.file.shapes.items():
@@ -232,7 +232,7 @@ class Placer:
             return []
         names = [self._file.steps[i].name for i in self._file.behind(first)][-_MOST_NODES:]
         if not self._examples_agree:
-            # Nothing tells the parts of an operator from its result, so its neighbours are named too.
+            # Nothing tells the parts of an operator from its result, so it names neighbours too.
             later = [self._file.steps[i].name for i in self._file.suspects(self._output)]
             names += [name for name in later if self._scopes.get(name) == submodule]
         return list(dict.fromkeys(names))[:_MOST_NODES]

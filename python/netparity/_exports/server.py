@@ -117,7 +117,7 @@ class Server:
         return dataclasses.asdict(placer.of_failure(failed) if failed else placer.of_wrong_output())
 
     def _conclude(self) -> Any:
-        """A branch that no input has turned is frozen in the file, which matters if it has an effect."""
+        """A branch that no input has turned is frozen in the file, and may have an effect."""
         notes, doubts = [], []
         for line, ways in self.coverage.ways.items():
             if len(ways) != 1 or line in self.accepted:

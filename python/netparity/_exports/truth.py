@@ -26,7 +26,7 @@ class Watcher:
 
 
 def _is_float32(value: Any) -> bool:
-    return torch.is_tensor(value) and value.dtype == torch.float32
+    return bool(torch.is_tensor(value) and value.dtype == torch.float32)
 
 
 class _Mode(TorchDispatchMode):  # type: ignore[misc]

@@ -57,6 +57,22 @@ std::string OutputText(const OutputResult& output) {
   return text;
 }
 
+void AddOutputFields(const std::vector<OutputResult>& outputs, Fields& fields) {
+  ByName<std::vector<const OutputResult*>> alike;
+  for (const OutputResult& output : outputs) alike[WithoutDigits(output.name)].push_back(&output);
+  for (const OutputResult& output : outputs) {
+    const std::vector<const OutputResult*>& group = alike.at(WithoutDigits(output.name));
+    if (group.size() <= kMostAlike) {
+      fields.emplace_back("output", OutputText(output));
+    } else if (&output == std::ranges::max(group, {}, [](const OutputResult* x) {
+                 return x->comparison.usage;
+               })) {
+      fields.emplace_back(
+          "output", fmt::format("{}; the worst of {} like it", OutputText(output), group.size()));
+    }
+  }
+}
+
 // "Mul (mul_1), Add (add_2)"
 std::string NodesText(const Model& model, const std::vector<std::string>& nodes) {
   std::vector<std::string> texts;
@@ -83,8 +99,10 @@ std::string SizesText(const std::vector<Sizes>& tried) {
 
 void AddSearchFields(const SearchSummary& search, Fields& fields) {
   if (search.effort == 0) return;
+  Fields domains;
   for (const auto& [input, domain] : search.domains)
-    fields.emplace_back("domain", fmt::format("{}: {}", input, domain));
+    domains.emplace_back(input, fmt::format("{}: {}", input, domain));
+  AddFirstOfAlike("domain", domains, fields);
   std::string text = Counted(search.trials, "trial");
   if (!search.sizes.at(0).empty())
     text +=
@@ -165,8 +183,7 @@ Fields AnswerFields(const CheckedJob& check) {
     fields.emplace_back("rewrites", SitesText(result.rewrites, "site", "in float64"));
     fields.emplace_back("kernels", SitesText(kernels, "step", "run alone"));
   }
-  for (const OutputResult& output : result.outputs)
-    fields.emplace_back("output", OutputText(output));
+  AddOutputFields(result.outputs, fields);
   for (const OutputResult& output : result.outputs) {
     if (output.accuracy) fields.emplace_back("accuracy", AccuracyText(output));
   }
@@ -177,6 +194,13 @@ Fields AnswerFields(const CheckedJob& check) {
                                         : "too weak");
   }
   AddSearchFields(result.search, fields);
+  for (const DecoderTrial& trial : result.decoder_trials) {
+    fields.emplace_back(
+        "decoder",
+        fmt::format("{}: {}; {}", trial.rule, trial.outcome,
+                    trial.reason.empty() ? fmt::format("relative error {:.1e}", trial.error)
+                                         : trial.reason));
+  }
   if (result.loss) std::ranges::copy(LossFields(*result.loss), std::back_inserter(fields));
   return fields;
 }

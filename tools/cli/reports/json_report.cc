@@ -201,6 +201,9 @@ Json CheckedJson(const CheckedJob& check) {
   for (size_t i = 0; i < result.findings.size(); ++i)
     json["findings"].push_back(FindingJson(check, i));
   json["search"] = SearchJson(result.search);
+  for (const auto& [rule, outcome, error, reason] : result.decoder_trials)
+    json["decoder"].push_back(
+        {{"rule", rule}, {"outcome", format_as(outcome)}, {"error", error}, {"reason", reason}});
   if (result.loss) json["loss"] = LossJson(*result.loss);
   json.update(JobJson(check.job));
   json["runs"] = result.runs;

@@ -19,6 +19,12 @@ std::string Tally(const std::map<std::string, int>& counts) {
   return entries.empty() ? "nothing" : fmt::format("{}", fmt::join(entries, ", "));
 }
 
+// As when every layer computes the same mask, and one node is left of them all.
+bool AreTwins(const std::vector<std::string>& operators) {
+  return operators.size() > kMostAlike &&
+         std::ranges::count(operators, operators[0]) == std::ssize(operators);
+}
+
 // Groups the plan's nodes by the operators of the model that each one stands for.
 std::map<std::string, int> FusionCounts(const Job& job) {
   std::map<std::string, std::string> kinds;
@@ -35,7 +41,7 @@ std::map<std::string, int> FusionCounts(const Job& job) {
     for (const std::string& source : node.sources()) {
       if (kinds.contains(source)) parts.push_back(kinds.at(source));
     }
-    if (parts.size() > 1) ++counts[SourceNames(parts)];
+    if (parts.size() > 1 && !AreTwins(parts)) ++counts[SourceNames(parts)];
   }
   return counts;
 }
@@ -74,6 +80,25 @@ void AddFallbacks(const Job& job, Fields& fields) {
 
 }  // namespace
 
+std::string WithoutDigits(std::string name) {
+  std::erase_if(name, [](char c) { return '0' <= c && c <= '9'; });
+  return name;
+}
+
+void AddFirstOfAlike(const std::string& label, const Fields& by_name, Fields& fields) {
+  std::map<std::string, size_t> alike;
+  for (const auto& [name, text] : by_name) ++alike[WithoutDigits(name)];
+  for (const auto& [name, text] : by_name) {
+    size_t& count = alike[WithoutDigits(name)];
+    if (count > kMostAlike) {
+      fields.emplace_back(label, fmt::format("{}; --json lists {} more like it", text,
+                                             std::exchange(count, 0) - 1));
+    } else if (count > 0) {
+      fields.emplace_back(label, text);
+    }
+  }
+}
+
 std::string SourceNames(const std::vector<std::string>& sources) {
   return fmt::format("{}", fmt::join(sources, "+"));
 }
@@ -89,7 +114,8 @@ std::vector<std::string> OperatorsOf(const Model& model, const std::vector<std::
 
 std::string OperatorText(const Model& model, const Node& node) {
   const std::vector<std::string> spelled = OperatorsOf(model, node.sources());
-  return spelled.empty() || node.Is<Copy>() ? OpSummary(node.op()) : SourceNames(spelled);
+  if (spelled.empty() || node.Is<Copy>()) return OpSummary(node.op());
+  return AreTwins(spelled) ? spelled[0] : SourceNames(spelled);
 }
 
 std::string StepOperator(const Job& job, const Step& step) {
@@ -106,17 +132,19 @@ Fields SummaryFields(const Job& job) {
       fmt::format("{}: {}, {}, {} weights", job.name,
                   Counted(std::ranges::count_if(graph.nodes(), &Node::is_computed), "node"),
                   WithUnit(FlopCount(graph), "FLOP"), job.request.live_weights ? "live" : "given"));
+  Fields inputs;
   for (const Value input : graph.inputs()) {
     const std::string& name = input.name();
     // What a path depends on is held fixed like a given input, though it may have been drawn.
     const bool is_on_path =
         job.path.inputs.contains(name) || job.candidate_path.inputs.contains(name);
     const bool given = (is_on_path ? job.model.inputs : job.inputs.given).contains(name);
-    fields.emplace_back(
-        "input", fmt::format("{} {}, {}", name,
-                             TensorType{OuterType(graph, name, input.dtype()), input.shape()},
-                             given ? "given" : OriginText(job, name)));
+    inputs.emplace_back(
+        name, fmt::format("{} {}, {}", name,
+                          TensorType{OuterType(graph, name, input.dtype()), input.shape()},
+                          given ? "given" : OriginText(job, name)));
   }
+  AddFirstOfAlike("input", inputs, fields);
   for (const std::string& note : job.model.notes) fields.emplace_back("note", note);
   const bool is_export = job.request.exported_from() != nullptr;
   const std::string candidate_name = job.request.candidate_name().value_or("");

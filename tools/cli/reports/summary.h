@@ -31,4 +31,9 @@ std::string OperatorText(const Model& model, const Node& node);
 std::string StepOperator(const Job& job, const Step& step);
 double StepFlops(const Step& step);
 
+// Of more inputs or outputs whose names differ only in numbers, such as caches, one is shown.
+inline constexpr size_t kMostAlike = 3;
+std::string WithoutDigits(std::string name);
+void AddFirstOfAlike(const std::string& label, const Fields& by_name, Fields& fields);
+
 }  // namespace netparity::cli

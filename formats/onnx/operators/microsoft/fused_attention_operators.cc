@@ -174,13 +174,22 @@ class GroupQueryAttention {
         qkv_[i] =
             RotatedAt(*site_, qkv_[i], positions, 7, site_->input(7).shape()[1], pairs_neighbours);
     }
-    const Value keys = Present(1);
-    const Value values = Present(2);
-
-    Value scores = Scores(*b_, qkv_[0], b_->Sliced(keys, 2, 0, total_),
-                          attributes.Float("scale", 0), attributes.Float("softcap", 0));
-    if (site_->optional_input(10)) scores = b_->Add(scores, site_->input(10));
-    const Value columns = Positions(*b_, total_);
+    const int64_t room = total_ - length();
+    // The new keys come behind all the room for a past, whatever part of that a sequence has
+    // filled.
+    const auto attended = [&](size_t index) {
+      return room == 0 ? qkv_[index]
+                       : Joined(*b_, {b_->Sliced(Past(index), 2, 0, room), qkv_[index]}, 2);
+    };
+    const Value columns = Columns();
+    Value scores = Scores(*b_, qkv_[0], attended(1), attributes.Float("scale", 0),
+                          attributes.Float("softcap", 0));
+    if (site_->optional_input(10)) {
+      const Value picks = b_->Expanded(
+          With(*b_, BinaryKind::kMin, columns, static_cast<double>(total_ - 1)), scores.shape());
+      scores = b_->Add(scores, b_->Emit(GatherElements{3},
+                                        {b_->Expanded(site_->input(10), scores.shape()), picks}));
+    }
     // A row of padding sees only the real keys too.
     Value sees = Both(*b_, AtMost(*b_, columns, places), AtMost(*b_, columns, LastPlaces()));
     if (const int64_t window = attributes.Int("local_window_size", -1); window >= 0)
@@ -190,8 +199,8 @@ class GroupQueryAttention {
                             -static_cast<double>(window)),
                        columns));
     scores = b_->Add(scores, MaskBias(*b_, sees, scores.dtype(), -INFINITY));
-    return {MergeHeads(*b_, WeightedValues(*b_, Weights(scores), b_->Sliced(values, 2, 0, total_))),
-            keys, values};
+    return {MergeHeads(*b_, WeightedValues(*b_, Weights(scores), attended(2))), Present(1),
+            Present(2)};
   }
 
  private:
@@ -223,14 +232,33 @@ class GroupQueryAttention {
                 0);
   }
 
+  // [batch, 1, 1, total]: the place of each key in its sequence. Empty room lies past the end.
+  Value Columns() const {
+    const int64_t room = total_ - length();
+    const Value rows = Positions(*b_, room, 3, 4);
+    return Joined(*b_,
+                  {Where(*b_, Less(*b_, rows, pasts_), rows, static_cast<double>(total_)),
+                   b_->Add(pasts_, Positions(*b_, length(), 3, 4))},
+                  3);
+  }
+
+  // An empty one need not have the width of the heads, which files leave open.
+  Value Past(size_t index) const {
+    const std::optional<Value> given = site_->optional_input(index + 2);
+    const Value past =
+        given && given->type().element_count() > 0 ? *given : b_->Sliced(qkv_[index], 2, 0, 0);
+    Require(past.rank() == 4 && past.shape()[2] >= total_ - length(),
+            "the past {} is too short for a total of {}", past.type(), total_);
+    return past;
+  }
+
   // Each sequence's past, then what is new, and then zeros.
   Value Present(size_t index) const {
     const Value latest = qkv_[index];
-    const Value past = site_->optional_input(index + 2).value_or(b_->Sliced(latest, 2, 0, 0));
+    const Value past = Past(index);
     const Value both = PaddedAlong(*b_, Joined(*b_, {past, latest}, 2), 2, 0, 1);
     const int64_t room = past.shape()[2];
-    Require(room >= total_ - length(), "the past {} is too short for a total of {}", past.type(),
-            total_);
+
     Shape shape = latest.shape();
     shape[2] = std::max(room, total_);
     const Value rows = Positions(*b_, shape[2], 2, 4);

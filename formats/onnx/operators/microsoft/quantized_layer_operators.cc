@@ -101,6 +101,12 @@ Value Unpacked(Builder& b, Value bytes, int64_t bits, int64_t rows, int64_t leng
   return b.Sliced(b.Reshaped(codes, {rows, count / rows * 8 / bits}), 1, 0, length);
 }
 
+DType UnsignedType(int64_t bits) {
+  if (bits != 2 && bits != 4 && bits != 8)
+    FailUnsupported("codes of {} bits are not supported", bits);
+  return std::array{DType::kU2, DType::kU4, DType::kU8}.at(bits / 4);
+}
+
 Values LowerMatMulNBits(const Site& site) {
   constexpr int64_t kLevelOfInt8 = 4;
   Builder& b = site.b;
@@ -109,8 +115,7 @@ Values LowerMatMulNBits(const Site& site) {
   const int64_t outs = attributes.RequiredInt("N");
   const int64_t bits = attributes.Int("bits", 4);
   const int64_t block = attributes.RequiredInt("block_size");
-  if (bits != 2 && bits != 4 && bits != 8)
-    FailUnsupported("codes of {} bits are not supported", bits);
+  const DType type = UnsignedType(bits);
   if (site.optional_input(4)) FailUnsupported("g_idx is not supported");
   Require(depth > 0 && outs > 0 && block > 1, "K, N and block_size must be positive");
   if (attributes.Int("accuracy_level", 0) == kLevelOfInt8) site.host.PermitRounding(block);
@@ -121,10 +126,48 @@ Values LowerMatMulNBits(const Site& site) {
   if (const std::optional<Value> given = site.optional_input(3))
     zero = IsFloat(given->dtype()) ? b.Reshaped(*given, {outs, blocks})
                                    : Unpacked(b, *given, bits, outs, blocks);
-  constexpr std::array kTypes = {DType::kU2, DType::kU4, DType::kU8};
-  const Value weights = b.Emit(Dequantize{kTypes.at(bits / 4), block, 1},
-                               {codes, b.Reshaped(site.input(2), {outs, blocks}), zero});
+  const Value weights =
+      b.Emit(Dequantize{type, block, 1}, {codes, b.Reshaped(site.input(2), {outs, blocks}), zero});
   return {PlusBias(site, b.Emit(Linear{}, {site.input(), weights}), 5)};
+}
+
+// Bytes hold their codes along the last axis, as for MatMulNBits. Only the rows that are picked are
+// unpacked.
+Values LowerGatherBlockQuantized(const Site& site) {
+  Builder& b = site.b;
+  Attributes& attributes = site.attributes;
+  const Value table = site.input(0);
+  const int64_t picked = ResolveAxis(attributes.Int("gather_axis", 0), table.rank());
+  const int64_t blocked = ResolveAxis(attributes.Int("quantize_axis", 1), table.rank());
+  const int64_t block = attributes.Int("block_size", 128);
+  const int64_t bits = attributes.Int("bits", 4);
+  const bool has_bytes = site.element_type() == DType::kU8;
+  const DType type = has_bytes ? UnsignedType(bits) : site.element_type();
+  if (picked == blocked || (has_bytes && blocked != table.rank() - 1))
+    FailUnsupported("blocks along axis {} are not supported where axis {} is gathered", blocked,
+                    picked);
+  const auto pick = [&](size_t input) {
+    return b.Emit(Gather{picked}, {site.input(input), site.input(1)});
+  };
+  // The first `length` codes of each row that is picked.
+  const auto codes_of = [&](size_t input, int64_t length) {
+    const Value rows = pick(input);
+    if (!has_bytes) return rows;
+    Shape shape = rows.shape();
+    shape.back() = length;
+    const int64_t count = ElementCount(shape, 0, rows.rank() - 1);
+    return count == 0 ? b.Filled({rows.dtype(), shape}, 0)
+                      : b.Reshaped(Unpacked(b, rows, bits, count, length), shape);
+  };
+  const Value scales = pick(2);
+  RequireRankAtLeast(scales.type(), 1);
+  const Value zeros = site.optional_input(3)
+                          ? codes_of(3, scales.shape().back())
+                          : b.Filled({DType::kI32, {}}, has_bytes ? 1 << (bits - 1) : 0);
+  const Dequantize op = {type, block,
+                         blocked < picked ? blocked : blocked + site.input(1).rank() - 1};
+  return {
+      b.Emit(op, {codes_of(0, has_bytes ? table.shape().back() * 8 / bits : 0), scales, zeros})};
 }
 
 }  // namespace
@@ -132,6 +175,7 @@ Values LowerMatMulNBits(const Site& site) {
 std::span<const Operator> QuantizedLayerOperators() {
   static constexpr auto kOperators = std::to_array<Operator>({
       {"com.microsoft.DynamicQuantizeMatMul", 5, LowerDynamicMatMul},
+      {"com.microsoft.GatherBlockQuantized", 4, LowerGatherBlockQuantized, 2},
       {"com.microsoft.MatMulIntegerToFloat", 7, LowerIntegerToFloat, 2},
       {"com.microsoft.MatMulNBits", 6, LowerMatMulNBits},
       {"com.microsoft.QAttention", 9, LowerAttention, 2},

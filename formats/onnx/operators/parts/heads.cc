@@ -17,16 +17,6 @@ Value SplitHeads(Builder& b, Value x, int64_t heads) {
 
 Value MergeHeads(Builder& b, Value x) { return FlattenFrom(b, b.Transposed(x, {0, 2, 1, 3}), 2); }
 
-Value RepeatHeads(Builder& b, Value x, int64_t heads) {
-  const Shape& shape = x.shape();
-  Require(x.rank() == 4 && shape[1] > 0 && heads % shape[1] == 0, "{} cannot serve {} heads",
-          x.type(), heads);
-  if (shape[1] == heads) return x;
-  const Value copies =
-      b.Expanded(WithAxis(b, x, 2), {shape[0], shape[1], heads / shape[1], shape[2], shape[3]});
-  return b.Reshaped(copies, {shape[0], heads, shape[2], shape[3]});
-}
-
 Value Scores(Builder& b, Value queries, Value keys, float scale, float cap) {
   Require(queries.rank() == 4 && keys.rank() == 4 && queries.shape()[0] == keys.shape()[0],
           "the queries {} and keys {} do not fit", queries.type(), keys.type());

@@ -10,9 +10,6 @@ namespace netparity::onnx {
 Value SplitHeads(Builder& b, Value x, int64_t heads);
 Value MergeHeads(Builder& b, Value x);
 
-// Each head serves as many neighbours as it takes to have `heads`.
-Value RepeatHeads(Builder& b, Value x, int64_t heads);
-
 // The products of queries and keys. A scale of 0 stands for one over the root of their size. With a
 // positive `cap`, a tanh keeps them within it.
 Value Scores(Builder& b, Value queries, Value keys, float scale, float cap = 0);

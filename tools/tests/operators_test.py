@@ -354,12 +354,13 @@ for bits, zeros in [(4, None), (4, codes(5, 2)), (4, reals(5, 3) + 8), (8, codes
         x=reals(2, 40),
     )
 
+# The blocks are even in number, since ONNX Runtime 1.26 misreads the zero points otherwise.
 for bits, has_zeros in [(4, False), (4, True), (8, False)]:
     case(
         f"gather_blocks_{bits}_{has_zeros}",
         f"y = com.microsoft.GatherBlockQuantized<bits={bits}, block_size=16, quantize_axis=1>"
         f"(w, i, s{', z' if has_zeros else ''})",
-        weights={"w": codes(7, 6 * bits), "s": reals(7, 3) / 2**bits}
+        weights={"w": codes(7, 8 * bits), "s": reals(7, 4) / 2**bits}
         | ({"z": codes(7, 2)} if has_zeros else {}),
         i=ints([6, 0], [-2, 3]),
     )
@@ -412,3 +413,14 @@ def test_we_compute_what_onnx_runtime_does(shell, name):
     if saves:
         assert shell.run("rewrite model.onnx --inputs inputs.npz -o saved.onnx").returncode == 0
         assert_same(run_in_onnxruntime("saved.onnx", inputs), expected)
+
+
+def test_a_query_that_sees_no_key_gives_zeros_and_nan_is_kept(shell):
+    ports = "(float[1,1,3,2] q, bool[3,3] mask) => (float[1,1,3,2] y)"
+    shell.save(
+        "model.onnx", ports, "y = Attention(q, k, k, mask)", 23, k=np.ones((1, 1, 3, 2), np.float32)
+    )
+    q = np.float32([[[[1, 2], [3, 4], [np.nan, 5]]]])
+    np.savez("inputs.npz", q=q, mask=np.tri(3, k=-1, dtype=bool))
+    shell.expect(0, "run model.onnx --inputs inputs.npz --outputs .")
+    np.testing.assert_array_equal(np.load("y.npy")[0, 0], [[0, 0], [1, 1], [np.nan, np.nan]])

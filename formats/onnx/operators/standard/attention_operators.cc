@@ -58,11 +58,17 @@ Values LowerAttention(const Site& site) {
   const Value biased = bias ? b.Add(scores, *bias) : scores;
   RequireShape("the masked scores", biased.type(), scores.shape());
   const Value weights = b.Emit(Softmax{3}, {biased});
-  const Value y = WeightedValues(b, weights, values);
+  // A query that may see no key gives zeros, as does padding at the start of a text.
+  const auto unless_blind = [&](Value x) {
+    if (!site.optional_input(3) && !site.optional_input(6)) return x;
+    const Value most = b.Emit(Reduce{ReduceKind::kMax, {bias.value().rank() - 1}}, {bias.value()});
+    return Where(b, Is(b, most, -INFINITY), b.ScalarLike(x, 0), x);
+  };
+  const Value y = unless_blind(WeightedValues(b, weights, values));
   const int64_t shown = site.attributes.Int("qk_matmul_output_mode", 0);
   Require(0 <= shown && shown <= 3, "there is no qk_matmul_output_mode {}", shown);
   return {site.input().rank() == 3 ? MergeHeads(b, y) : y, keys, values,
-          Values{scores, scores, biased, weights}[shown]};
+          shown == 3 ? unless_blind(weights) : Values{scores, scores, biased}[shown]};
 }
 
 Values LowerFlexAttention(const Site& site) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <span>
+#include <utility>
 
 #include "check/search/inputs/draws.h"
 #include "graph/error.h"
@@ -128,6 +130,31 @@ bool NeedOnlyBeEqual(const std::string& a, const std::string& b, const NamedTens
   return true;
 }
 
+// Makes the other inputs ordinary. A decoder has dozens, so it takes more at once while that works.
+std::vector<std::string> KeepOnlyNeeded(const Domains& domains, const NamedTensors& ordinary,
+                                        NamedTensors& witness,
+                                        const std::function<bool(const NamedTensors&)>& fails) {
+  std::vector<std::pair<std::string, Tensor>> changes;
+  for (const auto& [name, domain] : domains) {
+    const Tensor& plain = domain.role == Role::kOverride ? domain.default_value : ordinary.at(name);
+    if (plain != witness.at(name)) changes.emplace_back(name, plain);
+  }
+  std::vector<std::string> needed;
+  size_t count = 1;
+  for (std::span left = changes; !left.empty(); count = std::min(count, left.size())) {
+    NamedTensors simpler = witness;
+    for (const auto& [name, plain] : left.first(count)) simpler.at(name) = plain;
+    if (fails(simpler)) {
+      witness = simpler;
+      left = left.subspan(std::exchange(count, 2 * count));
+    } else if (std::exchange(count, 1) == 1) {
+      needed.push_back(left[0].first);
+      left = left.subspan(1);
+    }
+  }
+  return needed;
+}
+
 // The two sizes of one dimension, between `good` and `bad`, at which the fault sets in.
 Clause Boundary(const Dimension& dimension, int64_t good, int64_t bad,
                 const std::function<std::optional<bool>(int64_t)>& fails) {
@@ -156,17 +183,7 @@ Clause Boundary(const Dimension& dimension, int64_t good, int64_t bad,
 std::vector<Clause> ValueClauses(const Domains& domains, const NamedTensors& ordinary,
                                  NamedTensors& witness,
                                  const std::function<bool(const NamedTensors&)>& fails) {
-  std::vector<std::string> needed;
-  for (const auto& [name, domain] : domains) {
-    NamedTensors simpler = witness;
-    simpler.at(name) = domain.role == Role::kOverride ? domain.default_value : ordinary.at(name);
-    if (simpler.at(name) == witness.at(name)) continue;
-    if (fails(simpler)) {
-      witness = simpler;
-    } else {
-      needed.push_back(name);
-    }
-  }
+  std::vector<std::string> needed = KeepOnlyNeeded(domains, ordinary, witness, fails);
   // Inputs that are special only together, by being equal, have no trait of their own.
   if (needed.size() == 2 && domains.at(needed[0]).role != Role::kMask &&
       NeedOnlyBeEqual(needed[0], needed[1], ordinary, witness, fails))

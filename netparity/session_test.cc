@@ -162,6 +162,49 @@ TEST_F(SessionTest, AnInputThatDecidesAShapeGetsAPlanForEachValue) {
   }
 }
 
+TEST_F(SessionTest, AReshapedTableOfBytesIsPackedOnce) {
+  Save(fmt::format(R"(
+    input {{ name: 'ids' type {{ tensor_type {{ elem_type: 7 shape {{ dim {{ dim_param: 'n' }} }} }} }} }}
+    initializer {{ name: 'bytes' data_type: 2 dims: [256, 16, 16] raw_data: '{}' }}
+    node {{ op_type: 'Flatten' input: 'bytes' output: 'rows' }}
+    node {{ op_type: 'Gather' input: ['rows', 'ids'] output: 'y' }})",
+                   std::string(1 << 16, 'a')));
+  const Session session(file);
+  for (const int64_t length : {1, 2, 3}) EXPECT_EQ(session.Run(Text(length)).at("y").At(0), 'a');
+  EXPECT_EQ(session.statistics().weights_packed, 1);
+}
+
+TEST_F(SessionTest, AStateKeepsItsCacheAndOutlivesTheSession) {
+  // The logits are the largest of the rows of all tokens so far.
+  Save(R"(
+    input { name: 'input_ids' type { tensor_type { elem_type: 7 shape {
+      dim { dim_value: 1 } dim { dim_param: 'new' } } } } }
+    input { name: 'past' type { tensor_type { elem_type: 1 shape {
+      dim { dim_value: 1 } dim { dim_param: 'old' } dim { dim_value: 160 } } } } }
+    node { op_type: 'Gather' input: ['table', 'input_ids'] output: 'rows' }
+    node { op_type: 'Concat' input: ['past', 'rows'] output: 'present'
+           attribute { name: 'axis' type: INT i: 1 } }
+    node { op_type: 'ReduceMax' input: 'present' output: 'y'
+           attribute { name: 'axes' type: INTS ints: 1 } }
+    output { name: 'present' })");
+  const auto largest = [&](const Ints& tokens) {
+    std::vector<float> row(kWidth, -1);
+    for (const int64_t token : tokens) {
+      for (int64_t i = 0; i < kWidth; ++i)
+        row[i] = std::max(row[i], weights["table"][(token * kWidth) + i]);
+    }
+    return Tensor::Of({kWidth}, row);
+  };
+  State state = Session(file).Start({.capacity = 2});
+  EXPECT_EQ(state.Feed({3, 1}), largest({3, 1}));
+  EXPECT_EQ(state.Feed({4}), largest({3, 1, 4}));
+  state.Rewind(1);
+  EXPECT_THROW(state.Feed({9, kWidth}), Error);
+  EXPECT_EQ(state.Feed({5}), largest({3, 5}));
+  EXPECT_EQ(state.length(), 2);
+  EXPECT_FALSE(state.is_in_place());
+}
+
 TEST_F(SessionTest, TheDataMayDecideAShape) {
   Save(R"(
     input { name: 'x' type { tensor_type { elem_type: 1 shape { dim { dim_value: 4 } } } } }

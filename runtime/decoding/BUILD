@@ -1,6 +1,6 @@
 load("//tools/build:cc.bzl", "np_library")
 
-# Tested in //python and //tools/tests, on decoders that those build.
+# Tested in //netparity, //python and //tools/tests, on decoders that those build.
 np_library(
     name = "decoding",
     srcs = glob(["*.cc"]),

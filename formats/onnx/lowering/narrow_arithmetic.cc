@@ -75,7 +75,9 @@ Data LowerInElementTypes(const Operator& rule, Site& site) {
     if (!dtype && IsNarrow(usual) && result.dtype() == WideType(usual)) {
       dtype = usual;
       if (flips_signs) result = WithSignBitFlipped(site.b, result);
-      if (usual != DType::kU64 && !IsOnlyMoved(result, first_id))
+      // A reshaped weight is a new constant, and confining it would copy it for each set of shapes.
+      const bool is_view = IsAmong(site.type, {"Flatten", "Reshape", "Squeeze", "Unsqueeze"});
+      if (usual != DType::kU64 && !is_view && !IsOnlyMoved(result, first_id))
         result = site.b.Emit(Confine{.to = usual, .is_noise = IsFloat(usual)}, {result});
     }
     results.push_back({result, dtype.value_or(result.dtype())});

@@ -14,6 +14,7 @@
 #include "check/check.h"
 #include "check/generator/generator.h"
 #include "equivalence_tests/harness.h"
+#include "graph/analysis/cost.h"
 #include "graph/analysis/extract.h"
 #include "graph/error.h"
 #include "graph/testing/flags.h"
@@ -39,6 +40,13 @@ std::optional<std::string> FindAddedWork(const Graph& model, const Plan& plan) {
     });
   };
   if (dequantizing(plan.graph) > dequantizing(needed)) return "codes are dequantised twice";
+  // A slice that has moved up leaves new nodes in the place of larger ones.
+  if (std::ranges::any_of(plan.decisions, [](const Decision& one) {
+        return one.fired() && one.pass == "HoistSlice";
+      }))
+    return MeasureCoverage(plan).flops > FlopCount(needed)
+               ? std::optional("there is more arithmetic")
+               : std::nullopt;
   // Names tell nothing there: dequantising moves past other nodes, and a quantised layer that no
   // kernel takes whole is spelled out.
   if (std::ranges::any_of(needed.nodes(), &Node::Is<Dequantize>)) return std::nullopt;

@@ -1,3 +1,4 @@
+import gc
 import types
 import weakref
 from pathlib import Path
@@ -39,7 +40,7 @@ def test_it_answers_as_onnx_runtime_does_at_changing_shapes(embedder):
         assert [netparity.NodeArg(x.name, x.type, x.shape) for x in getattr(theirs, ports)()] == (
             getattr(ours, ports)()
         )
-    for shape, names in [((2, 5), None), ((1, 9), ["a", "z"]), ((0, 3), []), ((2, 5), ["a"])]:
+    for shape, names in [((2, 5), None), ((1, 9), ["a", "z"]), ((0, 3), ["z"]), ((2, 5), [])]:
         pairs = zip(ours.run(names, feed(*shape)), theirs.run(names, feed(*shape)), strict=True)
         for got, expected in pairs:
             np.testing.assert_allclose(got, expected, rtol=1e-6, strict=True)
@@ -182,6 +183,7 @@ def test_other_mistakes_are_named(embedder, model):
 
 
 def test_a_model_in_memory_goes_with_its_session(embedder):
+    gc.collect()
     before = len(list(Path("/proc/self/fd").iterdir()))
     for _ in range(5):
         netparity.Session(embedder).run(None, feed())

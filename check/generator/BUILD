@@ -4,6 +4,7 @@ np_library(
     name = "generator",
     srcs = [
         "choice_motif.cc",
+        "decoder_motif.cc",
         "draft.cc",
         "draft.h",
         "formula_motif.cc",

@@ -58,7 +58,7 @@ class Draft final : public Builder {
 using Motif = Value (*)(Draft& d, Value x);
 // A layer, with some of what passes fold or fuse into one.
 Value LayerMotif(Draft& d, Value x);
-// A spelled-out norm, GELU, SiLU, HardSwish, rotation or attention, or something just like it.
+// Spelled-out layer norm, GELU, SiLU, HardSwish or attention, or something just like it.
 Value FormulaMotif(Draft& d, Value x);
 // Moves, pools, joins, twins and arithmetic.
 Value PlumbingMotif(Draft& d, Value x);
@@ -67,6 +67,8 @@ Value ChoiceMotif(Draft& d, Value x);
 
 // A layer with codes for weights, and perhaps for its input.
 Value QuantizedMotif(Draft& d, Value x);
+// The parts of a language model.
+Value DecoderMotif(Draft& d, Value x);
 
 Unary PickActivation(Draft& d);
 

@@ -62,7 +62,7 @@ GeneratedGraph GenerateGraph(const Choices& choices) {
     try {
       ends.push_back(d.PickOf<Motif>({LayerMotif, LayerMotif, PlumbingMotif, PlumbingMotif,
                                       FormulaMotif, ChoiceMotif, LayerMotif, FormulaMotif,
-                                      PlumbingMotif, QuantizedMotif})(d, d.Any()));
+                                      PlumbingMotif, QuantizedMotif, DecoderMotif})(d, d.Any()));
     } catch (const Error& error) {
       // A kernel larger than its image, say. What the motif did add is dead code, which is welcome.
       if (error.kind() != ErrorKind::kBadInput) throw;

@@ -75,7 +75,7 @@ TEST(PlainTest, EmptyOperandsGiveNeutralResults) {
 }
 
 TEST(PlainTest, ARunOfRowsSharesTheTablesMemory) {
-  Tensor table({DType::kF32, {6, 16}});
+  Tensor table({DType::kF32, {6, 64}});
   std::iota(table.mutable_values<float>().begin(), table.mutable_values<float>().end(), 0);
   const auto shares = [&](const Op& op, Tensors operands) {
     operands.insert(operands.begin(), table);
@@ -88,9 +88,9 @@ TEST(PlainTest, ARunOfRowsSharesTheTablesMemory) {
   EXPECT_FALSE(shares(Gather{0}, rows({2, 4, 5})));
   EXPECT_FALSE(shares(Gather{0}, rows({-1, 0})));
   EXPECT_FALSE(shares(Gather{1}, rows({0, 1})));
-  EXPECT_TRUE(shares(Slice{{1, 0}, {1, 1}, {3, 16}}, {}));
-  EXPECT_FALSE(shares(Slice{{1, 0}, {2, 1}, {3, 16}}, {}));
-  EXPECT_FALSE(shares(Slice{{1, 0}, {1, 1}, {3, 15}}, {}));
+  EXPECT_TRUE(shares(Slice{{1, 0}, {1, 1}, {3, 64}}, {}));
+  EXPECT_FALSE(shares(Slice{{1, 0}, {2, 1}, {3, 64}}, {}));
+  EXPECT_FALSE(shares(Slice{{1, 0}, {1, 1}, {3, 63}}, {}));
   EXPECT_THROW(plain::Evaluate(Gather{0}, {table, rows({5, 6})[0]}), Error);
 }
 

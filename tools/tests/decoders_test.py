@@ -163,7 +163,7 @@ def test_an_error_in_every_position_shows_in_the_cached_keys(shell):
             "step = Gather(turns, unit) more = Add(angles, step) both = Concat<axis=2>(more, more)",
         ),
     )
-    report = shell.report(1, f"check model.onnx shifted.onnx {QUICK}")
+    report = shell.report(1, f"check model.onnx shifted.onnx {QUICK} --dim past=0")
     assert report["blame"]["value"].endswith(".key")
 
 
@@ -181,7 +181,7 @@ def test_roles_can_be_given_or_denied(shell):
 
 def test_strength_catches_and_places_the_faults_of_decoders(shell):
     save("model.onnx")
-    injections = shell.report(0, f"strength model.onnx {QUICK}")["injections"]
+    injections = shell.report(0, f"strength model.onnx {QUICK}")["bugs"]
     kinds = " ".join({injection["kind"] for injection in injections})
     for word in ["positions", "mask", "rotation", "grouping", "stale", "shifted cache"]:
         assert word in kinds

@@ -2,16 +2,16 @@
 
 import os
 import sys
-import tomllib
 from email.message import Message
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipInfo
 
+import tomllib
 from wheel.wheelfile import WheelFile
 
-# The toolchain's C library. //python:wheel_test holds this to what auditwheel says.
-_TAG = "cp310-abi3-manylinux_2_28_x86_64"
+# //python:wheel_test holds this to what auditwheel says.
+_TAG = "cp310-abi3-manylinux_2_27_x86_64"
 
 
 def _metadata(name: str, project: dict[str, Any], root: Path) -> bytes:

@@ -14,7 +14,7 @@ constexpr int64_t kWords = 64 << 20;
 constexpr int64_t kStreams = 4;
 constexpr int64_t kPiece = 1 << 18;
 
-[[gnu::noipa]] int64_t Sum(const int64_t* piece) {
+int64_t Sum(const int64_t* piece) {
   int64_t sum = 0;
   for (int64_t i = 0; i < kPiece; ++i) {
     for (int64_t stream = 0; stream < kStreams; ++stream)
@@ -34,7 +34,10 @@ double MeasureBandwidth(int threads, double seconds) {
   const int64_t* words = kMemory.values<int64_t>().data();
   const auto read = [words, threads] {
 #pragma omp parallel for num_threads(threads) schedule(dynamic) default(none) shared(words)
-    for (int64_t first = 0; first < kWords / kStreams; first += kPiece) Sum(words + first);
+    for (int64_t first = 0; first < kWords / kStreams; first += kPiece) {
+      // The compiler must not see that nothing comes of it.
+      [[maybe_unused]] const volatile int64_t sum = Sum(words + first);
+    }
   };
   return static_cast<double>(kMemory.byte_size()) / TimeTurn(read, seconds * 1000) / 1e6;
 }

@@ -71,7 +71,7 @@ TEST(DiagnoseTest, GivesUpEarlyOnlyOnAFaultInMoreLayersThanItCouldMend) {
         });
     EXPECT_EQ(diagnosis.faults.size(), faults);
     EXPECT_EQ(diagnosis.is_mended, is_mended);
-    EXPECT_LE(tests, 2 * faults + 2);
+    EXPECT_LE(tests, (2 * faults) + 2);
   }
 }
 

@@ -41,8 +41,8 @@ class Run {
   std::vector<std::string> OperandsOf(size_t index) const {
     std::vector<std::string> names;
     for (const TracedValue& input : trace_[index].inputs) names.push_back(input.name);
-    for (size_t i = index; i-- > 0 && trace_[i].owner == trace_[index].name;) {
-      for (const TracedValue& inner : trace_[i].outputs) {
+    for (size_t end = index; end > 0 && trace_[end - 1].owner == trace_[index].name; --end) {
+      for (const TracedValue& inner : trace_[end - 1].outputs) {
         const auto is_result = [&](const TracedValue& output) {
           return inner.name.ends_with("/" + output.name);
         };

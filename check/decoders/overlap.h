@@ -30,7 +30,7 @@ struct Overlap {
 };
 
 // Shapes tell which axes run along tokens. None if no axis does, or if one is not understood.
-std::optional<Overlap> OverlapOf(const Tensor& got, const Tensor& expected, const Placing& placing);
+std::optional<Overlap> OverlapOf(const Tensor& got, const Tensor& expected, const Placing& at);
 
 // In L2, as a share of the expected values. All that would hide a key in a mask count as equal.
 double RelativeError(const Tensor& got, const Tensor& expected);

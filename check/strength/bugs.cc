@@ -91,9 +91,8 @@ void AddPostOpBugs(const Node& node, Bugs& bugs) {
   for (size_t step = 0; step < post_ops->steps.size(); ++step) {
     const bool is_binary = std::holds_alternative<Binary>(post_ops->steps[step]);
     const bool is_gate = post_ops->steps[step] == PostOps::Step(Binary{BinaryKind::kMul});
-    bugs.push_back(Edited(is_gate     ? "dropped factor"
-                          : is_binary ? "dropped residual"
-                                      : "dropped activation",
+    const char* of_operand = is_gate ? "dropped factor" : "dropped residual";
+    bugs.push_back(Edited(is_binary ? of_operand : "dropped activation",
                           [=](Builder& /*b*/, Op& op, Values& operands) {
                             PostOpsOf(op)->steps.erase(PostOpsOf(op)->steps.begin() + step);
                             if (is_binary) operands.erase(operands.begin() + operand);

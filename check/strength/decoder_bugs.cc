@@ -64,7 +64,7 @@ class Lister {
 }  // namespace
 
 std::vector<FileBug> FileBugs(const Decoder& decoder, const Graph& graph, bool takes_padding) {
-  const Cache first = decoder.first_cache();
+  const Cache& first = decoder.first_cache();
   const auto past_of = [first](const Graph& at) {
     return at.FindValue(first.past.name).value().shape()[first.axis];
   };

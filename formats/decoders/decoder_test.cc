@@ -34,6 +34,7 @@ Interface Of(std::string_view inputs, std::string_view outputs) {
 
 std::vector<std::string> Pairs(const Decoder& decoder) {
   std::vector<std::string> pairs;
+  pairs.reserve(decoder.caches.size());
   for (const Cache& cache : decoder.caches)
     pairs.push_back(fmt::format("{}:{}:{}{}", cache.past.name, cache.present, cache.axis,
                                 cache.is_cross ? " cross" : ""));

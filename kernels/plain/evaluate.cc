@@ -82,7 +82,8 @@ std::optional<Tensor> AsCopy(const Op& op, const Tensors& operands, const Tensor
   constexpr int64_t kMostElements = 64;
   if (type.element_count() > kMostElements) return std::nullopt;
   const std::optional<int64_t> first = FirstOfRows(op, operands);
-  if (!first && !(std::holds_alternative<Concat>(op) && type.rank() == 1)) return std::nullopt;
+  const bool joins_lists = std::holds_alternative<Concat>(op) && type.rank() == 1;
+  if (!first && !joins_lists) return std::nullopt;
   Tensor result(type);
   auto* to = static_cast<char*>(result.mutable_data());
   if (first) {

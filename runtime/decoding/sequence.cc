@@ -160,9 +160,12 @@ NamedTensors Sequence::InputsFor(std::span<const int64_t> tokens) const {
   std::ranges::fill(padding == Padding::kInFront ? places.first(room) : places.last(room), 0);
   NamedTensors inputs = constants_;
   for (const auto& [name, cache] : caches_) {
-    inputs.emplace(name, padding == Padding::kNone      ? cache.CopyOfFirst(length_)
-                         : padding == Padding::kInFront ? cache.PaddedInFront(length_)
-                                                        : cache.PaddedBehind());
+    if (padding == Padding::kBehind) {
+      inputs.emplace(name, cache.PaddedBehind());
+    } else {
+      inputs.emplace(name, padding == Padding::kInFront ? cache.PaddedInFront(length_)
+                                                        : cache.CopyOfFirst(length_));
+    }
   }
   return InputsOf(plans_->decoder(),
                   {Tensor::Of({1, count}, tokens), mask, CountingFrom(length_, 1, count)},
@@ -193,9 +196,8 @@ Tensor Sequence::Feed(std::span<const int64_t> tokens, const Execute& execute) {
   try {
     while (!tokens.empty()) {
       const bool takes_all = length_ == 0 && !plans_->decoder().takes_one_token;
-      const size_t count = std::min<size_t>(tokens.size(), form_.takes_chunks ? kChunk
-                                                           : takes_all        ? SIZE_MAX
-                                                                              : 1);
+      const size_t uncut = takes_all ? tokens.size() : 1;
+      const size_t count = form_.takes_chunks ? std::min<size_t>(tokens.size(), kChunk) : uncut;
       logits = Advance(tokens.first(count), execute).at(plans_->decoder().logits);
       tokens = tokens.subspan(count);
     }

@@ -20,7 +20,7 @@ TEST(TurnsTest, RunsNeverHoldMoreProcessorsThanThereAre) {
       callers.emplace_back([&, threads] {
         for (int run = 0; run < 500; ++run) {
           const Turn turn(turns, threads);
-          if ((held += threads) > kProcessors) is_over = true;
+          if (held.fetch_add(threads) + threads > kProcessors) is_over = true;
           std::this_thread::yield();
           held -= threads;
         }

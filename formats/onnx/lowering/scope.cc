@@ -5,6 +5,7 @@
 
 namespace netparity::onnx {
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved into the map.
 void Scope::Define(std::string_view name, Datum datum) {
   Require(data_.try_emplace(name, std::move(datum)).second, "{} is defined twice", name);
 }

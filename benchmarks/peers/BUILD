@@ -68,6 +68,7 @@ np_python_program(
         "//python:package",
         "//tools:netparity",
         "//tools/runners:scripts",
+        "@netparity_runtimes//:requirements.txt",
     ],
     module = "benchmarks.peers.main",
 )

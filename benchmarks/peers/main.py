@@ -8,8 +8,18 @@ from importlib import metadata
 from pathlib import Path
 
 from benchmarks.peers import models, quantized, report, sentences
-from benchmarks.peers.race import ENGINES, HANDICAPPED, ONLY_FOR_CODES, OURS, Settings, run_race
-from benchmarks.peers.workers import WorkerError
+from benchmarks.peers.race import (
+    ENGINES,
+    HANDICAPPED,
+    ONLY_FOR_CODES,
+    OURS,
+    Settings,
+    Subject,
+    run_race,
+)
+from benchmarks.peers.workers import WorkerError, environment, overlay_site
+
+_NAMES = [*models.MODELS, *quantized.MODELS, sentences.NAME]
 
 
 def _callers_path(text: str) -> Path:
@@ -25,7 +35,8 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--models",
         nargs="+",
-        choices=[*models.MODELS, *quantized.MODELS, sentences.NAME],
+        help=f"{', '.join(_NAMES)}, {models.TORCHVISION}NAME, or an ONNX file with its inputs "
+        "beside it, as NAME.npz or inputs.npz",
     )
     parser.add_argument("--engines", nargs="+", choices=ENGINES, help="by default all the peers")
     parser.add_argument("--threads", type=int, default=2)
@@ -49,6 +60,22 @@ def _parse_arguments() -> argparse.Namespace:
     return args
 
 
+def _subject(name: str, cache: Path) -> Subject:
+    if name in _NAMES or name.startswith(models.TORCHVISION):
+        return Subject.in_folder(
+            models.export(name, cache), has_module=name not in quantized.MODELS
+        )
+    path = _callers_path(name)
+    model = path / "model.onnx" if path.is_dir() else path
+    if not model.is_file():
+        raise WorkerError(f"there is no file {model}, and --help lists no such model")
+    places = [model.with_suffix(".npz"), model.with_name("inputs.npz")]
+    for inputs in places:
+        if inputs.is_file():
+            return Subject(name, model, inputs)
+    raise WorkerError(f"it has no inputs; save them by name with numpy.savez, as {places[0]}")
+
+
 def _write(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_name(f".{path.name}.{os.getpid()}")
@@ -68,7 +95,10 @@ def main() -> int:
         tuning_file=args.tuning_file,
         seconds=args.seconds,
     )
+    os.environ.update(environment("runtimes"))
     versions = {name: metadata.version(name) for name in ["onnxruntime", "openvino", "torch"]}
+    for newer in metadata.distributions(path=[str(overlay_site("runtimes"))]):
+        versions[newer.name] = newer.version
     print(", ".join(f"{name} {version}" for name, version in versions.items()))
     summaries = []
     for name in args.models:
@@ -76,11 +106,12 @@ def main() -> int:
             if name == sentences.NAME:
                 race = sentences.run_race(settings, models.export("minilm", args.cache))
             else:
-                race = run_race(settings, models.export(name, args.cache))
+                race = run_race(settings, _subject(name, args.cache))
             summaries.append(report.summarize(race))
             print(report.table(summaries[-1]), flush=True)
         except WorkerError as error:
             print(f"{name}: not timed: {error}", flush=True)
+    print(report.overall(summaries))
     if args.json:
         header = {"schema": 1, "threads": args.threads, "precision": args.precision}
         _write(args.json, json.dumps({**header, "peers": versions, "models": summaries}, indent=2))

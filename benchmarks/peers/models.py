@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from benchmarks.peers import quantized
+from benchmarks.peers.unet import UNet
 
 Inputs = dict[str, torch.Tensor]
 
@@ -29,15 +30,15 @@ class Model:
         return self.make_module().eval(), self.make_inputs()
 
 
-def _images(batch: int = 1) -> Inputs:
-    return {"pixel_values": torch.randn(batch, 3, 224, 224)}
+def _images(batch: int = 1, side: int = 224) -> Inputs:
+    return {"pixel_values": torch.randn(batch, 3, side, side)}
 
 
-def _tokens() -> Inputs:
+def _tokens(rows: int = 1, length: int = 128) -> Inputs:
     return {
-        "input_ids": torch.randint(0, 30522, (1, 128)),
-        "attention_mask": torch.ones(1, 128, dtype=torch.int64),
-        "token_type_ids": torch.zeros(1, 128, dtype=torch.int64),
+        "input_ids": torch.randint(0, 30522, (rows, length)),
+        "attention_mask": torch.ones(rows, length, dtype=torch.int64),
+        "token_type_ids": torch.zeros(rows, length, dtype=torch.int64),
     }
 
 
@@ -53,6 +54,9 @@ def _torchvision(name: str) -> torch.nn.Module:
             torch.nn.init.uniform_(layer.weight, 0.3, 0.7)
             torch.nn.init.normal_(layer.bias, std=0.2)
             layer.momentum = 1
+        # ConvNeXt starts with blocks that add next to nothing.
+        if hasattr(layer, "layer_scale"):
+            torch.nn.init.uniform_(layer.layer_scale, 0.1, 0.3)
     with torch.no_grad():
         module.train()(*_images(2).values())
     return module
@@ -79,6 +83,18 @@ def _vit() -> torch.nn.Module:
     return _FirstOutput(Classifier.from_pretrained("google/vit-base-patch16-224"))
 
 
+def _whisper_encoder() -> torch.nn.Module:
+    from transformers import AutoModel
+
+    return _FirstOutput(AutoModel.from_pretrained("openai/whisper-tiny").encoder)
+
+
+def _wav2vec2() -> torch.nn.Module:
+    from transformers import AutoModelForCTC
+
+    return _FirstOutput(AutoModelForCTC.from_pretrained("facebook/wav2vec2-base-960h"))
+
+
 MODELS = {
     "resnet18": Model(partial(_torchvision, "resnet18"), _images),
     "resnet50": Model(partial(_torchvision, "resnet50"), _images),
@@ -92,7 +108,23 @@ MODELS = {
     "lstm": Model(
         lambda: _FirstOutput(torch.nn.LSTM(512, 512)), lambda: {"x": torch.randn(100, 64, 512)}
     ),
+    "efficientnet_b0": Model(partial(_torchvision, "efficientnet_b0"), _images),
+    "shufflenet_v2": Model(partial(_torchvision, "shufflenet_v2_x1_0"), _images),
+    "resnext50": Model(partial(_torchvision, "resnext50_32x4d"), _images),
+    "convnext_tiny": Model(partial(_torchvision, "convnext_tiny"), _images),
+    "unet": Model(UNet, partial(_images, side=256)),
+    "whisper_encoder": Model(_whisper_encoder, lambda: {"features": torch.randn(1, 80, 3000)}),
+    "wav2vec2": Model(_wav2vec2, lambda: {"audio": torch.randn(1, 32000)}),
+    "minilm_batch16": Model(_minilm, partial(_tokens, 16, 64), published="Xenova/all-MiniLM-L6-v2"),
 }
+
+TORCHVISION = "torchvision:"
+
+
+def find(name: str) -> Model:
+    if name.startswith(TORCHVISION):
+        return Model(partial(_torchvision, name.removeprefix(TORCHVISION)), _images)
+    return MODELS[name]
 
 
 def _write(model: Model, folder: Path) -> None:
@@ -120,8 +152,8 @@ def export(name: str, cache: Path) -> Path:
         with tempfile.TemporaryDirectory(dir=cache) as scratch:
             unfinished = Path(scratch) / name
             unfinished.mkdir()
-            if name in MODELS:
-                _write(MODELS[name], unfinished)
+            if name not in quantized.MODELS:
+                _write(find(name), unfinished)
             else:
                 source, write = quantized.MODELS[name]
                 if source:

@@ -1,4 +1,4 @@
-// netparity with one model or, without a folder, the processor's peak or its memory's. workers.py
+// netparity with one model or, without one, the processor's peak or its memory's. workers.py
 // has the protocol.
 
 #include <CLI/CLI.hpp>
@@ -22,7 +22,8 @@ namespace netparity::peers {
 namespace {
 
 struct Flags {
-  std::string folder;
+  std::string model;
+  std::string inputs;
   std::string result;
   int threads = 1;
   std::string precision;
@@ -46,11 +47,11 @@ SessionOptions ChosenOptions(const Flags& flags) {
 }
 
 void ServeModel(const Flags& flags) {
-  const NamedTensors inputs = ReadNpz(flags.folder + "/inputs.npz");
+  const NamedTensors inputs = ReadNpz(flags.inputs);
   std::optional<Session> session;
   NamedTensors outputs;
   const double load_ms = Milliseconds(
-      [&] { outputs = session.emplace(flags.folder, ChosenOptions(flags)).Run(inputs); });
+      [&] { outputs = session.emplace(flags.model, ChosenOptions(flags)).Run(inputs); });
   WriteFile(flags.result, SerializeNpy(outputs.begin()->second));
   outputs.clear();
   Serve(load_ms / 1000,
@@ -60,7 +61,8 @@ void ServeModel(const Flags& flags) {
 int Main(int argc, char** argv) {
   Flags flags;
   CLI::App app;
-  app.add_option("--folder", flags.folder);
+  app.add_option("--model", flags.model);
+  app.add_option("--inputs", flags.inputs);
   app.add_option("--result", flags.result);
   app.add_option("--threads", flags.threads);
   app.add_option("--precision", flags.precision);
@@ -73,7 +75,7 @@ int Main(int argc, char** argv) {
     const Support support = FindBackend("onednn").LimitInstructionSet(flags.isa);
     if (!support) FailUnsupported("{}", support.reason());
   }
-  if (flags.folder.empty()) {
+  if (flags.model.empty()) {
     Serve(0, std::bind_front(flags.bandwidth ? MeasureBandwidth : MeasurePeak, flags.threads));
   } else {
     ServeModel(flags);

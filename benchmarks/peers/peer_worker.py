@@ -1,6 +1,6 @@
 """One peer with one model, in a process of its own. workers.py has the protocol.
 
-Usage: python -m benchmarks.peers.peer_worker ENGINE FOLDER THREADS PRECISION RESULT
+Usage: python -m benchmarks.peers.peer_worker ENGINE MODEL INPUTS THREADS PRECISION RESULT
 
 Each engine imports only its own library, so that the process's memory is its own.
 """
@@ -16,18 +16,19 @@ from typing import Any
 
 import numpy as np
 
-# Gives the model's first output.
+# Gives the output whose name sorts first.
 Run = Callable[[], Any]
 
 
 @dataclass(frozen=True)
 class Job:
-    folder: Path
+    model: Path
+    inputs_file: Path
     threads: int
     precision: str
 
     def inputs(self) -> dict[str, Any]:
-        return dict(np.load(self.folder / "inputs.npz"))
+        return dict(np.load(self.inputs_file))
 
 
 # Each does what is not loading, such as imports, and gives the function that loads.
@@ -43,8 +44,9 @@ def _onnxruntime(job: Job, *, is_exact: bool = False) -> Callable[[], Run]:
         options.add_session_config_entry("session.x64quantprecision", "1")
 
     def load() -> Run:
-        session = onnxruntime.InferenceSession(job.folder / "model.onnx", options)
-        return lambda: session.run(None, inputs)[0]
+        session = onnxruntime.InferenceSession(job.model, options)
+        names = sorted(port.name for port in session.get_outputs())
+        return lambda: session.run(names, inputs)[0]
 
     return load
 
@@ -67,11 +69,12 @@ def _openvino(job: Job) -> Callable[[], Run]:
 
     def load() -> Run:
         core = openvino.Core()
-        model = core.read_model(job.folder / "model.onnx")
+        model = core.read_model(job.model)
         # It is faster with fixed shapes, which netparity has too.
         model.reshape({name: list(value.shape) for name, value in inputs.items()})
         request = core.compile_model(model, "CPU", settings).create_infer_request()
-        return lambda: request.infer(inputs, share_inputs=True, share_outputs=True)[0]
+        first = min(name for port in model.outputs for name in port.names)
+        return lambda: request.infer(inputs, share_inputs=True, share_outputs=True)[first]
 
     return load
 
@@ -80,10 +83,10 @@ def _pytorch(job: Job, compiled: bool) -> Callable[[], Run]:
     import torch
     import torch._inductor.config
 
-    from benchmarks.peers.models import MODELS
+    from benchmarks.peers.models import find
 
     torch.set_num_threads(job.threads)
-    module, named = MODELS[job.folder.name].build()
+    module, named = find(job.model.parent.name).build()
     torch.set_grad_enabled(False)
     inputs = [
         x.contiguous(memory_format=torch.channels_last) if x.dim() == 4 else x
@@ -120,8 +123,8 @@ def _median_milliseconds(run: Run, seconds: float) -> float:
     return statistics.median(times) * 1000
 
 
-def main(engine: str, folder: str, threads: str, precision: str, result: str) -> None:
-    load = ENGINES[engine](Job(Path(folder), int(threads), precision))
+def main(engine: str, model: str, inputs: str, threads: str, precision: str, result: str) -> None:
+    load = ENGINES[engine](Job(Path(model), Path(inputs), int(threads), precision))
     start = time.perf_counter()
     run = load()
     output = run()

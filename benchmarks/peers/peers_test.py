@@ -36,6 +36,12 @@ def test_ratios_are_taken_within_rounds():
     assert summary()["faster_rival"] == "openvino"
 
 
+def test_the_overall_figure_is_against_the_faster_peer_of_each_model():
+    other = summary() | {"model": "other"}
+    other["engines"]["openvino"]["speedup"] = 0.5
+    assert "mean of 2 is 1.00, and the least is 0.50 (other)" in report.overall([summary(), other])
+
+
 def test_a_wrong_engine_is_named_and_not_timed():
     assert "not timed: its output is off by 1" in report.table(summary())
     assert "2.00 (1.50-2.00)" in report.table(summary())
@@ -65,7 +71,9 @@ def test_openvino_is_refused_in_bf16_only_where_it_has_none(monkeypatch, tmp_pat
     np.savez(tmp_path / "inputs.npz", x=np.zeros(1))
 
     def prepare(precision):
-        return peer_worker.ENGINES["openvino"](peer_worker.Job(tmp_path, 2, precision))
+        return peer_worker.ENGINES["openvino"](
+            peer_worker.Job(tmp_path, tmp_path / "inputs.npz", 2, precision)
+        )
 
     assert callable(prepare("f32"))
     with pytest.raises(SystemExit, match="no bf16"):

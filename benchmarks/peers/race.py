@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -50,6 +51,19 @@ class Settings:
     seconds: float
 
 
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    model: Path
+    inputs: Path
+    # Whether PyTorch can run it too.
+    has_module: bool = False
+
+    @staticmethod
+    def in_folder(folder: Path, *, has_module: bool = False) -> "Subject":
+        return Subject(folder.name, folder / "model.onnx", folder / "inputs.npz", has_module)
+
+
 @dataclass
 class Entry:
     """What was measured of one engine."""
@@ -74,8 +88,8 @@ class Race:
     peak_gflops: list[float] = field(default_factory=list)
 
 
-def _netparity(settings: Settings, command: str, folder: Path, *arguments: object) -> None:
-    words = [settings.netparity, command, folder, "--inputs", folder / "inputs.npz", *arguments]
+def _netparity(settings: Settings, command: str, subject: Subject, *arguments: object) -> None:
+    words = [settings.netparity, command, subject.model, "--inputs", subject.inputs, *arguments]
     done = subprocess.run([str(word) for word in words], capture_output=True, text=True)
     if done.stderr and done.returncode != 0:
         raise WorkerError(done.stderr.strip())
@@ -88,42 +102,57 @@ def _own_flags(settings: Settings, threads: int) -> list[object]:
     ]
 
 
-def _command(settings: Settings, engine: str, folder: Path, result: Path) -> list[object]:
+def _command(settings: Settings, engine: str, subject: Subject, result: Path) -> list[object]:
     if engine in peer_worker.ENGINES:
-        arguments = [engine, folder, settings.threads, settings.precision, result]
+        arguments = [
+            engine,
+            subject.model,
+            subject.inputs,
+            settings.threads,
+            settings.precision,
+            result,
+        ]
         return [sys.executable, "-m", peer_worker.__name__, *arguments]
     if engine == "netparity_float":
-        folder /= "float"
+        subject = Subject.in_folder(subject.model.with_name("float"))
     return [
-        *[settings.own_worker, "--folder", folder, "--result", result],
+        *[
+            settings.own_worker,
+            "--model",
+            subject.model,
+            "--inputs",
+            subject.inputs,
+            "--result",
+            result,
+        ],
         *_own_flags(settings, 1 if engine == "netparity_1_thread" else settings.threads),
         *(["--direct"] if engine in ("netparity_direct", "netparity_float") else []),
         *(["--tuning-file", settings.tuning_file] if settings.tuning_file else []),
     ]
 
 
-def check(settings: Settings, folder: Path, scratch: Path) -> tuple[dict[str, Any], Any]:
+def check(settings: Settings, subject: Subject, scratch: Path) -> tuple[dict[str, Any], Any]:
     """Gives our report, and the reference's output. Raises WorkerError unless it is equivalent."""
     tuning = ["--tune", "--tuning-file", settings.tuning_file] if settings.tuning_file else []
     report = scratch / "report.json"
     flags = [*_own_flags(settings, settings.threads), *tuning]
-    _netparity(settings, "check", folder, *flags, "--json", report)
-    _netparity(settings, "run", folder, "--backend", "libtorch", "--outputs", scratch / "expected")
+    _netparity(settings, "check", subject, *flags, "--json", report)
+    _netparity(settings, "run", subject, "--backend", "libtorch", "--outputs", scratch / "expected")
     found = json.loads(report.read_text())
     if found["verdict"] != "equivalent":
         raise WorkerError(f"{found['verdict']}: {'; '.join(found['reasons'])}")
-    [expected] = (scratch / "expected").glob("*.npy")
+    expected = min((scratch / "expected").glob("*.npy"), key=lambda file: unquote(file.stem))
     return found, np.load(expected)
 
 
-def _fault_of(settings: Settings, engine: str, folder: Path, scratch: Path) -> str | None:
+def _fault_of(settings: Settings, engine: str, subject: Subject, scratch: Path) -> str | None:
     if engine not in _RUNNERS:
         return None
     report = scratch / "peer.json"
     command = f"{shlex.quote(sys.executable)} tools/runners/{_RUNNERS[engine]}"
     try:
         _netparity(
-            settings, "check", folder, "--candidate-cmd", command, "--search", 0, "--json", report
+            settings, "check", subject, "--candidate-cmd", command, "--search", 0, "--json", report
         )
     except WorkerError as error:
         return f"it cannot be checked: {error}".splitlines()[0]
@@ -133,11 +162,14 @@ def _fault_of(settings: Settings, engine: str, folder: Path, scratch: Path) -> s
     return f"at {', '.join(found['blame']['nodes'])}: {found['blame']['detail'] or 'other values'}"
 
 
-def _engines_for(settings: Settings, folder: Path) -> list[str]:
-    if folder.name not in quantized.MODELS:
-        return [name for name in settings.engines if name not in ONLY_FOR_CODES]
-    engines = [name for name in settings.engines if not name.startswith("pytorch")]
-    return list(dict.fromkeys(engines + (ONLY_FOR_CODES if (folder / "float").exists() else [])))
+def _engines_for(settings: Settings, subject: Subject) -> list[str]:
+    engines = [
+        name for name in settings.engines if subject.has_module or not name.startswith("pytorch")
+    ]
+    if subject.name not in quantized.MODELS:
+        return [name for name in engines if name not in ONLY_FOR_CODES]
+    has_float = subject.model.with_name("float").exists()
+    return list(dict.fromkeys(engines + (ONLY_FOR_CODES if has_float else [])))
 
 
 def _time(race: Race, workers: dict[str, Worker], peak: Worker, seconds: float) -> None:
@@ -152,7 +184,7 @@ def _time(race: Race, workers: dict[str, Worker], peak: Worker, seconds: float) 
         race.entries[engine].peak_megabytes = worker.peak_megabytes()
 
 
-def run_race(settings: Settings, folder: Path) -> Race:
+def run_race(settings: Settings, subject: Subject) -> Race:
     with ExitStack() as stack:
 
         def start(command: list[object]) -> Worker:
@@ -161,22 +193,22 @@ def run_race(settings: Settings, folder: Path) -> Race:
             return worker
 
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        report, expected = check(settings, folder, scratch)
-        race = Race(folder.name, report)
+        report, expected = check(settings, subject, scratch)
+        race = Race(subject.name, report)
         workers = {}
-        for engine in _engines_for(settings, folder):
+        for engine in _engines_for(settings, subject):
             entry = race.entries[engine] = Entry()
             result = scratch / f"{engine}.npy"
             try:
-                worker = start(_command(settings, engine, folder, result))
+                worker = start(_command(settings, engine, subject, result))
             except WorkerError as error:
                 entry.failure = str(error)
                 continue
             entry.load_seconds = worker.first_answer
             difference = np.load(result) - expected
             entry.relative_error = float(np.linalg.norm(difference) / np.linalg.norm(expected))
-            if folder.name in quantized.MODELS:
-                entry.wrong = _fault_of(settings, engine, folder, scratch)
+            if subject.name in quantized.MODELS:
+                entry.wrong = _fault_of(settings, engine, subject, scratch)
                 workers[engine] = worker
             elif entry.relative_error <= LARGEST_ERROR[settings.precision]:
                 workers[engine] = worker

@@ -2,7 +2,7 @@
 
 import io
 from dataclasses import asdict
-from statistics import median, quantiles
+from statistics import geometric_mean, median, quantiles
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -63,6 +63,22 @@ def table(summary: Summary) -> str:
         if engine["wrong"]:
             lines.append(f"    WRONG {engine['wrong']}")
     return "\n".join(lines)
+
+
+def overall(summaries: list[Summary]) -> str:
+    ratios = {
+        s["model"]: s["engines"][s["faster_rival"]]["speedup"]
+        for s in summaries
+        if s["faster_rival"]
+    }
+    if not ratios:
+        return "no model was timed against ONNX Runtime or OpenVINO"
+    least = min(ratios, key=ratios.__getitem__)
+    mean = geometric_mean(ratios.values())
+    return (
+        f"against the faster peer, the geometric mean of {len(ratios)} is {mean:.2f}, "
+        f"and the least is {ratios[least]:.2f} ({least})"
+    )
 
 
 def chart(summaries: list[Summary]) -> str:

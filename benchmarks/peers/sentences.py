@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.peers import sentence_worker
-from benchmarks.peers.race import LARGEST_ERROR, OURS, Entry, Race, Settings, check
+from benchmarks.peers.race import LARGEST_ERROR, OURS, Entry, Race, Settings, Subject, check
 from benchmarks.peers.workers import Worker, WorkerError
 
 NAME = "minilm_sentences"
@@ -19,9 +19,8 @@ def _checked(settings: Settings, model: Path, scratch: Path) -> Race:
     """On a sentence of the median length, from which the arithmetic of all is estimated."""
     inputs = sorted(sentence_worker.sentences(), key=lambda x: x["input_ids"].size)
     median = inputs[len(inputs) // 2]
-    (scratch / "model.onnx").symlink_to(model)
     np.savez(scratch / "inputs.npz", **median)
-    report, _ = check(settings, scratch, scratch)
+    report, _ = check(settings, Subject(NAME, model, scratch / "inputs.npz"), scratch)
     report["flops"] *= sum(x["input_ids"].size for x in inputs) / median["input_ids"].size
     return Race(NAME, report)
 

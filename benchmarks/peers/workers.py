@@ -5,12 +5,26 @@ the seconds to run for. An engine's first answer is the seconds from its file to
 and the others are median milliseconds. The peak's are GFLOP/s, or GB/s.
 """
 
+import os
 import re
 import signal
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+
+def overlay_site(overlay: str) -> Path:
+    """The folder of packages that third_party/conda/overlay.bzl has installed under that name."""
+    return Path(f"external/netparity_{overlay}/requirements.txt").resolve().with_name("site")
+
+
+def environment(overlay: str) -> dict[str, str]:
+    """Ours, with those packages in front."""
+    return {
+        **os.environ,
+        "PYTHONPATH": f"{overlay_site(overlay)}:{os.environ.get('PYTHONPATH', '')}",
+    }
 
 
 class WorkerError(Exception):

@@ -26,7 +26,10 @@ np_python_program(
 np_pytest(
     name = "real_decoders_test",
     src = "real_decoders_test.py",
-    data = SOURCES + DATA + ["//:examples/generate.py"],
+    data = SOURCES + DATA + [
+        "//:examples/generate.py",
+        "//benchmarks/peers:workers.py",
+    ],
     env = {"NETPARITY_COMMAND": "$(rootpath //tools:netparity)"},
     needs_torch = True,
 )

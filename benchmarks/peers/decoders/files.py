@@ -1,6 +1,5 @@
 """The same weights in the file that each engine reads. Each is made once, and kept in a cache."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -10,13 +9,9 @@ from pathlib import Path
 import huggingface_hub
 import onnx
 
+from benchmarks.peers.workers import environment
+
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
-
-
-def environment(overlay: str) -> dict[str, str]:
-    """Ours, with the packages of `optimum` or of `generators` in front."""
-    site = Path(f"external/netparity_{overlay}/requirements.txt").resolve().with_name("site")
-    return {**os.environ, "PYTHONPATH": f"{site}:{os.environ.get('PYTHONPATH', '')}"}
 
 
 def _python(overlay: str, code: str, *arguments: object) -> None:

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.peers.decoders import files, worker
-from benchmarks.peers.workers import Worker, WorkerError
+from benchmarks.peers.workers import Worker, WorkerError, environment
 
 _OURS = "netparity"
 _TURN_SECONDS = 0.15
@@ -79,7 +79,7 @@ def _start(
         words = [engine, folder, args.threads, case.past, case.count, result]
         command = [sys.executable, "-m", worker.__name__, *words]
         try:
-            started = stack.enter_context(closing(Worker(command, files.environment("generators"))))
+            started = stack.enter_context(closing(Worker(command, environment("generators"))))
         except WorkerError as failure:
             if engine == _OURS:
                 raise

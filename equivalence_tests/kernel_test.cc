@@ -26,7 +26,9 @@ class KernelTest : public OwnKernelTest, public testing::WithParamInterface<bool
     CompileOptions options = PlacedOnly();
     options.kernels.choose = [name](const Node& /*node*/, std::span<const Operand> /*operands*/,
                                     std::span<const KernelChoice> choices) {
-      return std::ranges::find(choices, name, &KernelChoice::name) - choices.begin();
+      // A node that has no such kernel takes its first.
+      return (std::ranges::find(choices, name, &KernelChoice::name) - choices.begin()) %
+             std::ssize(choices);
     };
     return options;
   }
@@ -96,6 +98,55 @@ TEST_P(KernelTest, CompactTable) {
   });
 }
 
+TEST_P(KernelTest, SqueezeAndExcite) {
+  ForAll(60, [] {
+    GraphPicker p(GetParam());
+    Builder& b = p.b();
+    const Shape shape = {Pick(1, 3), PickOf<int64_t>({1, 7, 40}), PickOf<int64_t>({1, 31}),
+                         PickOf<int64_t>({16, 17, 100})};
+    const Value x = b.Transposed(p.Input(shape), {0, 3, 1, 2});
+    const Value means = PickBool() ? b.Emit(Reduce{ReduceKind::kMean, {2, 3}}, {x})
+                                   : b.Emit(Pool{PoolKind::kAverage, {shape[1], shape[2]}}, {x});
+    const Value y = PickBool() ? b.Mul(x, means) : b.Mul(means, x);
+    ExpectRight(PickOf({"channel_means", "channel_scale"}), p.Finish({y}));
+  });
+}
+
+TEST_P(KernelTest, GatherInRuns) {
+  ForAll(40, [] {
+    GraphPicker p(GetParam());
+    const int64_t axis = Pick(0, 2);
+    Shape shape = {Pick(1, 3), Pick(1, 40), Pick(1, 5)};
+    shape[axis] = Pick(12, 70);
+    Ints picks = Iota(shape[axis]);
+    picks.insert(picks.begin(), {2, 1});
+    picks.push_back(Pick(0, shape[axis] - 1));
+    const Value indices = p.b().Literal(Tensor::Of({std::ssize(picks)}, picks));
+    const auto plan = ExpectEquivalent(
+        p.Finish({p.b().Emit(Gather{axis}, {p.Activation(shape), indices})}), PlacedOnly());
+    Expect(std::ranges::any_of(
+               plan->schedule.steps,
+               [](const Step& step) { return step.kernel.name == "loop:gather_runs"; }),
+           "it went index by index");
+  });
+}
+
+TEST_P(KernelTest, AShuffledImageStaysChannelsLast) {
+  ForAll(20, [] {
+    GraphPicker p(GetParam());
+    Builder& b = p.b();
+    const int64_t batch = Pick(1, 2);
+    const int64_t groups = Pick(2, 3);
+    const int64_t width = Pick(2, 20);
+    const Value x = b.Transposed(p.Input({batch, 3, 5, groups * width}), {0, 3, 1, 2});
+    const Value turned = b.Transposed(b.Reshaped(x, {batch, groups, width, 3, 5}), {0, 2, 1, 3, 4});
+    const auto plan = ExpectEquivalent(
+        p.Finish({b.Transposed(b.Reshaped(turned, x.shape()), {0, 2, 3, 1})}), PlacedOnly());
+    Expect(std::ranges::count_if(plan->schedule.steps, &Step::is_reorder) == 1,
+           "it went through row-major");
+  });
+}
+
 TEST_P(KernelTest, WinogradOfThreeByThree) {
   ForAll(80, [] {
     ExpectRight(PickOf({"winograd_4x4", "winograd_2x2"}), PickWinogradConv(GetParam(), 3));
@@ -139,8 +190,7 @@ TEST_F(RuleTest, WeighsMultiplicationsAgainstWeights) {
   EXPECT_EQ(conv("1,64,31,31", "192,64,5,5"), "winograd_2x2");
   EXPECT_EQ(conv("1,3,230,230", "64,3,7,7", "{strides=[2,2]}"), "direct");
   EXPECT_EQ(conv("1,64,58,58", "64,64,3,3", "{dilations=[2,2]}"), "onednn");
-  EXPECT_EQ(conv("1,64,58,58", "64,1,3,3", "{groups=64}"),
-            FindBackend("onednn").InstructionSet() == "avx2" ? "depthwise" : "onednn");
+  EXPECT_EQ(conv("1,64,58,58", "64,1,3,3", "{groups=64}"), "depthwise");
   const auto row = [](const char* activation) {
     return FirstChoice(fmt::format(
         "x = Input f32[1,512] w = Input f32[99,512] a = Unary(x) {{kind={}}} y = Linear(a, w)",

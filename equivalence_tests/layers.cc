@@ -44,14 +44,15 @@ Example PickDenseConv(bool non_finite) {
   GraphPicker p(non_finite);
   const int64_t in = PickOf<int64_t>({1, 2, 3, 3, 4, 17, 32, 64, 96, 255});
   const int64_t out = PickOf<int64_t>({1, 8, 24, 40, 64, 75, 144});
-  const Ints kernel = PickBool() ? Ints{1, 1} : PickInts(2, 1, 4);
-  Window window = {.strides = PickBool() ? Ints{1, 1} : PickInts(2, 1, 3)};
+  const int64_t axes = PickOf<int64_t>({2, 2, 2, 1});
+  const Ints kernel = PickBool() ? Ints(axes, 1) : PickInts(axes, 1, 4);
+  Window window = {.strides = PickBool() ? Ints(axes, 1) : PickInts(axes, 1, 3)};
   if (PickBool()) {
-    window.pads_begin = PickInts(2, 0, 3);
-    window.pads_end = PickInts(2, 0, 3);
+    window.pads_begin = PickInts(axes, 0, 3);
+    window.pads_end = PickInts(axes, 0, 3);
   }
-  const Ints image = {kernel[0] + PickOf<int64_t>({0, 5, 29}),
-                      kernel[1] + PickOf<int64_t>({0, 6, 20})};
+  Ints image = {kernel[0] + PickOf<int64_t>({0, 5, axes == 1 ? 300 : 29})};
+  if (axes == 2) image.push_back(kernel[1] + PickOf<int64_t>({0, 6, 20}));
   return Finish(p, Conv{window},
                 {p.Activation(ImageShape(Pick(1, 3), in, image)),
                  Weights(p, ImageShape(out, in, kernel), in * ElementCount(kernel))});

@@ -13,6 +13,7 @@
 #include "graph/error.h"
 #include "kernels/cpu/compact.h"
 #include "kernels/cpu/simd_layer.h"
+#include "kernels/cpu/squeeze_excite.h"
 #include "kernels/cpu/vector_width.h"
 #include "kernels/onednn/kernels.h"
 #include "kernels/simd/layers/depthwise.h"
@@ -39,9 +40,8 @@ double LeastCost(const std::vector<Ranked>& ranked) {
   return std::ranges::min(ranked, {}, &Ranked::cost).cost;
 }
 
-// Of those of our kernels that save no multiplications. They have been timed against oneDNN's with
-// AVX2 only, and are the default only there.
-double OwnKernelCost() { return SimdWidth() == simd::VectorWidth::kAvx2 ? 0.95 : 1.05; }
+// Of those of our kernels that save no multiplications.
+constexpr double kOwnKernelCost = 0.95;
 
 // Most nets never meet NaN or infinity, so the second kernel and its scratch are made only then.
 Kernel WithKernelForNonFinite(Kernel kernel, std::function<Kernel()> prepare) {
@@ -95,7 +95,7 @@ Ranked Direct(const SimdLayer& layer, Operands operands, Arithmetic arithmetic) 
                                                    p.in_channels <= simd::kMostPlanes &&
                                                    operands[0].layout == Layout::RowMajor(4)};
   std::string name = "direct";
-  double cost = options.channels_first ? 0.8 : OwnKernelCost();
+  double cost = options.channels_first ? 0.8 : kOwnKernelCost;
   // With so few weights, the time goes into starting each strip, which generated code does faster.
   constexpr int64_t kFewWeights = 4096;
   if (!options.channels_first && p.taps() * p.in_channels * p.out_channels <= kFewWeights)
@@ -143,7 +143,7 @@ Ranked Depthwise(const SimdLayer& layer) {
     return ToKernel(SimdKernelName("depthwise"), layer,
                     simd::MakeDepthwise(layer.problem, layer.weights, SimdWidth()));
   };
-  return {OwnKernelCost(), {"depthwise", prepare}};
+  return {kOwnKernelCost, {"depthwise", prepare}};
 }
 
 bool KeepsZeros(const Node& node) {
@@ -230,7 +230,7 @@ std::vector<Ranked> RankLstm(const Node& node, Operands operands, const KernelCh
   if (!has_constants || !simd::LstmLayer::Suits(problem)) return {{1, primitive}};
   return {
       {1, primitive},
-      {OwnKernelCost(), {"lstm", [=, &node] { return PrepareOwnLstm(problem, node, operands); }}}};
+      {kOwnKernelCost, {"lstm", [=, &node] { return PrepareOwnLstm(problem, node, operands); }}}};
 }
 
 }  // namespace
@@ -240,6 +240,9 @@ std::vector<KernelChoice> ListChoices(const Node& node, Operands operands, Arith
   if (const std::optional<KernelChoice> table = CompactTable(node, operands))
     return {*table, primitive};
   if (!onednn::HasInstructionSet("avx2") || !onednn::Suits(node)) return {primitive};
+  for (const auto find : {ChannelMeans, ChannelScale}) {
+    if (const std::optional<KernelChoice> found = find(node, operands)) return {*found, primitive};
+  }
   std::vector<Ranked> ranked = node.Is<Lstm>() ? RankLstm(node, operands, primitive)
                                                : RankLayer(node, operands, arithmetic, primitive);
   std::ranges::stable_sort(ranked, {}, &Ranked::cost);

@@ -27,17 +27,24 @@ simd::Packer PackerFor(const Operand& weights, int64_t outs, int64_t out_stride,
 }
 
 std::optional<SimdLayer> FromConv(const Conv& op, const Node& node, const Operand& weights) {
-  const Shape& x = node.input(0).shape();
-  const Shape& w = node.input(1).shape();
-  const Shape& y = node.output().shape();
-  const Window& window = op.window;
+  const int64_t rank = node.output().rank();
+  if (rank > 4) return std::nullopt;
+  // A 1-D image is one column of pixels.
+  const auto widened = [rank](Ints list, int64_t entry) {
+    if (rank == 3) list.push_back(entry);
+    return list;
+  };
+  const Shape x = widened(node.input(0).shape(), 1);
+  const Shape w = widened(node.input(1).shape(), 1);
+  const Shape y = widened(node.output().shape(), 1);
+  const Window window = {widened(op.window.strides, 1), widened(op.window.dilations, 1),
+                         widened(op.window.pads_begin, 0)};
   const bool is_depthwise = op.groups > 1 && op.groups == x[1] && op.groups == y[1];
-  if (x.size() != 4 || (op.groups > 1 && !is_depthwise) || window.dilations != Ints{1, 1})
-    return std::nullopt;
+  if ((op.groups > 1 && !is_depthwise) || window.dilations != Ints{1, 1}) return std::nullopt;
   SimdLayer layer = {{x[0], x[1], x[2], x[3], y[1], y[2], y[3], w[2], w[3], window.strides[0],
                       window.strides[1], window.pads_begin[0], window.pads_begin[1]},
                      PackerFor(weights, w[0], w[1] * w[2] * w[3], w[2] * w[3]),
-                     Layout::ChannelsLast(4),
+                     Layout::ChannelsLast(rank),
                      op.has_bias ? std::optional(2) : std::nullopt};
   layer.is_depthwise = is_depthwise;
   const bool is_pointwise = layer.problem.taps() == 1 && window.strides == Ints{1, 1} &&

@@ -65,6 +65,44 @@ Kernel BlockGather(const Node& node, const Layout& in, const Layout& out, const 
                     });
 }
 
+// Constant indices that mostly count up, as those of mirrored padding do, are copied in runs.
+std::optional<Kernel> GatherByRuns(const Node& node, const Layout& layout, int64_t axis,
+                                   const Ints& indices) {
+  struct Run {
+    int64_t from;
+    int64_t to;
+    int64_t count;
+  };
+  constexpr int64_t kLongest = 16;
+  const int64_t extent = node.input(0).shape()[axis];
+  const int64_t count = std::ssize(indices);
+  std::vector<Run> runs;
+  for (int64_t i = 0; i < count; ++i) {
+    if (indices[i] < 0 || indices[i] >= extent) return std::nullopt;
+    if (i == 0 || indices[i] != indices[i - 1] + 1 || runs.back().count == kLongest)
+      runs.push_back({indices[i], i, 0});
+    ++runs.back().count;
+  }
+  if (2 * std::ssize(runs) > count) return std::nullopt;
+  const int64_t size = layout.Strides(node.input(0).shape())[axis];
+  const size_t bytes = size * ByteSize(node.output().dtype());
+  const int64_t outer = node.output().type().element_count() / (count * size);
+  return LoopKernel(
+      "loop:gather_runs", {layout, std::nullopt}, {layout}, [=](const Buffers& buffers) {
+        ParallelFor(outer * std::ssize(runs), size * count / std::ssize(runs),
+                    [&](int64_t begin, int64_t end) {
+                      for (int64_t i = begin; i < end; ++i) {
+                        const int64_t line = i / std::ssize(runs);
+                        const Run& run = runs[i % runs.size()];
+                        std::memcpy(
+                            OutputAs<std::byte>(buffers) + (((line * count) + run.to) * bytes),
+                            InputAs<std::byte>(buffers, 0) + (((line * extent) + run.from) * bytes),
+                            run.count * bytes);
+                      }
+                    });
+      });
+}
+
 // Floats are combined in float64.
 template <typename T>
 void CombineRows(ScatterKind kind, const Indices& indices, int64_t size, int64_t width,
@@ -112,6 +150,10 @@ Kernel Prepare(const Gather& op, const Node& node, Operands operands) {
   const Value x = node.input(0);
   const bool keeps_axes = node.input(1).rank() == 1;
   const Layout in = keeps_axes ? operands[0].layout : Layout::RowMajor(x.rank());
+  if (const std::optional<Tensor>& picks = operands[1].constant; picks && keeps_axes) {
+    if (std::optional<Kernel> kernel = GatherByRuns(node, in, op.axis, picks->ToInts()))
+      return *std::move(kernel);
+  }
   const int64_t extent = x.shape()[op.axis];
   const Indices indices(node, {extent});
   return BlockGather(node, in, keeps_axes ? in : Layout::RowMajor(node.output().rank()), indices,

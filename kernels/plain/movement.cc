@@ -121,6 +121,15 @@ Kernel Prepare(const Reshape& op, const Node& node, Operands operands) {
   if (const std::optional<Layout> kept = offered.AfterReshape(node.input(0).shape(), op.shape)) {
     return View(offered, *kept);
   }
+  // A channel shuffle only reorders each pixel, and the image stays channels-last.
+  if (const int64_t spatial = std::ssize(op.shape) - 2; spatial >= 2) {
+    const Layout image = Layout::ChannelsLast(spatial + 2);
+    const std::optional<Layout> needed = image.AfterReshape(op.shape, node.input(0).shape());
+    if (needed && std::ssize(offered.order) > spatial + 2 &&
+        std::equal(offered.order.begin(), offered.order.begin() + 1 + spatial,
+                   needed->order.begin()))
+      return View(*needed, image);
+  }
   return View(Layout::RowMajor(node.input(0).rank()), Layout::RowMajor(node.output().rank()));
 }
 

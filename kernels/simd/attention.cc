@@ -90,42 +90,125 @@ class Rows {
   int64_t stride_;
 };
 
-// Turns one vector of queries' products into weights, in place.
-void Softmax(const AttentionProblem& p, const AttentionHead& head, int64_t first, float* scores) {
-  const Rows mask_rows(p.mask.row, p.queries - first);
-  const Vector scale = hn::Set(kTag, head.scale);
-  Vector largest = Splat(-INFINITY);
-  int64_t keys = 0;
-  for (const KeyRun& run : head.runs) {
-    const float* mask = run.mask == nullptr ? nullptr : run.mask + (first * p.mask.row);
-    for (int64_t key = 0; key < run.count; ++key, ++keys) {
-      Vector score = hn::Mul(hn::Load(kTag, scores + (keys * kBlock)), scale);
-      if (mask != nullptr) score = hn::Add(score, mask_rows.Load(mask + (key * p.mask.column)));
-      largest = hn::Max(largest, score);
-      hn::Store(score, kTag, scores + (keys * kBlock));
+// The scores of a block: a row of kBlock for each key, of which kVectors vectors are in use.
+template <int64_t kVectors>
+class Scores {
+ public:
+  Scores(float* products, int64_t keys) : start_(products), end_(products + (keys * kBlock)) {}
+
+  void ScaleAndMask(const AttentionProblem& p, const AttentionHead& head, int64_t first) const {
+    const Vector scale = hn::Set(kTag, head.scale);
+    for (int64_t lane = 0; lane < kVectors * kLanes; lane += kLanes) {
+      const Rows mask_rows(p.mask.row, p.queries - first - lane);
+      float* at = start_ + lane;
+      for (const KeyRun& run : head.runs) {
+        const float* mask =
+            run.mask == nullptr ? nullptr : run.mask + ((first + lane) * p.mask.row);
+        for (int64_t key = 0; key < run.count; ++key, at += kBlock) {
+          const Vector score = hn::Mul(hn::Load(kTag, at), scale);
+          hn::Store(mask == nullptr ? score
+                                    : hn::Add(score, mask_rows.Load(mask + (key * p.mask.column))),
+                    kTag, at);
+        }
+      }
     }
   }
-  const bool is_finite = head.finite;
-  constexpr int64_t kKeysInFloat32 = 16;
-  LongSum total;
-  for (int64_t start = 0; start < keys; start += kKeysInFloat32) {
-    Vector part = hn::Zero(kTag);
-    for (int64_t key = start, end = std::min(start + kKeysInFloat32, keys); key < end; ++key) {
-      const Vector gap = hn::Sub(hn::Load(kTag, scores + (key * kBlock)), largest);
-      // A denormal weight matters only to an infinite value.
-      const Vector weight = is_finite ? FlushedExpOfNegative(gap) : ExpOfNegative(gap);
-      part = hn::Add(part, weight);
-      hn::Store(weight, kTag, scores + (key * kBlock));
+
+  // Each becomes exp((score - largest) * scale). Gives their sum for each query.
+  template <bool kMayFlush>
+  void Exponentiate(float scale, float* sums) const {
+    constexpr int64_t kKeysInFloat32 = 16;
+    const Vectors<kVectors> largest = Largest();
+    std::array<LongSum, kVectors> totals{};
+    for (float *row = start_, *const end = end_; row < end;) {
+      Vectors<kVectors> parts;
+      parts.fill(hn::Zero(kTag));
+      for (int64_t key = 0; key < kKeysInFloat32 && row < end; ++key, row += kBlock) {
+        HWY_UNROLL(4)
+        for (int64_t j = 0; j < kVectors; ++j) {
+          const Vector gap = hn::Mul(hn::Sub(hn::Load(kTag, row + (j * kLanes)), largest[j]),
+                                     hn::Set(kTag, scale));
+          const Vector weight = kMayFlush ? FlushedExpOfNegative(gap) : ExpOfNegative(gap);
+          parts[j] = hn::Add(parts[j], weight);
+          hn::Store(weight, kTag, row + (j * kLanes));
+        }
+      }
+      for (int64_t j = 0; j < kVectors; ++j) totals[j].Add(parts[j]);
     }
-    total.Add(part);
+    for (int64_t j = 0; j < kVectors; ++j)
+      hn::StoreU(totals[j].Rounded(), kTag, sums + (j * kLanes));
   }
-  const Vector sum = total.Rounded();
-  const Vector inverse = hn::Div(Splat(1), sum);
-  const auto is_zeroed = p.nan_to_zero ? hn::IsNaN(sum) : hn::MaskFalse(kTag);
-  for (int64_t key = 0; key < keys; ++key) {
-    hn::Store(
-        hn::IfThenZeroElse(is_zeroed, hn::Mul(hn::Load(kTag, scores + (key * kBlock)), inverse)),
-        kTag, scores + (key * kBlock));
+
+  void Divide(const float* sums, bool nan_to_zero) const {
+    for (int64_t lane = 0; lane < kVectors * kLanes; lane += kLanes) {
+      const Vector inverse = hn::Div(Splat(1), hn::LoadU(kTag, sums + lane));
+      const auto is_zeroed = nan_to_zero ? hn::IsNaN(inverse) : hn::MaskFalse(kTag);
+      for (float* at = start_ + lane; at < end_; at += kBlock)
+        hn::Store(hn::IfThenZeroElse(is_zeroed, hn::Mul(hn::Load(kTag, at), inverse)), kTag, at);
+    }
+  }
+
+ private:
+  HWY_INLINE Vectors<kVectors> Largest() const {
+    Vectors<kVectors> largest;
+    largest.fill(Splat(-INFINITY));
+    for (const float* row = start_; row < end_; row += kBlock) {
+      HWY_UNROLL(4)
+      for (int64_t j = 0; j < kVectors; ++j)
+        largest[j] = hn::Max(largest[j], hn::Load(kTag, row + (j * kLanes)));
+    }
+    return largest;
+  }
+
+  float* start_;
+  float* end_;
+};
+
+HWY_INLINE void Transpose(Vectors<kLanes>& square) {
+  HWY_UNROLL(4)
+  for (int64_t round = 1; round < kLanes; round *= 2) {
+    const Vectors<kLanes> before = square;
+    HWY_UNROLL(8)
+    for (int64_t i = 0; i < kLanes / 2; ++i) {
+      square[2 * i] = hn::InterleaveWholeLower(kTag, before[i], before[i + (kLanes / 2)]);
+      square[(2 * i) + 1] = hn::InterleaveWholeUpper(kTag, before[i], before[i + (kLanes / 2)]);
+    }
+  }
+}
+
+// Up to a vector of queries. Lanes past the last repeat it.
+void LoadQueries(const AttentionProblem& p, const float* q, int64_t count, float* columns) {
+  int64_t i = 0;
+  for (; p.q.column == 1 && i + kLanes <= p.key_width; i += kLanes) {
+    Vectors<kLanes> square;
+    HWY_UNROLL(16)
+    for (int64_t row = 0; row < kLanes; ++row)
+      square[row] = hn::LoadU(kTag, q + (std::min(row, count - 1) * p.q.row) + i);
+    Transpose(square);
+    HWY_UNROLL(16)
+    for (int64_t j = 0; j < kLanes; ++j) hn::Store(square[j], kTag, columns + ((i + j) * kBlock));
+  }
+  const Rows rows(p.q.row, count);
+  for (; i < p.key_width; ++i)
+    hn::Store(rows.Load(q + (i * p.q.column)), kTag, columns + (i * kBlock));
+}
+
+void StoreResults(const AttentionProblem& p, const float* columns, int64_t count, float* result) {
+  int64_t done = 0;
+  for (; p.result.column == 1 && done + kLanes <= p.value_width; done += kLanes) {
+    Vectors<kLanes> square;
+    HWY_UNROLL(16)
+    for (int64_t j = 0; j < kLanes; ++j)
+      square[j] = hn::Load(kTag, columns + ((done + j) * kBlock));
+    Transpose(square);
+    HWY_UNROLL(16)
+    for (int64_t row = 0; row < kLanes; ++row) {
+      if (row < count) hn::StoreU(square[row], kTag, result + (row * p.result.row) + done);
+    }
+  }
+  for (int64_t row = 0; row < std::min(count, kLanes); ++row) {
+    for (int64_t i = done; i < p.value_width; ++i)
+      result[(row * p.result.row) + (i * p.result.column)] = columns[(i * kBlock) + row];
   }
 }
 
@@ -149,31 +232,47 @@ void SumValues(const AttentionProblem& p, const AttentionHead& head, const float
   if (!adds) std::fill_n(sums, p.value_width * kBlock, 0);
 }
 
+// From the products of queries and keys to the results.
+template <int64_t kVectors>
+void Weigh(const AttentionProblem& p, const AttentionHead& head, int64_t first, float* products,
+           float* results) {
+  const int64_t keys = head.runs[0].count + head.runs[1].count;
+  const Scores<kVectors> scores(products, keys);
+  const bool is_plain =
+      head.finite && head.scale > 0 && head.runs[0].mask == nullptr && head.runs[1].mask == nullptr;
+  if (!is_plain) scores.ScaleAndMask(p, head, first);
+  std::array<float, kBlock> sums{};
+  // The results are fewer to divide than the weights. But an infinite value needs its true weight,
+  // even if that is denormal.
+  if (head.finite) {
+    scores.template Exponentiate</*kMayFlush=*/true>(is_plain ? head.scale : 1, sums.data());
+  } else {
+    scores.template Exponentiate</*kMayFlush=*/false>(1, sums.data());
+  }
+  const bool divides_late = head.finite && keys > p.value_width;
+  if (!divides_late) scores.Divide(sums.data(), p.nan_to_zero);
+  SumValues(p, head, products, kVectors, results);
+  if (divides_late) Scores<kVectors>(results, p.value_width).Divide(sums.data(), p.nan_to_zero);
+}
+
 [[maybe_unused]] void RunBlock(const AttentionProblem& p, const AttentionHead& head, int64_t first,
                                float* scratch) {
   const int64_t count = std::min(kBlock, p.queries - first);
   const int64_t vectors = (count + kLanes - 1) / kLanes;
   // The queries, and later the results.
   float* columns = scratch + (p.keys * kBlock);
-  for (int64_t lane = 0; lane < count; lane += kLanes) {
-    const Rows rows(p.q.row, count - lane);
-    const float* q = head.q + ((first + lane) * p.q.row);
-    for (int64_t i = 0; i < p.key_width; ++i)
-      hn::Store(rows.Load(q + (i * p.q.column)), kTag, columns + (i * kBlock) + lane);
-  }
+  for (int64_t lane = 0; lane < count; lane += kLanes)
+    LoadQueries(p, head.q + ((first + lane) * p.q.row), count - lane, columns + lane);
   for (float* scores = scratch; const KeyRun& run : head.runs) {
     Multiply({run.k, {run.k_strides.column, run.k_strides.row}, columns, scores, p.key_width},
              run.count, vectors);
     scores += run.count * kBlock;
   }
+  constexpr std::array kWeighs = {Weigh<1>, Weigh<2>, Weigh<std::min<int64_t>(3, kTileVectors)>,
+                                  Weigh<kTileVectors>};
+  kWeighs[vectors - 1](p, head, first, scratch, columns);
   for (int64_t lane = 0; lane < count; lane += kLanes)
-    Softmax(p, head, first + lane, scratch + lane);
-  SumValues(p, head, scratch, vectors, columns);
-  for (int64_t query = 0; query < count; ++query) {
-    float* result = head.result + ((first + query) * p.result.row);
-    for (int64_t i = 0; i < p.value_width; ++i)
-      result[i * p.result.column] = columns[(i * kBlock) + query];
-  }
+    StoreResults(p, columns + lane, count - lane, head.result + ((first + lane) * p.result.row));
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ HWY_INLINE Vector Apply(Vector x, Vector /*unused*/) {
   if constexpr (kKind == UnaryKind::kRelu) return hn::IfThenZeroElse(hn::Lt(x, Splat(0)), x);
   if constexpr (kKind == UnaryKind::kSigmoid) return Sigmoid(x);
   if constexpr (kKind == UnaryKind::kTanh) return Tanh(x);
-  if constexpr (kKind == UnaryKind::kSilu) return hn::Mul(x, Sigmoid(x));
+  if constexpr (kKind == UnaryKind::kSilu) return hn::Mul(x, Sigmoid</*kMayFlush=*/true>(x));
   if constexpr (kKind == UnaryKind::kGelu) return Gelu(x);
   if constexpr (kKind == UnaryKind::kHardSwish) return HardSwish(x);
   if constexpr (kKind == UnaryKind::kSoftplus) return Softplus(x);

@@ -117,8 +117,9 @@ bool FitsF16(const Tensor& floats) {
   return AllFit(floats, [](int32_t magnitude) {
     // A sum with 0.5 has steps of 2^-24, as the type's denormals do.
     const auto value = std::bit_cast<float>(magnitude);
-    return (magnitude & 0x1FFF) == 0 && value <= 65504 &&
-           (value >= 0.5F || (value + 0.5F) - 0.5F == value);
+    const float small = std::min(value, 0.5F);
+    return ((magnitude & 0x1FFF) | static_cast<int>(magnitude > std::bit_cast<int32_t>(65504.0F)) |
+            static_cast<int>((small + 0.5F) - 0.5F != small)) == 0;
   });
 }
 

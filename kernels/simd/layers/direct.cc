@@ -224,13 +224,15 @@ class DirectConv final : public Convolution {
     if (copies_ && !is_copied) CopyLines(image, first, count, copy);
     const float* weights = weights_.values<float>().data();
     const int64_t corner = (block.line * p_.out_width * p_.out_channels) + block.column;
+    // A window as wide as the image is one run, as in a 1-D convolution.
+    const int64_t runs = p_.kernel_width * pixel_words_ == line_words_ ? 1 : p_.kernel_height;
     multiply_({.x = copies_ ? copy : image + (first * p_.stride_down * line_words_),
                .rows = count * p_.out_width,
                .row_stride = p_.stride_across * pixel_words_,
                .line_rows = p_.out_width,
                .line_stride = p_.stride_down * line_words_,
-               .run_length = p_.kernel_width * pixel_words_,
-               .runs = p_.kernel_height,
+               .run_length = depth_ / runs,
+               .runs = runs,
                .run_stride = line_words_,
                .weights = weights + (block.column * depth_),
                .columns = std::min(block.column_end, p_.out_channels) - block.column,

@@ -238,9 +238,11 @@ void MultiplyColumns(const Product& p, int64_t begin, int64_t end) {
     const auto* strips = &kStrips[(rows - 1) * kMostVectors];
     if (begin < whole_end) strips[kMostVectors - 1](p, strip, begin, whole_end);
     if (whole_end < end) strips[CeilDiv(end - whole_end, kLanes) - 1](p, strip, whole_end, end);
-    for (int64_t i = 0; p.activation.loop != nullptr && i < rows; ++i) {
+    // Whole rows are one run.
+    const int64_t joined = end - begin == p.result_stride ? rows : 1;
+    for (int64_t i = 0; p.activation.loop != nullptr && i < rows; i += joined) {
       float* row = p.result + ((strip.first_row + i) * p.result_stride) + begin;
-      p.activation.loop(row, row, row, end - begin);
+      p.activation.loop(row, row, row, joined * (end - begin));
     }
     strip.first_row += rows;
   }

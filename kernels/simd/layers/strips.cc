@@ -23,7 +23,14 @@ StripProduct::StripProduct(const ConvProblem& problem, VectorWidth width)
       multiply_(MultiplyFor(width)),
       threads_(p_.out_pixels() * p_.out_channels * depth() < kLeastParallelWork
                    ? 1
-                   : omp_get_max_threads()) {}
+                   : omp_get_max_threads()) {
+  // AVX-512 has the registers for two strips, if those still share out evenly.
+  constexpr int64_t kMany = 12;
+  const int64_t pairs =
+      CeilDiv(p_.out_pixels(), kBlockRows) * CeilDiv(p_.out_channels, 2 * kStripColumns);
+  if (width == VectorWidth::kAvx512 && (pairs % threads_ == 0 || pairs >= kMany * threads_))
+    panel_columns_ *= 2;
+}
 
 size_t StripProduct::scratch_bytes() const { return threads_ * ThreadFloats() * sizeof(float); }
 
@@ -32,7 +39,7 @@ int64_t StripProduct::RowFloats() const {
 }
 
 int64_t StripProduct::ThreadFloats() const {
-  return std::max(kMostSingleRows * RowFloats(), kStripColumns * std::min(depth(), kBlockDepth));
+  return std::max(kMostSingleRows * RowFloats(), panel_columns_ * std::min(depth(), kBlockDepth));
 }
 
 // Who computes a strip makes no difference to its values.
@@ -46,11 +53,11 @@ void StripProduct::Run(const ConvData& data, void* scratch) const {
       RunRows(data, taken, own);
     } else {
       const int64_t blocks = CeilDiv(rows, kBlockRows);
-      const int64_t strips = CeilDiv(p_.out_channels, kStripColumns);
+      const int64_t strips = CeilDiv(p_.out_channels, panel_columns_);
       TakeRuns(taken, blocks * strips, [&](int64_t item) {
         const int64_t first = item / strips * rows / blocks;
         const int64_t end = ((item / strips) + 1) * rows / blocks;
-        RunPanels(data, first, end - first, item % strips * kStripColumns, own);
+        RunPanels(data, first, end - first, item % strips * panel_columns_, own);
       });
     }
   }
@@ -82,20 +89,24 @@ void StripProduct::RunRows(const ConvData& data, TakenCount& taken, float* room)
 void StripProduct::RunPanels(const ConvData& data, int64_t row, int64_t rows, int64_t column,
                              float* panels) const {
   const int64_t corner = (row * p_.out_channels) + column;
-  Product product = {.rows = rows,
-                     .row_stride = depth(),
-                     .weights = panels,
-                     .columns = std::min(kStripColumns, p_.out_channels - column),
-                     .next_weights = static_cast<const float*>(Start(column + kStripColumns)),
-                     .result = data.result + corner,
-                     .result_stride = p_.out_channels,
-                     .bias = data.bias == nullptr ? nullptr : data.bias + column,
-                     .addend = data.addend == nullptr ? nullptr : data.addend + corner};
+  Product product = {
+      .rows = rows,
+      .row_stride = depth(),
+      .weights = panels,
+      .columns = std::min(panel_columns_, p_.out_channels - column),
+      .next_weights = static_cast<const float*>(Start(
+          column + (CeilDiv(std::min(panel_columns_, p_.out_channels - column), kStripColumns) *
+                    kStripColumns))),
+      .result = data.result + corner,
+      .result_stride = p_.out_channels,
+      .bias = data.bias == nullptr ? nullptr : data.bias + column,
+      .addend = data.addend == nullptr ? nullptr : data.addend + corner};
   for (int64_t first = 0; first < depth(); first += kBlockDepth) {
     product.x = data.x + (row * depth()) + first;
     product.run_length = std::min(kBlockDepth, depth() - first);
     if (first + kBlockDepth >= depth()) product.activation = p_.activation;
-    Widen(column, first, product.run_length, panels);
+    for (int64_t done = 0; done < product.columns; done += kStripColumns)
+      Widen(column + done, first, product.run_length, panels + (done * product.run_length));
     multiply_(product);
     product.bias = nullptr;
     product.addend = product.result;

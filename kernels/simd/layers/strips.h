@@ -42,6 +42,8 @@ class StripProduct : public Convolution {
   ConvProblem p_;
   Multiply multiply_;
   int threads_;
+  // Those that are widened at a time.
+  int64_t panel_columns_ = kStripColumns;
 };
 
 }  // namespace netparity::simd

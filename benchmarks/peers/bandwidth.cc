@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "graph/error.h"
 #include "kernels/memory.h"
 #include "runtime/tuning/stopwatch.h"
 
@@ -33,11 +34,12 @@ double MeasureBandwidth(int threads, double seconds) {
   }();
   const int64_t* words = kMemory.values<int64_t>().data();
   const auto read = [words, threads] {
-#pragma omp parallel for num_threads(threads) schedule(dynamic) default(none) shared(words)
-    for (int64_t first = 0; first < kWords / kStreams; first += kPiece) {
-      // The compiler must not see that nothing comes of it.
-      [[maybe_unused]] const volatile int64_t sum = Sum(words + first);
-    }
+    int64_t sum = 0;
+#pragma omp parallel for num_threads(threads) schedule(dynamic) default(none) shared(words) \
+    reduction(+ : sum)
+    for (int64_t first = 0; first < kWords / kStreams; first += kPiece) sum += Sum(words + first);
+    // If nothing came of it, the compiler would read nothing.
+    if (sum != kWords) FailInternal("{} of {} words were read", sum, kWords);
   };
   return static_cast<double>(kMemory.byte_size()) / TimeTurn(read, seconds * 1000) / 1e6;
 }

@@ -40,10 +40,18 @@ def test_it_answers_as_onnx_runtime_does_at_changing_shapes(embedder):
         assert [netparity.NodeArg(x.name, x.type, x.shape) for x in getattr(theirs, ports)()] == (
             getattr(ours, ports)()
         )
-    for shape, names in [((2, 5), None), ((1, 9), ["a", "z"]), ((0, 3), ["z"]), ((2, 5), [])]:
+    for shape, names in [
+        ((2, 5), None),
+        ((1, 9), ["a", "z"]),
+        ((0, 3), ["z"]),
+        ((2, 5), []),
+        ((2, 5), ["a"]),
+    ]:
         pairs = zip(ours.run(names, feed(*shape)), theirs.run(names, feed(*shape)), strict=True)
         for got, expected in pairs:
             np.testing.assert_allclose(got, expected, rtol=1e-6, strict=True)
+    # ONNX Runtime 1.26 leaves the summed axis in an empty tensor, so it cannot judge this one.
+    assert [output.shape for output in ours.run([], feed(0, 3))] == [(0, 3, 2), (0,)]
 
 
 def test_it_takes_a_path_bytes_or_a_proto_and_a_file_wins_over_a_built_in_name(

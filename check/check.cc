@@ -12,6 +12,7 @@
 #include "check/numerics/amplifiers.h"
 #include "check/numerics/bf16.h"
 #include "check/questions/executor.h"
+#include "check/questions/joins.h"
 #include "check/questions/kernels.h"
 #include "check/questions/outputs.h"
 #include "check/questions/rewrites.h"
@@ -144,6 +145,8 @@ void CheckWhole(const Graph& model, const std::shared_ptr<const Plan>& plan,
   }
   if (!unsteady && IsOnlyChaosInDoubt(result) && CheckStretches(model, context, options, result))
     return;
+  if (!result.blame && !wrong && !unsteady)
+    result.blame = CompareJoins(context, InputsOfRun(model, options.inputs, 0));
   if (result.blame || (!wrong && !unsteady)) return;
 
   AskOfEveryRun(model, *plan, context, options, result);

@@ -1,5 +1,9 @@
 #include "check/timing.h"
 
+#include <algorithm>
+#include <span>
+#include <unordered_map>
+
 #include "kernels/libtorch/evaluate.h"
 #include "runtime/context.h"
 #include "runtime/tuning/stopwatch.h"
@@ -39,15 +43,32 @@ std::vector<StepTiming> Profile(const std::shared_ptr<const Plan>& plan, const N
   const Tensors bound = BindInputs(plan->graph, inputs);
   context.RunInPlace(bound);
   const std::vector<Step>& steps = plan->schedule.steps;
-  std::vector<std::vector<double>> times(steps.size());
+  std::unordered_map<const Step*, std::vector<double>> apart;
+  std::unordered_map<const Step*, std::vector<double>> joined;
+  const auto into = [](auto& times) {
+    return [&times](const Step& step, const std::function<void()>& run) {
+      times[&step].push_back(Milliseconds(run));
+    };
+  };
   RepeatFor(seconds, kMostRounds, [&] {
-    context.RunInPlace(bound, [&](const Step& step, const std::function<void()>& run) {
-      times[&step - steps.data()].push_back(Milliseconds(run));
-    });
+    if (!plan->schedule.joins.empty()) context.RunJoined(bound, into(joined));
+    context.RunInPlace(bound, into(apart));
   });
   std::vector<StepTiming> profile;
-  for (size_t i = 0; i < steps.size(); ++i) {
-    if (!times[i].empty()) profile.push_back({&steps[i], Quantile(times[i], 0.5)});
+  for (const Step& step : steps) {
+    if (apart.contains(&step))
+      profile.push_back({&step, Quantile((joined.contains(&step) ? joined : apart)[&step], 0.5)});
+  }
+  for (const Join& join : plan->schedule.joins) {
+    if (!joined.contains(&join.whole)) continue;
+    const auto place = [&](size_t index) {
+      return std::ranges::lower_bound(profile, steps.data() + index, {}, &StepTiming::step);
+    };
+    const std::span parts(place(join.first), place(join.end));
+    double sum = 0;
+    for (const StepTiming& part : parts) sum += part.median_ms;
+    const double whole = Quantile(joined[&join.whole], 0.5);
+    for (StepTiming& part : parts) part.median_ms *= whole / sum;
   }
   return profile;
 }

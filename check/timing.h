@@ -29,7 +29,8 @@ struct StepTiming {
   double median_ms;
 };
 
-// In the order of the schedule, without the steps that do no work.
+// In the order of the schedule, without the steps that do no work. Those of a join share its time,
+// in proportion to what they take apart.
 std::vector<StepTiming> Profile(const std::shared_ptr<const Plan>& plan, const NamedTensors& inputs,
                                 double seconds);
 

@@ -6,6 +6,7 @@
 //   const bool kRegistered = RegisterBackend(std::make_unique<MyBackend>());
 #pragma once
 
+#include <any>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -102,6 +103,8 @@ struct Kernel {
   bool emulates_bf16 = false;
   // Empty for a view, whose output is the memory of input 0 read in another shape.
   std::function<BoundKernel(const Buffers&)> bind;
+  // What its own backend needs to know to join it with its neighbours.
+  std::any sketch;
 
   bool is_view() const { return bind == nullptr; }
 };
@@ -115,6 +118,33 @@ struct KernelChoice {
 
 std::vector<std::optional<Layout>> RowMajorInputs(const Node& node);
 std::vector<Layout> RowMajorOutputs(const Node& node);
+
+// Where a value is. Views share a buffer.
+struct Slot {
+  size_t buffer;
+  TensorType type;
+  Layout layout;
+};
+
+struct Step {
+  // For a reorder, the node that produced its input.
+  const Node* node;
+  bool is_reorder = false;
+  Kernel kernel;
+  // None for a constant that the kernel has packed.
+  std::vector<std::optional<Slot>> inputs;
+  std::vector<Slot> outputs;
+  bool has_non_finite_constant = false;
+};
+
+// Steps [first, end) as one, which gives the very same values with fewer trips through memory. It
+// runs in their place where the data is finite, so each of them must keep it finite.
+struct Join {
+  size_t first;
+  size_t end;
+  // It reads all that they read from outside, and writes all that is read after them.
+  Step whole;
+};
 
 class Backend {
  public:
@@ -143,6 +173,12 @@ class Backend {
                                             Arithmetic arithmetic) const;
   // Only for layouts that its own kernels gave or asked for, so never if all are row-major.
   virtual Kernel PrepareReorder(const TensorType& type, const Layout& from, const Layout& to) const;
+  // In order, and apart. `last_reads` has for each buffer the last step that reads it, or the
+  // number of steps if it is a result.
+  virtual std::vector<Join> Joins(std::span<const Step> /*steps*/,
+                                  std::span<const size_t> /*last_reads*/) const {
+    return {};
+  }
 };
 
 bool RegisterBackend(std::unique_ptr<Backend> backend);

@@ -14,6 +14,8 @@ np_library(
     name = "runtime",
     srcs = [
         "context.cc",
+        "memory_needs.cc",
+        "memory_needs.h",
         "plan.cc",
         "run_alone.cc",
         "schedule.cc",

@@ -19,8 +19,13 @@ Context::Context(std::shared_ptr<const Plan> plan, Tensor arena, Tensor scratch)
       data_(plan_->schedule.buffers.size(), Data::kFinite),
       is_read_(data_.size()) {
   OnThreads(plan_->threads, [&] {
-    for (const Step& step : plan_->schedule.steps) {
-      bool can_bind = !step.kernel.is_view();
+    const Schedule& schedule = plan_->schedule;
+    std::vector<bool> is_joined(schedule.steps.size() + schedule.joins.size());
+    for (const Join& join : schedule.joins)
+      std::fill(is_joined.begin() + join.first, is_joined.begin() + join.end, true);
+    for (size_t index = 0; index < is_joined.size(); ++index) {
+      const Step& step = StepAt(index);
+      bool can_bind = !step.kernel.is_view() && !is_joined[index];
       for (const auto& input : step.inputs) {
         if (!input || step.kernel.is_view()) continue;
         is_read_[input->buffer] = true;
@@ -46,11 +51,21 @@ NamedTensors Context::Run(const NamedTensors& inputs, const Observer& observer) 
 }
 
 const Tensors& Context::RunInPlace(const Tensors& inputs, const Observer& observer) {
+  FeedAll(inputs);
+  RunSteps(0, plan_->schedule.steps.size(), observer);
+  return outputs_;
+}
+
+const Tensors& Context::RunJoined(const Tensors& inputs, const Observer& observer) {
+  FeedAll(inputs);
+  RunSteps(0, plan_->schedule.steps.size(), observer, /*joins=*/true);
+  return outputs_;
+}
+
+void Context::FeedAll(const Tensors& inputs) {
   Require(inputs.size() == plan_->schedule.inputs.size(), "the graph takes {} inputs, got {}",
           plan_->schedule.inputs.size(), inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) Feed(i, inputs[i]);
-  RunSteps(0, kernels_.size(), observer);
-  return outputs_;
 }
 
 void Context::Feed(size_t input, const Tensor& value) {
@@ -83,13 +98,30 @@ void Context::Borrow(const Slot& slot, const Tensor& value) {
   }
 }
 
-void Context::RunSteps(size_t begin, size_t end, const Observer& observer) {
+const Step& Context::StepAt(size_t index) const {
+  const Schedule& schedule = plan_->schedule;
+  const size_t count = schedule.steps.size();
+  return index < count ? schedule.steps[index] : schedule.joins[index - count].whole;
+}
+
+void Context::RunSteps(size_t begin, size_t end, const Observer& observer, bool joins) {
+  const Schedule& schedule = plan_->schedule;
   OnThreads(plan_->threads, [&] {
-    for (size_t index = begin; index < end; ++index) {
-      if (plan_->schedule.steps[index].kernel.is_view()) continue;
-      if (!kernels_[index]) kernels_[index] = Bind(plan_->schedule.steps[index]);
+    auto join = joins || !observer ? schedule.joins.begin() : schedule.joins.end();
+    for (size_t next = begin; next < end;) {
+      size_t index = next++;
+      if (join != schedule.joins.end() && join->first == index) {
+        if (HasFiniteInputs(join->whole)) {
+          index = schedule.steps.size() + (join - schedule.joins.begin());
+          next = join->end;
+        }
+        ++join;
+      }
+      const Step& step = StepAt(index);
+      if (step.kernel.is_view()) continue;
+      if (!kernels_[index]) kernels_[index] = Bind(step);
       if (observer) {
-        observer(plan_->schedule.steps[index], [&] { RunStep(index); });
+        observer(step, [&] { RunStep(index); });
       } else {
         RunStep(index);
       }
@@ -104,16 +136,26 @@ void* Context::Address(const Slot& slot) {
   // A copy of a tensor shares its memory.
   std::optional<Tensor> constant = plan_->schedule.buffers[slot.buffer].constant;
   if (constant) return constant->mutable_data();
+  if (plan_->schedule.buffers[slot.buffer].is_inner) {
+    if (!inner_) inner_ = AllocateBytes(plan_->inner_memory.arena_bytes);
+    return static_cast<std::byte*>(inner_->mutable_data()) +
+           plan_->inner_memory.offsets[slot.buffer];
+  }
   return static_cast<std::byte*>(arena_.mutable_data()) + plan_->memory.offsets[slot.buffer];
 }
 
-void Context::RunStep(size_t index) {
-  const Step& step = plan_->schedule.steps[index];
+bool Context::HasFiniteInputs(const Step& step) const {
   bool finite = !step.has_non_finite_constant;
   for (size_t i = 0; finite && i < step.inputs.size(); ++i) {
     const std::optional<Slot>& input = step.inputs[i];
     finite = !input || data_[input->buffer] == Data::kFinite || i == step.kernel.inspects_itself;
   }
+  return finite;
+}
+
+void Context::RunStep(size_t index) {
+  const Step& step = StepAt(index);
+  const bool finite = HasFiniteInputs(step);
   RestoreThreads(plan_->threads);
   try {
     kernels_[index](finite ? Data::kFinite : Data::kMayHoldNanOrInfinity);

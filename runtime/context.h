@@ -12,7 +12,8 @@ namespace netparity {
 // The memory in which a plan runs. Each calling thread needs its own.
 class Context {
  public:
-  // Called in place of each step that does any work. It must call `run` once.
+  // Called in place of each step that does any work. It must call `run` once. The steps of a join
+  // then run apart.
   using Observer = std::function<void(const Step& step, const std::function<void()>& run)>;
 
   explicit Context(const std::shared_ptr<const Plan>& plan);
@@ -29,6 +30,9 @@ class Context {
   // next run.
   const Tensors& RunInPlace(const Tensors& inputs, const Observer& observer = nullptr);
 
+  // The same, but the observer gets each join whole.
+  const Tensors& RunJoined(const Tensors& inputs, const Observer& observer);
+
   // The parts of a run, for a plan with late inputs or one that keeps its inputs. `input` counts in
   // the graph's order. A value that the plan borrows must outlast the run.
   void Feed(size_t input, const Tensor& value);
@@ -36,7 +40,7 @@ class Context {
     RunSteps(0, plan_->first_late_step, observer);
   }
   void RunLate(const Observer& observer = nullptr) {
-    RunSteps(plan_->first_late_step, kernels_.size(), observer);
+    RunSteps(plan_->first_late_step, plan_->schedule.steps.size(), observer);
   }
   const Tensors& outputs() const { return outputs_; }
 
@@ -49,14 +53,20 @@ class Context {
   void* Address(const Slot& slot);
   BoundKernel Bind(const Step& step);
   void Borrow(const Slot& slot, const Tensor& value);
-  void RunSteps(size_t begin, size_t end, const Observer& observer);
+  void RunSteps(size_t begin, size_t end, const Observer& observer, bool joins = false);
+  // These count the schedule's steps, and then its joins.
+  const Step& StepAt(size_t index) const;
   void RunStep(size_t index);
+  bool HasFiniteInputs(const Step& step) const;
+  void FeedAll(const Tensors& inputs);
   void Inspect(const Slot& slot);
 
   std::shared_ptr<const Plan> plan_;
   Tensor arena_;
   Tensor scratch_;
-  // Null for a view, and for a step that is still to be bound to a borrowed input.
+  // Of the buffers inside joins, from when it is first needed.
+  std::optional<Tensor> inner_;
+  // Null for a view, and for a step that is still to be bound.
   std::vector<BoundKernel> kernels_;
   struct Loan {
     const void* address = nullptr;

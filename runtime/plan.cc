@@ -11,6 +11,7 @@
 #include "graph/analysis/extract.h"
 #include "graph/analysis/late_values.h"
 #include "graph/error.h"
+#include "runtime/memory_needs.h"
 #include "runtime/threads.h"
 
 namespace netparity {
@@ -80,30 +81,23 @@ void LendInputs(const CompileOptions& options, Plan& plan) {
   }
 }
 
-MemoryNeeds ListMemoryNeeds(const Schedule& schedule) {
-  MemoryNeeds needs;
-  for (const Buffer& buffer : schedule.buffers) needs.sizes.push_back(buffer.bytes);
-  for (const Step& step : schedule.steps) {
-    if (step.kernel.is_view()) continue;
-    MemoryNeeds::Step& use = needs.steps.emplace_back();
-    for (size_t i = 0; i < step.inputs.size(); ++i) {
-      const std::optional<Slot>& input = step.inputs[i];
-      if (!input || schedule.buffers[input->buffer].constant ||
-          schedule.buffers[input->buffer].is_lent)
-        continue;
-      use.reads.push_back(input->buffer);
-      if (i == step.kernel.may_overwrite) {
-        if (input->type.byte_size() != step.outputs[0].type.byte_size())
-          FailInternal("{} cannot overwrite an input of another size", step.kernel.name);
-        use.may_overwrite = input->buffer;
-      }
-      if (i < step.kernel.may_embed.size())
-        use.may_embed.emplace_back(input->buffer, step.kernel.may_embed[i]);
+void JoinSteps(const Backend& backend, Schedule& schedule) {
+  const std::vector<Step>& steps = schedule.steps;
+  std::vector<size_t> last_reads(schedule.buffers.size());
+  for (size_t index = 0; index < steps.size(); ++index) {
+    for (const std::optional<Slot>& input : steps[index].inputs) {
+      if (input && !steps[index].kernel.is_view()) last_reads[input->buffer] = index;
     }
-    for (const Slot& output : step.outputs) use.writes.push_back(output.buffer);
   }
-  for (const Slot& output : schedule.outputs) needs.results.push_back(output.buffer);
-  return needs;
+  for (const Slot& output : schedule.outputs) last_reads[output.buffer] = steps.size();
+  schedule.joins = backend.Joins(steps, last_reads);
+  for (const Join& join : schedule.joins) {
+    for (const Step& step : std::span(steps).subspan(join.first, join.end - join.first)) {
+      if (step.kernel.is_view()) continue;
+      for (const Slot& output : step.outputs) schedule.buffers[output.buffer].is_inner = true;
+    }
+    for (const Slot& output : join.whole.outputs) schedule.buffers[output.buffer].is_inner = false;
+  }
 }
 
 // Most nodes are weights and their recipes, and a session holds a plan for each of many shapes. The
@@ -150,9 +144,14 @@ std::shared_ptr<const Plan> MakePlan(Rewritten rewritten, const CompileOptions& 
   OnThreads(plan->threads, [&] { plan->schedule = BuildSchedule(plan->graph, options.kernels); });
   plan->first_late_step = PutEarlyStepsFirst(*plan);
   LendInputs(options, *plan);
+  if (plan->rewrite.late_inputs.empty())
+    OnThreads(plan->threads, [&] { JoinSteps(backend, plan->schedule); });
   MemoryNeeds needs = ListMemoryNeeds(plan->schedule);
   ListKeptBuffers(*plan, options.keeps_inputs, needs.results);
   plan->memory = PlanMemory(needs);
+  plan->inner_memory = PlanMemory(ListInnerMemoryNeeds(plan->schedule));
+  for (const Join& join : plan->schedule.joins)
+    plan->scratch_bytes = std::max(plan->scratch_bytes, join.whole.kernel.scratch_bytes);
   for (const Step& step : plan->schedule.steps) {
     plan->scratch_bytes = std::max(plan->scratch_bytes, step.kernel.scratch_bytes);
   }

@@ -59,6 +59,8 @@ struct Plan {
   // the rest outlasts those, so the rest can run again.
   size_t first_late_step = 0;
   MemoryPlan memory;
+  // Of the buffers inside joins.
+  MemoryPlan inner_memory;
   size_t scratch_bytes = 0;
   // Kernels are made for one number of threads.
   int threads = 1;

@@ -105,7 +105,11 @@ class Scheduler {
   Kernel ChooseKernel(const Backend& backend, const Node& node,
                       std::span<const Operand> operands) const {
     if (options_.override_kernel) {
-      if (std::optional<Kernel> other = options_.override_kernel(node)) return *std::move(other);
+      if (std::optional<Kernel> other = options_.override_kernel(node)) {
+        // A join would leave it out.
+        other->sketch.reset();
+        return *std::move(other);
+      }
     }
     const std::vector<KernelChoice> choices = backend.Choices(node, operands, options_.arithmetic);
     const bool asks = options_.choose && choices.size() > 1;

@@ -17,30 +17,15 @@ struct Buffer {
   bool is_lent = false;
   // Of a lent one, by its caller's word.
   bool is_finite = false;
-};
-
-// Where a value is. Views share a buffer.
-struct Slot {
-  size_t buffer;
-  TensorType type;
-  Layout layout;
-};
-
-struct Step {
-  // For a reorder, the node that produced its input.
-  const Node* node;
-  bool is_reorder = false;
-  Kernel kernel;
-  // None for a constant that the kernel has packed.
-  std::vector<std::optional<Slot>> inputs;
-  std::vector<Slot> outputs;
-  bool has_non_finite_constant = false;
+  // Whether it only passes between the steps of a join, and so has no memory unless they run apart.
+  bool is_inner = false;
 };
 
 // It points into the graph.
 struct Schedule {
   std::vector<Buffer> buffers;
   std::vector<Step> steps;
+  std::vector<Join> joins;
   // Row-major, in the graph's order.
   std::vector<Slot> inputs;
   std::vector<Slot> outputs;

@@ -6,11 +6,13 @@ np_library(
     name = "questions",
     srcs = [
         "executor.cc",
+        "joins.cc",
         "kernels.cc",
         "rewrites.cc",
     ],
     hdrs = [
         "executor.h",
+        "joins.h",
         "kernels.h",
         "rewrites.h",
     ],

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "check/questions/joins.h"
 #include "check/questions/kernels.h"
 #include "graph/analysis/extract.h"
 #include "graph/error.h"
@@ -122,7 +123,8 @@ std::optional<Blame> WatchRun(Context& context, const NamedTensors& inputs) {
   const Tensors bound = BindInputs(context.plan().graph, inputs);
   Watcher watcher(context, bound);
   context.RunInPlace(bound, std::bind_front(&Watcher::Observe, &watcher));
-  return std::move(watcher).Finish();
+  const std::optional<Blame> blame = std::move(watcher).Finish();
+  return blame ? blame : CompareJoins(context, inputs);
 }
 
 }  // namespace netparity

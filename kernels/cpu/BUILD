@@ -4,7 +4,7 @@ load("//tools/build:cc.bzl", "np_library")
 # this.
 genrule(
     name = "source_digest",
-    srcs = glob(["*"]) + [
+    srcs = glob(["**"]) + [
         "//kernels/loops:sources",
         "//kernels/onednn:sources",
         "//kernels/plain:sources",
@@ -19,10 +19,10 @@ printf '#pragma once\\ninline constexpr const char* kSourceDigest = "%s";\\n' "$
 np_library(
     name = "kernels",
     srcs = glob(
-        ["*.cc"],
+        ["**/*.cc"],
         exclude = ["backend.cc"],
     ),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(["**/*.h"]),
     # These let -O2 vectorise loops of unknown length, and square roots.
     copts = [
         "-fvect-cost-model=dynamic",

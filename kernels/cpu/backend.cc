@@ -2,6 +2,7 @@
 // primitives, our SIMD kernels and the plain loops, so it runs every graph without the reference.
 #include "kernels/backend.h"
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,6 +13,7 @@
 #include "graph/error.h"
 #include "graph/spell_out.h"
 #include "kernels/cpu/choices.h"
+#include "kernels/cpu/joins/joins.h"
 #include "kernels/cpu/kernels.h"
 #include "kernels/cpu/source_digest.h"
 #include "kernels/onednn/instruction_set.h"
@@ -46,6 +48,22 @@ std::optional<Kernel> PrepareFast(const T& op, const Node& node, Operands operan
   return kernel;
 }
 
+// Marks the kernel of a node that only moves the values of an image, in a way known beforehand.
+Kernel WithMoveSketch(Kernel kernel, const Node& node, Operands operands) {
+  const Value x = node.input(0);
+  if (!IsOneOf<Concat, Gather, Slice>(node.op()) || x.dtype() != DType::kF32 || x.rank() != 4 ||
+      !kernel.may_embed.empty())
+    return kernel;
+  if (!node.Is<Gather>()) return WithSketch(std::move(kernel), {.moves = true});
+  if (!operands[1].constant || node.input(1).rank() != 1) return kernel;
+  Ints indices = operands[1].constant->ToInts();
+  const auto is_inside = [extent = x.shape()[node.As<Gather>().axis]](int64_t index) {
+    return 0 <= index && index < extent;
+  };
+  if (!std::ranges::all_of(indices, is_inside)) return kernel;
+  return WithSketch(std::move(kernel), {.moves = true, .indices = std::move(indices)});
+}
+
 class CpuBackend final : public Backend {
  public:
   std::string_view name() const override { return "onednn"; }
@@ -69,7 +87,7 @@ class CpuBackend final : public Backend {
     std::optional<Kernel> fast;
     if (onednn::Suits(node))
       fast = std::visit([&](const auto& op) { return PrepareFast(op, node, operands); }, node.op());
-    return fast ? *std::move(fast) : plain::Prepare(node, operands);
+    return fast ? *std::move(fast) : WithMoveSketch(plain::Prepare(node, operands), node, operands);
   }
 
   std::vector<KernelChoice> Choices(const Node& node, Operands operands,
@@ -80,7 +98,13 @@ class CpuBackend final : public Backend {
   Kernel PrepareReorder(const TensorType& type, const Layout& from,
                         const Layout& to) const override {
     std::optional<Kernel> fast = onednn::PrepareReorder(type, from, to);
-    return fast ? *std::move(fast) : plain::PrepareReorder(type, from, to);
+    return fast ? WithSketch(*std::move(fast), {.moves = true})
+                : plain::PrepareReorder(type, from, to);
+  }
+
+  std::vector<Join> Joins(std::span<const Step> steps,
+                          std::span<const size_t> last_reads) const override {
+    return FindJoins(steps, last_reads);
   }
 };
 

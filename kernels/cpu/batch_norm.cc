@@ -9,6 +9,7 @@
 #include <optional>
 #include <utility>
 
+#include "kernels/cpu/joins/sketch.h"
 #include "kernels/cpu/kernels.h"
 #include "kernels/cpu/moments.h"
 #include "kernels/cpu/vector_width.h"
@@ -180,6 +181,24 @@ void MakeInferenceFactors(float epsilon, const Buffers& buffers, const Channels&
   }
 }
 
+// Of a channels-last image, whose lines are its pixels.
+LineWork InferenceLines(float epsilon, const TensorType& type) {
+  const int64_t channels = type.shape[1];
+  const LineWork::Side side = {type.element_count() / channels, channels};
+  const auto run = [=, combine = simd::ChannelKernelsFor(SimdWidth()).combine](
+                       const Buffers& buffers, int64_t first, int64_t end) {
+    auto* room = static_cast<float*>(buffers.scratch);
+    MakeInferenceFactors(epsilon, buffers, {.of_x = room, .constant = room + AlignedSize(channels)},
+                         0, channels);
+    combine({channels, 1, first, end, 0, channels}, FloatInput(buffers, 0), nullptr,
+            {nullptr, room, nullptr, room + AlignedSize(channels)}, FloatOutput(buffers));
+  };
+  return {.in = side,
+          .out = side,
+          .scratch_bytes = 2 * AlignedSize(channels) * sizeof(float),
+          .run = run};
+}
+
 void MakeTrainingFactors(float epsilon, double share, const Buffers& buffers, const Channels& to,
                          int64_t begin, int64_t end) {
   for (int64_t c = begin; c < end; ++c) {
@@ -222,7 +241,9 @@ Kernel Prepare(const BatchNorm& op, const Node& node, Operands operands) {
       {.needs_sums = false, .make_factors = std::bind_front(MakeInferenceFactors, op.epsilon)});
   const std::optional<Tensor>& variance = operands[4].constant;
   kernel.keeps_finite = variance && std::ranges::min(variance->values<float>()) + op.epsilon > 0;
-  return kernel;
+  const TensorType& type = node.output().type();
+  if (operands[0].layout.Strides(type.shape)[1] > 1) return kernel;
+  return WithSketch(std::move(kernel), {.lines = InferenceLines(op.epsilon, type)});
 }
 
 Kernel Prepare(const BatchNormTraining& op, const Node& node, Operands operands) {

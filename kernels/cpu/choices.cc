@@ -11,15 +11,18 @@
 
 #include "graph/analysis/cost.h"
 #include "graph/error.h"
+#include "kernels/cpu/activation.h"
 #include "kernels/cpu/compact.h"
 #include "kernels/cpu/simd_layer.h"
 #include "kernels/cpu/squeeze_excite.h"
 #include "kernels/cpu/vector_width.h"
 #include "kernels/onednn/kernels.h"
+#include "kernels/plain/kernels.h"
 #include "kernels/simd/layers/depthwise.h"
 #include "kernels/simd/layers/direct.h"
 #include "kernels/simd/layers/interleave.h"
 #include "kernels/simd/layers/lstm.h"
+#include "kernels/simd/layers/max_pool.h"
 #include "kernels/simd/layers/sparse_row.h"
 #include "kernels/simd/layers/winograd.h"
 
@@ -69,37 +72,47 @@ Ranked Winograd(const SimdLayer& layer, WinogradTile tile, const Node& node, Ope
   constexpr double kTilesForWeight = 14;
   constexpr double kChannelsForTransform = 14;
   const auto tiles = static_cast<double>(simd::WinogradTileCount(p, tile));
-  const double transforms = (kChannelsForTransform / static_cast<double>(p.in_channels)) +
-                            (kChannelsForTransform / static_cast<double>(p.out_channels));
-  const double work =
-      static_cast<double>(side * side) * std::max(tiles * (1 + transforms), kTilesForWeight);
-  const double direct = static_cast<double>(p.taps()) *
-                        std::max(static_cast<double>(p.out_pixels()), kTilesForWeight);
+  const auto depth = static_cast<double>(simd::WinogradDepth(p));
+  const double transforms =
+      (kChannelsForTransform / depth) +
+      (kChannelsForTransform / (p.groups > 1 ? depth : static_cast<double>(p.out_channels)));
+  const double work = depth * static_cast<double>(side * side) *
+                      std::max(tiles * (1 + transforms), kTilesForWeight);
+  // oneDNN pays for whole vectors of each group, and skips a dilated tap that lies in the padding.
+  const auto real_taps = [&](int64_t extent) {
+    const double missed =
+        p.dilation == 1
+            ? 0
+            : std::min(static_cast<double>(p.dilation) / static_cast<double>(extent), 1.0);
+    return static_cast<double>(p.kernel_height) - (2 * missed);
+  };
+  const double direct =
+      static_cast<double>(simd::CeilDiv(p.in_channels / p.groups, simd::kPanel) * simd::kPanel) *
+      real_taps(p.in_height) * real_taps(p.in_width) *
+      std::max(static_cast<double>(p.out_pixels()), kTilesForWeight);
   const std::string name = fmt::format("winograd_{0}x{0}", side - p.kernel_height + 1);
-  return {work / direct, {name, [=, &node] {
-                            return WithKernelForNonFinite(
-                                ToKernel(SimdKernelName(name), layer,
-                                         simd::MakeWinograd(p, layer.weights, tile, SimdWidth())),
-                                [&node, kept = std::vector(operands.begin(), operands.end())] {
-                                  Kernel second = onednn::Prepare(node.As<Conv>(), node, kept);
-                                  kept[1].constant->Release();
-                                  return second;
-                                });
-                          }}};
+  return {work / direct,
+          {name, [=, &node] {
+             return WithKernelForNonFinite(
+                 ToPartKernel(SimdKernelName(name), layer,
+                              simd::MakeWinograd(p, layer.weights, tile, SimdWidth())),
+                 [&node, kept = std::vector(operands.begin(), operands.end())] {
+                   Kernel second = onednn::Prepare(node.As<Conv>(), node, kept);
+                   kept[1].constant->Release();
+                   return second;
+                 });
+           }}};
 }
 
-Ranked Direct(const SimdLayer& layer, Operands operands, Arithmetic arithmetic) {
-  const ConvProblem& p = layer.problem;
+Ranked Direct(SimdLayer layer, Operands operands, Arithmetic arithmetic) {
+  const ConvProblem p = layer.problem;
   // A net's input has few channels, and reordering it first would be a pass of its own.
   simd::DirectOptions options = {.channels_first = p.taps() > 1 &&
                                                    p.in_channels <= simd::kMostPlanes &&
                                                    operands[0].layout == Layout::RowMajor(4)};
   std::string name = "direct";
   double cost = options.channels_first ? 0.8 : kOwnKernelCost;
-  // With so few weights, the time goes into starting each strip, which generated code does faster.
-  constexpr int64_t kFewWeights = 4096;
-  if (!options.channels_first && p.taps() * p.in_channels * p.out_channels <= kFewWeights)
-    cost = 1.2;
+  layer.channels_first = options.channels_first;
   if (arithmetic == Arithmetic::kBf16) {
     const bool is_native = onednn::HasInstructionSet("avx512_bf16");
     options.word = is_native ? simd::Word::kNativeBf16Pair : simd::Word::kBf16Pair;
@@ -108,9 +121,9 @@ Ranked Direct(const SimdLayer& layer, Operands operands, Arithmetic arithmetic) 
   }
   return {cost, {name, [=] {
                    Kernel kernel =
-                       ToKernel(SimdKernelName(name), layer,
-                                simd::MakeDirect(p, layer.weights, options, SimdWidth()));
-                   if (options.channels_first) kernel.input_layouts[0] = Layout::RowMajor(4);
+                       ToLineKernel(SimdKernelName(name), layer,
+                                    simd::MakeDirect(p, layer.weights, options, SimdWidth()));
+
                    kernel.rounds_factors = arithmetic == Arithmetic::kBf16;
                    kernel.emulates_bf16 = options.word == simd::Word::kBf16Pair;
                    return kernel;
@@ -140,8 +153,8 @@ std::vector<Ranked> RankInBf16(const SimdLayer& layer, const Node& node, Operand
 
 Ranked Depthwise(const SimdLayer& layer) {
   const auto prepare = [=] {
-    return ToKernel(SimdKernelName("depthwise"), layer,
-                    simd::MakeDepthwise(layer.problem, layer.weights, SimdWidth()));
+    return ToLineKernel(SimdKernelName("depthwise"), layer,
+                        simd::MakeDepthwise(layer.problem, layer.weights, SimdWidth()));
   };
   return {kOwnKernelCost, {"depthwise", prepare}};
 }
@@ -190,6 +203,7 @@ std::vector<Ranked> RankLayer(const Node& node, Operands operands, Arithmetic ar
     if (simd::SuitsWinograd(layer->problem, tile))
       ranked.push_back(Winograd(*layer, tile, node, operands));
   }
+  if (!layer->problem.is_plain()) return ranked;
   if (simd::SuitsSparseRow(layer->problem)) ranked.push_back(SparseRow(*layer, node));
   // The same choice for any number of rows, so that all plans share one packing.
   if (const auto compact = node.Is<Conv>() ? std::nullopt : CompactProduct(*layer, operands[1]))
@@ -202,6 +216,26 @@ std::vector<Ranked> RankLayer(const Node& node, Operands operands, Arithmetic ar
   const std::vector<Ranked> rounding = RankInBf16(*layer, node, operands);
   // Which layers are rounded decides the accuracy, so it is not left to timing.
   return LeastCost(rounding) < LeastCost(ranked) ? rounding : ranked;
+}
+
+std::optional<KernelChoice> OwnMaxPool(const Node& node, Operands operands) {
+  if (!node.Is<Pool>() || node.As<Pool>().kind != PoolKind::kMax) return std::nullopt;
+  const std::optional<ConvProblem> problem =
+      ToProblem(node, node.As<Pool>().kernel, node.As<Pool>().window);
+  if (!problem || !problem->is_plain() || problem->in_channels < simd::kPanel) return std::nullopt;
+  return KernelChoice{
+      "max_pool", [=, &node] {
+        const SimdLayer layer = {.problem = *problem,
+                                 .layout = Layout::ChannelsLast(node.output().rank()),
+                                 .is_depthwise = true};
+        Kernel kernel = ToLineKernel(SimdKernelName("max_pool"), layer,
+                                     simd::MakeMaxPool(*problem, SimdWidth()));
+        kernel.input_layouts.resize(1);
+        return WithKernelForNonFinite(
+            std::move(kernel), [&node, kept = std::vector(operands.begin(), operands.end())] {
+              return plain::Prepare(node, kept);
+            });
+      }};
 }
 
 Kernel PrepareOwnLstm(const simd::LstmProblem& problem, const Node& node, Operands operands) {
@@ -240,7 +274,7 @@ std::vector<KernelChoice> ListChoices(const Node& node, Operands operands, Arith
   if (const std::optional<KernelChoice> table = CompactTable(node, operands))
     return {*table, primitive};
   if (!onednn::HasInstructionSet("avx2") || !onednn::Suits(node)) return {primitive};
-  for (const auto find : {ChannelMeans, ChannelScale}) {
+  for (const auto find : {ChannelMeans, ChannelScale, OwnMaxPool, ActivationOfNorm}) {
     if (const std::optional<KernelChoice> found = find(node, operands)) return {*found, primitive};
   }
   std::vector<Ranked> ranked = node.Is<Lstm>() ? RankLstm(node, operands, primitive)

@@ -35,8 +35,13 @@ class FormulaKernel {
       if (axis.extent > 1) Append(std::move(axis));
     }
     if (axes_.empty()) axes_.push_back({1, Ints(operand_count_, 1)});
-    chunks_in_run_ = (axes_.back().extent + kChunk - 1) / kChunk;
-    chunk_count_ = ElementCount(shape) / axes_.back().extent * chunks_in_run_;
+    const int64_t length = axes_.back().extent;
+    run_count_ = ElementCount(shape) / length;
+    chunks_in_run_ = (length + kChunk - 1) / kChunk;
+    if (axes_.size() > 1) runs_in_chunk_ = std::max<int64_t>(kChunk / length, 1);
+    chunk_count_ = (run_count_ + runs_in_chunk_ - 1) / runs_in_chunk_ * chunks_in_run_;
+    for (const Value input : node.inputs())
+      is_whole_.push_back(input.type().element_count() == ElementCount(shape));
 
     auto read = op.reads.begin();
     for (const PostOps::Step& step : op.steps.steps) {
@@ -61,7 +66,7 @@ class FormulaKernel {
         places[value] = room + (value * kChunk);
       for (int64_t chunk = chunk_count_ * part / threads_;
            chunk < chunk_count_ * (part + 1) / threads_; ++chunk)
-        RunChunk(buffers, chunk, places);
+        RunChunk(buffers, chunk, room, places);
     });
   }
 
@@ -92,22 +97,44 @@ class FormulaKernel {
     return AlignedSize(ValueCount() * ((kChunk * sizeof(float)) + sizeof(float*)));
   }
 
-  void RunChunk(const Buffers& buffers, int64_t chunk, std::span<float*> places) const {
-    const Axis& inner = axes_.back();
-    const int64_t run = chunk / chunks_in_run_;
-    const int64_t first = chunk % chunks_in_run_ * kChunk;
-    const int64_t count = std::min(kChunk, inner.extent - first);
-    for (size_t i = 0; i < operand_count_; ++i) {
-      auto* start = const_cast<float*>(FloatInput(buffers, i));
-      int64_t rest = run;
-      for (const Axis& axis : std::views::reverse(axes_) | std::views::drop(1)) {
-        start += rest % axis.extent * axis.strides[i];
-        rest /= axis.extent;
+  const float* StartOfRun(const Buffers& buffers, size_t operand, int64_t run) const {
+    const float* start = FloatInput(buffers, operand);
+    for (const Axis& axis : std::views::reverse(axes_) | std::views::drop(1)) {
+      start += run % axis.extent * axis.strides[operand];
+      run /= axis.extent;
+    }
+    return start;
+  }
+
+  // Copies a chunk of an operand that is broadcast.
+  void Spread(const Buffers& buffers, size_t operand, int64_t run, int64_t runs, int64_t length,
+              float* to) const {
+    const Axis& outer = axes_[axes_.size() - std::min<size_t>(axes_.size(), 2)];
+    const float* from = nullptr;
+    for (int64_t left = 0; runs-- > 0; ++run, --left, from += outer.strides[operand]) {
+      if (left == 0) {
+        from = StartOfRun(buffers, operand, run);
+        left = outer.extent - (run % outer.extent);
       }
-      if (inner.strides[i] == 0) {
-        std::fill_n(places[i], count, *start);
+      to = axes_.back().strides[operand] == 0 ? std::fill_n(to, length, *from)
+                                              : std::copy_n(from, length, to);
+    }
+  }
+
+  void RunChunk(const Buffers& buffers, int64_t chunk, float* room,
+                std::span<float*> places) const {
+    const Axis& inner = axes_.back();
+    const int64_t run = chunk / chunks_in_run_ * runs_in_chunk_;
+    const int64_t runs = std::min(runs_in_chunk_, run_count_ - run);
+    const int64_t first = chunk % chunks_in_run_ * kChunk;
+    const int64_t length = std::min(kChunk, inner.extent - first);
+    const int64_t count = runs * length;
+    for (size_t i = 0; i < operand_count_; ++i) {
+      if (is_whole_[i] || (runs == 1 && inner.strides[i] == 1)) {
+        places[i] = const_cast<float*>(StartOfRun(buffers, i, run)) + first;
       } else {
-        places[i] = start + first;
+        places[i] = room + (i * kChunk);
+        Spread(buffers, i, run, runs, length, places[i]);
       }
     }
     for (size_t i = 0; i < results_.size(); ++i)
@@ -120,6 +147,11 @@ class FormulaKernel {
   Ints results_;
   std::vector<Axis> axes_;
   std::vector<Step> steps_;
+  // For each operand, whether it is as large as the results.
+  std::vector<bool> is_whole_;
+  // A run lies along the innermost axis. One of the last two is 1.
+  int64_t run_count_;
+  int64_t runs_in_chunk_ = 1;
   int64_t chunks_in_run_;
   int64_t chunk_count_;
   int threads_;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <numeric>
 
+#include "kernels/cpu/joins/sketch.h"
 #include "kernels/cpu/kernels.h"
 #include "kernels/cpu/moments.h"
 #include "kernels/cpu/vector_width.h"
@@ -31,19 +32,20 @@ class GroupNormKernel {
     return (parts_ == 1 ? threads_ : samples_ * parts_) * SlotBytes();
   }
 
-  void Run(const Buffers& buffers) const {
+  void Run(const Buffers& buffers, const simd::ActivationLoop& activation) const {
     if (parts_ == 1) {
       ParallelForEach(samples_, threads_, [&](int64_t sample, int thread) {
         Sum(buffers, sample, 0, thread);
-        Normalize(buffers, sample, 0, thread);
+        Normalize(buffers, sample, 0, thread, activation);
       });
       return;
     }
-    for (const auto phase : {&GroupNormKernel::Sum, &GroupNormKernel::Normalize}) {
-      ParallelForEach(samples_ * parts_, threads_, [&](int64_t item, int /*thread*/) {
-        (this->*phase)(buffers, item / parts_, item % parts_, item);
-      });
-    }
+    ParallelForEach(samples_ * parts_, threads_, [&](int64_t item, int /*thread*/) {
+      Sum(buffers, item / parts_, item % parts_, item);
+    });
+    ParallelForEach(samples_ * parts_, threads_, [&](int64_t item, int /*thread*/) {
+      Normalize(buffers, item / parts_, item % parts_, item, activation);
+    });
   }
 
  private:
@@ -86,7 +88,8 @@ class GroupNormKernel {
     simd_->sum(Region(sample, part), x, x, {slot.pivots, slot.sums, slot.products});
   }
 
-  void Normalize(const Buffers& buffers, int64_t sample, int64_t part, int64_t index) const {
+  void Normalize(const Buffers& buffers, int64_t sample, int64_t part, int64_t index,
+                 const simd::ActivationLoop& activation) const {
     const Slot slot = SlotAt(buffers, index);
     const int64_t width = channels_ / op_.groups;
     for (int64_t first = 0; first < channels_; first += width) {
@@ -108,8 +111,21 @@ class GroupNormKernel {
         slot.constants[c] = by.constant;
       }
     }
-    simd_->combine(Region(sample, part), FloatInput(buffers, 0), nullptr,
-                   {slot.centres, slot.factors, nullptr, slot.constants}, FloatOutput(buffers));
+    // The activation finds each block in the first cache.
+    constexpr int64_t kCachedFloats = 2048;
+    const simd::ChannelRegion region = Region(sample, part);
+    const int64_t stride = channels_ * inner_;
+    const int64_t rows = simd::CeilDiv(kCachedFloats, stride);
+    for (simd::ChannelRegion block = region; block.outer_begin < region.outer_end;
+         block.outer_begin += rows) {
+      block.outer_end = std::min(block.outer_begin + rows, region.outer_end);
+      simd_->combine(block, FloatInput(buffers, 0), nullptr,
+                     {slot.centres, slot.factors, nullptr, slot.constants}, FloatOutput(buffers));
+      activation.InPlace(
+          FloatOutput(buffers) + (block.outer_begin * stride) + (block.channel_begin * inner_),
+          block.outer_end - block.outer_begin, (block.channel_end - block.channel_begin) * inner_,
+          stride);
+    }
   }
 
   GroupNorm op_;
@@ -133,11 +149,12 @@ Kernel Prepare(const GroupNorm& op, const Node& node, Operands operands) {
   const auto shared = std::make_shared<const GroupNormKernel>(op, type, layout);
   Kernel kernel =
       LoopKernel(SimdKernelName("group_norm"), {layout, Layout::RowMajor(1), Layout::RowMajor(1)},
-                 {layout}, [shared](const Buffers& buffers) { shared->Run(buffers); });
+                 {layout}, [shared](const Buffers& buffers) { shared->Run(buffers, {}); });
   kernel.scratch_bytes = shared->scratch_bytes();
   kernel.may_overwrite = 0;
   kernel.keeps_finite = op.epsilon > 0;
-  return kernel;
+  return WithSketch(std::move(kernel),
+                    {.run_activated = std::bind_front(&GroupNormKernel::Run, shared)});
 }
 
 }  // namespace netparity::cpu

@@ -27,32 +27,24 @@ simd::Packer PackerFor(const Operand& weights, int64_t outs, int64_t out_stride,
 }
 
 std::optional<SimdLayer> FromConv(const Conv& op, const Node& node, const Operand& weights) {
-  const int64_t rank = node.output().rank();
-  if (rank > 4) return std::nullopt;
-  // A 1-D image is one column of pixels.
-  const auto widened = [rank](Ints list, int64_t entry) {
-    if (rank == 3) list.push_back(entry);
-    return list;
-  };
-  const Shape x = widened(node.input(0).shape(), 1);
-  const Shape w = widened(node.input(1).shape(), 1);
-  const Shape y = widened(node.output().shape(), 1);
-  const Window window = {widened(op.window.strides, 1), widened(op.window.dilations, 1),
-                         widened(op.window.pads_begin, 0)};
-  const bool is_depthwise = op.groups > 1 && op.groups == x[1] && op.groups == y[1];
-  if ((op.groups > 1 && !is_depthwise) || window.dilations != Ints{1, 1}) return std::nullopt;
-  SimdLayer layer = {{x[0], x[1], x[2], x[3], y[1], y[2], y[3], w[2], w[3], window.strides[0],
-                      window.strides[1], window.pads_begin[0], window.pads_begin[1]},
-                     PackerFor(weights, w[0], w[1] * w[2] * w[3], w[2] * w[3]),
-                     Layout::ChannelsLast(rank),
+  const Shape& w = node.input(1).shape();
+  const std::optional<simd::ConvProblem> problem = ToProblem(node, SpatialExtents(w), op.window);
+  if (!problem) return std::nullopt;
+  const simd::ConvProblem& p = *problem;
+  SimdLayer layer = {p, PackerFor(weights, w[0], w[1] * p.taps(), p.taps()),
+                     Layout::ChannelsLast(node.output().rank()),
                      op.has_bias ? std::optional(2) : std::nullopt};
-  layer.is_depthwise = is_depthwise;
-  const bool is_pointwise = layer.problem.taps() == 1 && window.strides == Ints{1, 1} &&
-                            SpatialExtents(x) == SpatialExtents(y);
+  layer.is_depthwise = op.groups > 1 && op.groups == p.in_channels && op.groups == p.out_channels;
+  if (!layer.is_depthwise) layer.problem.groups = op.groups;
+  const bool is_pointwise = layer.problem.is_plain() && p.taps() == 1 &&
+                            p.stride_down * p.stride_across == 1 && p.in_height == p.out_height &&
+                            p.in_width == p.out_width;
   if (is_pointwise) {
     const int64_t rows = layer.problem.out_pixels();
-    layer.problem = {
-        .in_channels = x[1], .in_height = rows, .out_channels = y[1], .out_height = rows};
+    layer.problem = {.in_channels = p.in_channels,
+                     .in_height = rows,
+                     .out_channels = p.out_channels,
+                     .out_height = rows};
   }
   return layer;
 }
@@ -72,7 +64,48 @@ std::optional<SimdLayer> FromProduct(const Node& node, const Operand& weights) {
       product == nullptr && node.As<Linear>().has_bias ? std::optional(2) : std::nullopt};
 }
 
+simd::ConvData DataOf(const SimdLayer& layer, const Buffers& buffers) {
+  const auto input = [&](std::optional<size_t> index) {
+    return index ? FloatInput(buffers, *index) : nullptr;
+  };
+  return {input(0),        input(layer.bias),  input(layer.addend), FloatOutput(buffers),
+          /*finite=*/true, input(layer.factor)};
+}
+
+// Its packer would keep the original weights alive.
+SimdLayer WithoutWeights(SimdLayer layer) {
+  layer.weights = nullptr;
+  return layer;
+}
+
 }  // namespace
+
+std::optional<simd::ConvProblem> ToProblem(const Node& node, const Ints& kernel,
+                                           const Window& window) {
+  const int64_t rank = node.output().rank();
+  if (rank > 4 || window.dilations.front() != window.dilations.back()) return std::nullopt;
+  // A 1-D image is one column of pixels.
+  const auto across = [rank](const Ints& list, int64_t otherwise) {
+    return rank == 4 ? list.back() : otherwise;
+  };
+  const Shape& x = node.input(0).shape();
+  const Shape& y = node.output().shape();
+  return simd::ConvProblem{x[0],
+                           x[1],
+                           x[2],
+                           across(x, 1),
+                           y[1],
+                           y[2],
+                           across(y, 1),
+                           kernel[0],
+                           across(kernel, 1),
+                           window.strides[0],
+                           across(window.strides, 1),
+                           window.pads_begin[0],
+                           across(window.pads_begin, 0),
+                           {},
+                           window.dilations[0]};
+}
 
 bool TakePostOps(const Node& node, const PostOps& post_ops, SimdLayer& layer) {
   std::span steps = post_ops.steps;
@@ -98,8 +131,8 @@ bool TakePostOps(const Node& node, const PostOps& post_ops, SimdLayer& layer) {
   } else if (last->kind == UnaryKind::kClip) {
     activation = {last->alpha, last->beta};
   } else {
-    activation.loop = simd::StepLoopFor(*last, SimdWidth());
-    return activation.loop != nullptr;
+    activation.loop = simd::ActivationLoopFor(*last, SimdWidth());
+    return static_cast<bool>(activation.loop);
   }
   return true;
 }
@@ -114,28 +147,57 @@ std::optional<SimdLayer> ToSimdLayer(const Node& node, Operands operands) {
 
 Kernel ToKernel(std::string name, const SimdLayer& layer,
                 std::shared_ptr<const simd::Convolution> convolution) {
-  Kernel kernel{.name = std::move(name),
-                .input_layouts = {layer.layout, std::nullopt},
-                .output_layouts = {layer.layout},
-                .scratch_bytes = convolution->scratch_bytes(),
-                // The factor is read last, and may be the addend itself.
-                .may_overwrite = layer.factor ? std::nullopt : layer.addend};
+  Kernel kernel{
+      .name = std::move(name),
+      .input_layouts = {layer.channels_first ? Layout::RowMajor(4) : layer.layout, std::nullopt},
+      .output_layouts = {layer.layout},
+      .scratch_bytes = convolution->scratch_bytes(),
+      // The factor is read last, and may be the addend itself.
+      .may_overwrite = layer.factor ? std::nullopt : layer.addend};
   if (layer.bias) kernel.input_layouts.emplace_back(Layout::RowMajor(1));
   if (layer.addend) kernel.input_layouts.emplace_back(layer.layout);
   if (layer.factor) kernel.input_layouts.emplace_back(layer.layout);
-  kernel.bind = [convolution = std::move(convolution), bias = layer.bias, factor = layer.factor,
-                 addend = layer.addend](const Buffers& buffers) -> BoundKernel {
-    const auto input = [&](std::optional<size_t> index) {
-      return index ? FloatInput(buffers, *index) : nullptr;
-    };
+  kernel.bind = [convolution = std::move(convolution),
+                 roles = WithoutWeights(layer)](const Buffers& buffers) -> BoundKernel {
     return [convolution, scratch = buffers.scratch,
-            data = simd::ConvData{input(0), input(bias), input(addend), FloatOutput(buffers), false,
-                                  input(factor)}](Data known) mutable {
+            data = DataOf(roles, buffers)](Data known) mutable {
       data.finite = known == Data::kFinite;
       convolution->Run(data, scratch);
     };
   };
   return kernel;
+}
+
+Kernel ToLineKernel(std::string name, const SimdLayer& layer,
+                    std::shared_ptr<const simd::LineConvolution> convolution) {
+  const simd::ConvProblem& p = layer.problem;
+  const int64_t weights = p.taps() * p.out_channels * (layer.is_depthwise ? 1 : p.in_channels);
+  LineWork lines = {.images = p.batch,
+                    .in = {p.in_height, p.in_width * p.in_channels},
+                    .out = {p.out_height, p.out_width * p.out_channels},
+                    .reads_lines = !layer.channels_first,
+                    .reach = p.kernel_height,
+                    .stride = p.stride_down,
+                    .pad = p.pad_top,
+                    .weight_bytes = weights * sizeof(float),
+                    .scratch_bytes = convolution->line_scratch_bytes(),
+                    .run = [convolution, roles = WithoutWeights(layer)](
+                               const Buffers& buffers, int64_t first, int64_t end) {
+                      convolution->RunLines(DataOf(roles, buffers), first, end, buffers.scratch);
+                    }};
+  return WithSketch(ToKernel(std::move(name), layer, std::move(convolution)),
+                    {.lines = std::move(lines)});
+}
+
+Kernel ToPartKernel(std::string name, const SimdLayer& layer,
+                    std::shared_ptr<const simd::Convolution> convolution) {
+  const auto read = [convolution, roles = WithoutWeights(layer)](
+                        const Buffers& buffers, std::span<const simd::ImagePart> parts) {
+    simd::ConvData data = DataOf(roles, buffers);
+    data.parts = parts;
+    convolution->Run(data, buffers.scratch);
+  };
+  return WithSketch(ToKernel(std::move(name), layer, std::move(convolution)), {.read_parts = read});
 }
 
 }  // namespace netparity::cpu

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "kernels/cpu/joins/sketch.h"
 #include "kernels/cpu/vector_width.h"
 #include "kernels/loops/strided_loop.h"
 #include "kernels/simd/channelwise.h"
@@ -52,17 +53,17 @@ bool AveragesWholeImages(const Node& node) {
 
 Kernel MeansKernel(const TensorType& type) {
   const Images images(type);
-  // Of each part: its sums, and the products that come with them.
-  const auto slot = static_cast<int64_t>(AlignedSize(2 * images.channels));
-  const auto run = [images, slot, pivots = std::vector<float>(images.channels),
-                    sum = simd::ChannelKernelsFor(SimdWidth()).sum](const Buffers& buffers) {
+  // Of each part's sums.
+  const auto slot = static_cast<int64_t>(AlignedSize(images.channels));
+  const auto run = [images, slot,
+                    add = simd::ChannelKernelsFor(SimdWidth()).total](const Buffers& buffers) {
     auto* slots = static_cast<double*>(buffers.scratch);
     const float* x = FloatInput(buffers, 0);
     ParallelForEach(images.samples * images.parts, images.threads,
                     [&](int64_t item, int /*thread*/) {
                       double* sums = slots + (item * slot);
                       std::fill_n(sums, slot, 0);
-                      sum(images.Part(item), x, x, {pivots.data(), sums, sums + images.channels});
+                      add(images.Part(item), x, sums);
                     });
     float* mean = FloatOutput(buffers);
     for (int64_t sample = 0; sample < images.samples; ++sample) {
@@ -83,21 +84,29 @@ Kernel MeansKernel(const TensorType& type) {
 Kernel ScaleKernel(const TensorType& type, size_t image) {
   const Images images(type);
   // Only a negative zero leaves every sum as it is.
-  const auto run = [images, image, zeros = std::vector<float>(images.channels, -0.0F),
-                    combine =
-                        simd::ChannelKernelsFor(SimdWidth()).combine](const Buffers& buffers) {
-    ParallelForEach(images.samples * images.parts, images.threads,
-                    [&](int64_t item, int /*thread*/) {
-                      const float* factors =
-                          FloatInput(buffers, 1 - image) + (item / images.parts * images.channels);
-                      combine(images.Part(item), FloatInput(buffers, image), nullptr,
-                              {nullptr, factors, nullptr, zeros.data()}, FloatOutput(buffers));
-                    });
+  const auto run_pixels = [images, image, zeros = std::vector<float>(images.channels, -0.0F),
+                           combine = simd::ChannelKernelsFor(SimdWidth()).combine](
+                              const Buffers& buffers, int64_t first, int64_t end) {
+    while (first < end) {
+      const int64_t sample = first / images.pixels;
+      const int64_t stop = std::min(end, (sample + 1) * images.pixels);
+      const float* factors = FloatInput(buffers, 1 - image) + (sample * images.channels);
+      combine({images.channels, 1, first, stop, 0, images.channels}, FloatInput(buffers, image),
+              nullptr, {nullptr, factors, nullptr, zeros.data()}, FloatOutput(buffers));
+      first = stop;
+    }
   };
+  const LineWork::Side side = {images.samples * images.pixels, images.channels};
   const Layout layout = Layout::ChannelsLast(type.rank());
-  Kernel kernel = LoopKernel(SimdKernelName("channel_scale"), {layout, layout}, {layout}, run);
+  Kernel kernel = LoopKernel(
+      SimdKernelName("channel_scale"), {layout, layout}, {layout}, [=](const Buffers& buffers) {
+        ParallelFor(side.height, side.line_floats,
+                    [&](int64_t first, int64_t end) { run_pixels(buffers, first, end); });
+      });
   kernel.may_overwrite = image;
-  return kernel;
+  return WithSketch(
+      std::move(kernel),
+      {.lines = LineWork{.input = image, .in = side, .out = side, .run = run_pixels}});
 }
 
 }  // namespace

@@ -11,6 +11,8 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/simd/attention.cc"
 #include <hwy/foreach_target.h>
+
+#include <numbers>
 // These must come after it.
 #include "kernels/simd/vectors-inl.h"
 
@@ -71,6 +73,28 @@ void Multiply(const Product& product, int64_t rows, int64_t vectors) {
     kTiles[((std::min(kTileRows, rows - row) - 1) * kTileVectors) + vectors - 1](product, row);
 }
 
+HWY_INLINE void Transpose(Vectors<kLanes>& square) {
+  HWY_UNROLL(4)
+  for (int64_t round = 1; round < kLanes; round *= 2) {
+    const Vectors<kLanes> before = square;
+    HWY_UNROLL(8)
+    for (int64_t i = 0; i < kLanes / 2; ++i) {
+      square[2 * i] = hn::InterleaveWholeLower(kTag, before[i], before[i + (kLanes / 2)]);
+      square[(2 * i) + 1] = hn::InterleaveWholeUpper(kTag, before[i], before[i + (kLanes / 2)]);
+    }
+  }
+}
+
+// A vector of columns, of up to a vector of rows. Lanes past the last row repeat it.
+HWY_INLINE Vectors<kLanes> LoadTransposed(const float* first, int64_t stride, int64_t rows) {
+  Vectors<kLanes> square;
+  HWY_UNROLL(16)
+  for (int64_t row = 0; row < kLanes; ++row)
+    square[row] = hn::LoadU(kTag, first + (std::min(row, rows - 1) * stride));
+  Transpose(square);
+  return square;
+}
+
 // One column of up to a vector of rows. Lanes past the last row repeat it.
 class Rows {
  public:
@@ -104,7 +128,16 @@ class Scores {
       for (const KeyRun& run : head.runs) {
         const float* mask =
             run.mask == nullptr ? nullptr : run.mask + ((first + lane) * p.mask.row);
-        for (int64_t key = 0; key < run.count; ++key, at += kBlock) {
+        const int64_t rows = p.queries - first - lane;
+        const bool has_squares = mask != nullptr && p.mask.column == 1 && p.mask.row > 0;
+        int64_t key = 0;
+        for (; has_squares && key + kLanes <= run.count; key += kLanes) {
+          const Vectors<kLanes> square = LoadTransposed(mask + key, p.mask.row, rows);
+          HWY_UNROLL(16)
+          for (int64_t j = 0; j < kLanes; ++j, at += kBlock)
+            hn::Store(hn::Add(hn::Mul(hn::Load(kTag, at), scale), square[j]), kTag, at);
+        }
+        for (; key < run.count; ++key, at += kBlock) {
           const Vector score = hn::Mul(hn::Load(kTag, at), scale);
           hn::Store(mask == nullptr ? score
                                     : hn::Add(score, mask_rows.Load(mask + (key * p.mask.column))),
@@ -126,9 +159,10 @@ class Scores {
       for (int64_t key = 0; key < kKeysInFloat32 && row < end; ++key, row += kBlock) {
         HWY_UNROLL(4)
         for (int64_t j = 0; j < kVectors; ++j) {
-          const Vector gap = hn::Mul(hn::Sub(hn::Load(kTag, row + (j * kLanes)), largest[j]),
-                                     hn::Set(kTag, scale));
-          const Vector weight = kMayFlush ? FlushedExpOfNegative(gap) : ExpOfNegative(gap);
+          const Vector gap = hn::Sub(hn::Load(kTag, row + (j * kLanes)), largest[j]);
+          const Vector weight = kMayFlush
+                                    ? PowerOfTwo(hn::Mul(gap, Splat(scale * std::numbers::log2e)))
+                                    : ExpOfNegative(hn::Mul(gap, Splat(scale)));
           parts[j] = hn::Add(parts[j], weight);
           hn::Store(weight, kTag, row + (j * kLanes));
         }
@@ -164,27 +198,11 @@ class Scores {
   float* end_;
 };
 
-HWY_INLINE void Transpose(Vectors<kLanes>& square) {
-  HWY_UNROLL(4)
-  for (int64_t round = 1; round < kLanes; round *= 2) {
-    const Vectors<kLanes> before = square;
-    HWY_UNROLL(8)
-    for (int64_t i = 0; i < kLanes / 2; ++i) {
-      square[2 * i] = hn::InterleaveWholeLower(kTag, before[i], before[i + (kLanes / 2)]);
-      square[(2 * i) + 1] = hn::InterleaveWholeUpper(kTag, before[i], before[i + (kLanes / 2)]);
-    }
-  }
-}
-
 // Up to a vector of queries. Lanes past the last repeat it.
 void LoadQueries(const AttentionProblem& p, const float* q, int64_t count, float* columns) {
   int64_t i = 0;
   for (; p.q.column == 1 && i + kLanes <= p.key_width; i += kLanes) {
-    Vectors<kLanes> square;
-    HWY_UNROLL(16)
-    for (int64_t row = 0; row < kLanes; ++row)
-      square[row] = hn::LoadU(kTag, q + (std::min(row, count - 1) * p.q.row) + i);
-    Transpose(square);
+    const Vectors<kLanes> square = LoadTransposed(q + i, p.q.row, count);
     HWY_UNROLL(16)
     for (int64_t j = 0; j < kLanes; ++j) hn::Store(square[j], kTag, columns + ((i + j) * kBlock));
   }

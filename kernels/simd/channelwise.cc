@@ -124,6 +124,30 @@ void Sum(const ChannelRegion& region, const float* x, const float* other, const 
   (region.inner == 1 ? SumRows : SumPlanes)(region, x, other, to);
 }
 
+void Total(const ChannelRegion& r, const float* x, double* sums) {
+  // So few terms are safe in float32, and as shares of their mean they cannot overflow.
+  constexpr int64_t kRows = 16;
+  for (int64_t row = r.outer_begin; row < r.outer_end; row += kRows) {
+    const float* first = x + (row * r.channels);
+    const float* end = x + (std::min(row + kRows, r.outer_end) * r.channels);
+    int64_t c = r.channel_begin;
+    for (; c + kLanes <= r.channel_end; c += kLanes) {
+      Vector sum = hn::Zero(kTag);
+      for (const float* at = first + c; at < end; at += r.channels)
+        sum = hn::MulAdd(hn::LoadU(kTag, at), Splat(1.0 / kRows), sum);
+      const auto add = [](Wide part, double* to) HWY_ATTR {
+        hn::StoreU(hn::MulAdd(part, hn::Set(kWideTag, kRows), hn::LoadU(kWideTag, to)), kWideTag,
+                   to);
+      };
+      add(hn::PromoteLowerTo(kWideTag, sum), sums + c);
+      add(hn::PromoteUpperTo(kWideTag, sum), sums + c + kWideLanes);
+    }
+    for (; c < r.channel_end; ++c) {
+      for (const float* at = first + c; at < end; at += r.channels) sums[c] += *at;
+    }
+  }
+}
+
 // Each has the terms of those before it.
 enum class Form : std::uint8_t { kAffine, kCentred, kWithOther };
 
@@ -168,7 +192,7 @@ void Combine(const ChannelRegion& region, const float* x, const float* other,
   (other == nullptr ? alone : CombineAll<Form::kWithOther>)(region, x, other, factors, result);
 }
 
-[[maybe_unused]] constexpr ChannelKernels kKernels = {Sum, Combine};
+[[maybe_unused]] constexpr ChannelKernels kKernels = {Sum, Total, Combine};
 
 }  // namespace
 }  // namespace netparity::simd::HWY_NAMESPACE

@@ -40,6 +40,8 @@ struct ChannelKernels {
   // Adds to the sums, in float64.
   void (*sum)(const ChannelRegion& region, const float* x, const float* other,
               const ChannelSums& to);
+  // Adds the rows of channels-last memory to a sum for each channel.
+  void (*total)(const ChannelRegion& region, const float* x, double* sums);
   // `other` may be null, and `result` may be either tensor.
   void (*combine)(const ChannelRegion& region, const float* x, const float* other,
                   const ChannelFactors& factors, float* result);

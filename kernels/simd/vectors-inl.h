@@ -98,6 +98,31 @@ HWY_INLINE Vector FlushedExpOfNegative(Vector x) {
   return hn::MulAdd(power, fraction, power);
 }
 
+// 2 to the power x, within 1e-7 of its value. It is 0 below 2^-126, which spares denormals.
+HWY_INLINE Vector PowerOfTwo(Vector x) {
+#if HWY_TARGET == HWY_AVX3
+  const Vector fraction = {_mm512_reduce_ps(x.raw, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)};
+#else
+  // x86 gives the second operand if either is NaN.
+  x = hn::Min(Splat(128), hn::Max(Splat(-127), x));
+  const Vector whole = hn::Floor(x);
+  const Vector fraction = hn::Sub(x, whole);
+#endif
+  // Fitted for the least largest relative error from 0 to 1.
+  Vector series = Splat(0.00186712912);
+  for (const double coefficient : {0.00901703325, 0.0557999101, 0.240164451, 0.693151312, 1.0})
+    series = hn::MulAdd(series, fraction, Splat(coefficient));
+#if HWY_TARGET == HWY_AVX3
+  return {_mm512_maskz_scalef_ps(_mm512_cmp_ps_mask(x.raw, Splat(-126).raw, _CMP_NLT_UQ),
+                                 series.raw, x.raw)};
+#else
+  // The sum has the exponent field of that power in its lowest bits.
+  const hn::RebindToUnsigned<decltype(kTag)> bits;
+  const auto field = hn::BitCast(bits, hn::Add(whole, Splat((3 << 22) + 127)));
+  return hn::Mul(series, hn::BitCast(kTag, hn::ShiftLeft<23>(field)));
+#endif
+}
+
 template <bool kMayFlush = false>
 HWY_INLINE Vector Sigmoid(Vector x) {
   const Vector negative = hn::Neg(hn::Abs(x));

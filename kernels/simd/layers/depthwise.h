@@ -15,7 +15,7 @@ bool SuitsDepthwise(const ConvProblem& problem);
 
 // It takes no addend, and its weights must be finite, since it skips the padding. NaN and infinity
 // in x come out as in the reference.
-std::unique_ptr<Convolution> MakeDepthwise(const ConvProblem& problem, const Packer& weights,
-                                           VectorWidth width);
+std::unique_ptr<LineConvolution> MakeDepthwise(const ConvProblem& problem, const Packer& weights,
+                                               VectorWidth width);
 
 }  // namespace netparity::simd

@@ -18,7 +18,7 @@ namespace netparity::simd {
 
 namespace {
 
-class DirectConv final : public Convolution {
+class DirectConv final : public LineConvolution {
  public:
   DirectConv(const ConvProblem& problem, const Packer& weights, const DirectOptions& options,
              VectorWidth width)
@@ -76,6 +76,18 @@ class DirectConv final : public Convolution {
             const bool is_copied = std::exchange(copied_lines, lines) == lines;
             RunBlock(data, share[next], share[(next + 1) % share.size()], is_copied, copy);
           });
+    }
+  }
+
+  size_t line_scratch_bytes() const override { return CopyBytes(); }
+
+  void RunLines(const ConvData& data, int64_t first, int64_t end, void* scratch) const override {
+    while (first < end) {
+      const int64_t count =
+          std::min({end - first, p_.out_height - (first % p_.out_height), block_lines_});
+      const Block block = {first, first + count, 0, p_.out_channels};
+      RunBlock(data, block, block, /*is_copied=*/false, static_cast<float*>(scratch));
+      first += count;
     }
   }
 
@@ -273,12 +285,12 @@ bool SuitsDirect(const ConvProblem& problem) {
   constexpr int64_t kLongestSum = 9216;
   // The copy of a line has all that the strides pass over.
   constexpr int64_t kLongestStride = 32;
-  return problem.taps() * problem.in_channels <= kLongestSum &&
+  return problem.is_plain() && problem.taps() * problem.in_channels <= kLongestSum &&
          std::max(problem.stride_down, problem.stride_across) <= kLongestStride;
 }
 
-std::unique_ptr<Convolution> MakeDirect(const ConvProblem& problem, const Packer& weights,
-                                        const DirectOptions& options, VectorWidth width) {
+std::unique_ptr<LineConvolution> MakeDirect(const ConvProblem& problem, const Packer& weights,
+                                            const DirectOptions& options, VectorWidth width) {
   return std::make_unique<DirectConv>(problem, weights, options, width);
 }
 

@@ -21,7 +21,7 @@ struct DirectOptions {
 bool SuitsDirect(const ConvProblem& problem);
 
 // NaN and infinity come out as in the reference.
-std::unique_ptr<Convolution> MakeDirect(const ConvProblem& problem, const Packer& weights,
-                                        const DirectOptions& options, VectorWidth width);
+std::unique_ptr<LineConvolution> MakeDirect(const ConvProblem& problem, const Packer& weights,
+                                            const DirectOptions& options, VectorWidth width);
 
 }  // namespace netparity::simd

@@ -325,9 +325,9 @@ void IntegerConvolution::RunBlock(const ConvData& data, Grid grid, const uint8_t
       multiply(tile);
     }
   }
-  for (int64_t row = 0; row < rows && p_.activation.loop != nullptr; ++row) {
+  for (int64_t row = 0; row < rows && p_.activation.loop; ++row) {
     float* y = data.result + ((first_row + row) * p_.out_channels) + first_column;
-    p_.activation.loop(y, y, y, end_column - first_column);
+    p_.activation.loop.InPlace(y, end_column - first_column);
   }
 }
 

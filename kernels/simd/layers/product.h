@@ -37,6 +37,9 @@ struct Product {
 
   const float* weights;
   int64_t columns;
+  // If not 0, the columns go in groups of so many whole panels, and each group's rows of x start a
+  // depth further on.
+  int64_t group_columns = 0;
   // Those that the caller needs next are fetched from memory meanwhile. They need not exist.
   const float* next_weights;
 

@@ -92,8 +92,7 @@ class SparseRow final : public Convolution {
       if (data.addend != nullptr) y += data.addend[column];
       data.result[column] = std::min(std::max(y, p_.activation.low), p_.activation.high);
     }
-    if (p_.activation.loop != nullptr)
-      p_.activation.loop(data.result, data.result, data.result, p_.out_channels);
+    p_.activation.loop.InPlace(data.result, p_.out_channels);
     ApplyFactor(data, 0, 1, p_.out_channels, 0);
   }
 

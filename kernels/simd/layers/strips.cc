@@ -49,6 +49,7 @@ void StripProduct::Run(const ConvData& data, void* scratch) const {
   {
     float* own = static_cast<float*>(scratch) + (omp_get_thread_num() * ThreadFloats());
     const int64_t rows = p_.out_pixels();
+    // A row takes a zero point's share off its sum, which would make NaN of an infinity.
     if (rows <= kMostSingleRows && data.finite) {
       RunRows(data, taken, own);
     } else {
@@ -80,7 +81,7 @@ void StripProduct::RunRows(const ConvData& data, TakenCount& taken, float* room)
                           (data.addend == nullptr ? 0 : data.addend[place + i]);
         y[i] = std::min(std::max(sum, p_.activation.low), p_.activation.high);
       }
-      if (p_.activation.loop != nullptr) p_.activation.loop(y, y, y, count);
+      p_.activation.loop.InPlace(y, count);
       ApplyFactor(data, place, 1, count, 0);
     }
   });

@@ -18,6 +18,9 @@ namespace netparity::simd {
 enum class WinogradTile : std::uint8_t { kSmall = 4, kLarge = 6 };
 
 bool SuitsWinograd(const ConvProblem& problem, WinogradTile tile);
+// How many channels of x each channel of the result is computed from. Narrow groups are taken a
+// few at a time, with zeros between their weights.
+int64_t WinogradDepth(const ConvProblem& problem);
 int64_t WinogradTileCount(const ConvProblem& problem, WinogradTile tile);
 
 std::unique_ptr<Convolution> MakeWinograd(const ConvProblem& problem, const Packer& weights,

@@ -57,18 +57,39 @@ HWY_INLINE Vectors<kOut> OutputTransform(const Vectors<6>& m) {
   }
 }
 
+// A tile jumps from line to line, which the processor cannot foresee. So in a larger image than
+// this, it fetches what the tile after the next one needs.
+constexpr int64_t kCachedFloats = 1 << 18;
+constexpr int64_t kCacheLine = 16;
+
+HWY_INLINE void Prefetch(const float* values) {
+  __builtin_prefetch(values, /*rw=*/0, /*locality=*/2);
+}
+
 template <int64_t kIn>
-void TransformInput(const ConvProblem& p, const TilePosition& tile, const float* x,
+void TransformInput(const ConvProblem& p, const TilePosition& tile, const ImagePart& part,
                     const float* zeros, float* points, int64_t stride) {
-  std::array<const float*, kIn * kIn> pixels{};
-  for (int64_t i = 0; i < kIn * kIn; ++i) {
-    const int64_t row = tile.row + (i / kIn) - p.pad_top;
-    const int64_t column = tile.column + (i % kIn) - p.pad_left;
-    const bool inside = 0 <= row && row < p.in_height && 0 <= column && column < p.in_width;
-    const int64_t pixel = (((tile.image * p.in_height) + row) * p.in_width) + column;
-    pixels[i] = inside ? x + (pixel * p.in_channels) : zeros;
+  const int64_t channels = part.channels;
+  std::array<int64_t, kIn> columns{};
+  for (int64_t j = 0; j < kIn; ++j) {
+    const int64_t column = tile.column + (j * p.dilation) - p.pad_left;
+    columns[j] = 0 <= column && column < p.in_width ? part.columns[column] * channels : -1;
   }
-  for (int64_t c = 0, channels = p.in_channels; c < channels; c += kLanes) {
+  std::array<const float*, kIn * kIn> pixels;
+  for (int64_t i = 0; i < kIn; ++i) {
+    const int64_t row = tile.row + (i * p.dilation) - p.pad_top;
+    const bool inside = 0 <= row && row < p.in_height;
+    const float* start = part.x + (((tile.image * part.height) + (inside ? part.rows[row] : 0)) *
+                                   part.width * channels);
+    for (int64_t j = 0; j < kIn; ++j)
+      pixels[(i * kIn) + j] = inside && columns[j] >= 0 ? start + columns[j] : zeros;
+  }
+  const bool is_cached = p.in_height * p.in_width * p.in_channels <= kCachedFloats;
+  const int64_t step = kIn - p.kernel_width + 1;
+  for (int64_t c = 0; c < channels; c += kLanes) {
+    for (int64_t i = 0; !is_cached && c % kCacheLine == 0 && i < kIn; ++i) {
+      for (int64_t j = 2; j < kIn; ++j) Prefetch(pixels[(i * kIn) + j] + (2 * step * channels) + c);
+    }
     std::array<Vectors<kIn>, kIn> rows;
     Vectors<kIn> line;
     for (int64_t i = 0; i < kIn; ++i) {
@@ -87,12 +108,14 @@ void TransformInput(const ConvProblem& p, const TilePosition& tile, const float*
 template <int64_t kIn, int64_t kOut>
 void TransformOutput(const ConvProblem& p, const TilePosition& tile, const float* products,
                      int64_t stride, const ConvData& data) {
-  const int64_t height = std::min(kOut, p.out_height - tile.row);
-  const int64_t width = std::min(kOut, p.out_width - tile.column);
+  const int64_t height = std::min(kOut, CeilDiv(p.out_height - tile.row, p.dilation));
+  const int64_t width = std::min(kOut, CeilDiv(p.out_width - tile.column, p.dilation));
   const int64_t channels = p.out_channels;
-  const int64_t line_floats = p.out_width * channels;
+  const int64_t pixel_step = p.dilation * channels;
+  const int64_t line_step = p.out_width * pixel_step;
   const int64_t corner =
-      (((tile.image * p.out_height) + tile.row) * line_floats) + (tile.column * channels);
+      ((((tile.image * p.out_height) + tile.row) * p.out_width) + tile.column) * channels;
+  const bool is_cached = p.out_height * p.out_width * channels <= kCachedFloats;
   const float* addend = data.addend;
   float* result = data.result;
   const Vector low = Splat(p.activation.low);
@@ -110,17 +133,17 @@ void TransformOutput(const ConvProblem& p, const TilePosition& tile, const float
       for (int64_t j = 0; j < kIn; ++j) line[j] = columns[j][i];
       const Vectors<kOut> row = OutputTransform<kOut>(line);
       for (int64_t j = 0; j < width; ++j) {
-        const int64_t at = corner + (i * line_floats) + (j * channels) + k;
+        const int64_t at = corner + (i * line_step) + (j * pixel_step) + k;
+        if (!is_cached)
+          Prefetch((addend == nullptr ? result : addend) + at + (2 * kOut * channels));
         Vector y = hn::Add(row[j], bias);
         if (addend != nullptr) y = hn::Add(y, hn::LoadU(kTag, addend + at));
         hn::StoreU(hn::Min(hn::Max(y, low), high), kTag, result + at);
       }
     }
   }
-  for (int64_t i = 0; p.activation.loop != nullptr && i < height; ++i) {
-    float* row = result + corner + (i * line_floats);
-    p.activation.loop(row, row, row, width * channels);
-  }
+  for (int64_t i = 0; p.activation.loop && i < height; ++i)
+    p.activation.loop.InPlace(result + corner + (i * line_step), width, channels, pixel_step);
 }
 
 template <int64_t kIn, int64_t kOut>

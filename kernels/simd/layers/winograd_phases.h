@@ -15,7 +15,7 @@ namespace netparity::simd {
 inline constexpr double kNear = std::numbers::sqrt2 / 2;
 inline constexpr double kFar = std::numbers::sqrt2;
 
-// Of the tile's first output pixel.
+// Of the tile's first output pixel. The others lie the dilation apart.
 struct TilePosition {
   int64_t image;
   int64_t row;
@@ -23,9 +23,9 @@ struct TilePosition {
 };
 
 struct WinogradPhases {
-  // Writes the channels of point p at points + p * stride.
-  void (*transform_input)(const ConvProblem& problem, const TilePosition& tile, const float* x,
-                          const float* zeros, float* points, int64_t stride);
+  // Writes the part's channels of point p at points + p * stride.
+  void (*transform_input)(const ConvProblem& problem, const TilePosition& tile,
+                          const ImagePart& part, const float* zeros, float* points, int64_t stride);
   // The bias is not null here.
   void (*transform_output)(const ConvProblem& problem, const TilePosition& tile,
                            const float* products, int64_t stride, const ConvData& data);

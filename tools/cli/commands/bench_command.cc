@@ -17,7 +17,7 @@ void PrintProfile(const Job& job, const std::vector<StepTiming>& profile) {
   for (const auto& [step, ms] : profile) {
     rows.push_back({fmt::format("{:.3f}", ms), fmt::format("{:4.1f}%", 100 * ms / total),
                     fmt::format("{:.1f}", StepFlops(*step) / ms / 1e6), StepOperator(job, *step),
-                    step->kernel.name, format_as(step->outputs[0].type),
+                    KernelText(*job.plan, *step), format_as(step->outputs[0].type),
                     SourceNames(step->node->sources())});
   }
   PrintLine("");

@@ -14,8 +14,8 @@ void PrintSteps(const Job& job) {
   for (const Step& step : job.plan->schedule.steps) {
     const Slot& result = step.outputs[0];
     rows.push_back({StepOperator(job, step), format_as(result.type), format_as(result.layout),
-                    WithUnit(StepFlops(step), ""), step.node->backend(), step.kernel.name,
-                    SourceNames(step.node->sources())});
+                    WithUnit(StepFlops(step), ""), step.node->backend(),
+                    KernelText(*job.plan, step), SourceNames(step.node->sources())});
   }
   PrintTable(rows);
 }

@@ -29,6 +29,7 @@ Json StepJson(const Job& job, const Step& step) {
           {"operators", OperatorsOf(job.compiled(), step.node->sources())},
           {"backend", step.node->backend()},
           {"kernel", step.kernel.name},
+          {"joined", IsJoinedToPrevious(*job.plan, step)},
           {"shape", step.outputs[0].type.shape},
           {"flops", StepFlops(step)}};
 }

@@ -122,6 +122,16 @@ std::string StepOperator(const Job& job, const Step& step) {
   return step.is_reorder ? "reorder" : OperatorText(job.compiled(), *step.node);
 }
 
+bool IsJoinedToPrevious(const Plan& plan, const Step& step) {
+  const size_t index = &step - plan.schedule.steps.data();
+  const auto join = std::ranges::upper_bound(plan.schedule.joins, index, {}, &Join::end);
+  return join != plan.schedule.joins.end() && join->first < index;
+}
+
+std::string KernelText(const Plan& plan, const Step& step) {
+  return (IsJoinedToPrevious(plan, step) ? "+" : "") + step.kernel.name;
+}
+
 double StepFlops(const Step& step) { return step.is_reorder ? 0 : FlopCount(*step.node); }
 
 Fields SummaryFields(const Job& job) {

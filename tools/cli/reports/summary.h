@@ -29,6 +29,10 @@ std::vector<std::string> OperatorsOf(const Model& model, const std::vector<std::
 std::string OperatorText(const Model& model, const Node& node);
 
 std::string StepOperator(const Job& job, const Step& step);
+// Whether it runs in one call with the step before it.
+bool IsJoinedToPrevious(const Plan& plan, const Step& step);
+// With a plus before it if so.
+std::string KernelText(const Plan& plan, const Step& step);
 double StepFlops(const Step& step);
 
 // Of more inputs or outputs whose names differ only in numbers, such as caches, one is shown.

@@ -1,5 +1,5 @@
 load("//tools/build:cc.bzl", "TEST_COPTS", "np_library")
-load(":backend_test.bzl", "BACKENDS", "backend_test")
+load(":backend_test.bzl", "BACKENDS", "backend_test", "worker_suites")
 
 # Every suite for one backend: //equivalence_tests:onednn.
 [
@@ -211,3 +211,5 @@ filegroup(
     srcs = glob(["testdata/**"]),
     visibility = ["//tools:__subpackages__"],
 )
+
+worker_suites()

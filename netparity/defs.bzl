@@ -1,7 +1,8 @@
 """Rules that put your own models, passes and backends under netparity's checks."""
 
-load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
-load("//tools/build:cc.bzl", "HOST_INSTRUCTION_SET", "TEST_ENV")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+load("//tools/build:cc.bzl", "TEST_ENV", "kernel_cc_test")
+load("//tools/build:shell.bzl", "kernel_sh_test")
 
 _BACKENDS = {
     "libtorch": [],
@@ -33,20 +34,29 @@ def netparity_binary(name, backends = _BACKENDS.keys(), plugins = [], testonly =
     deps = _link(name, backends, plugins, testonly = testonly, tags = tags)
     cc_binary(name = name, deps = deps + [Label("//netparity:internal_command")], testonly = testonly, tags = tags, **kwargs)
 
-def _test_for_each_backend(name, args, data, backends, plugins, tags = [], env = {}, **kwargs):
+def _test_for_each_backend(name, args, data, backends, plugins, instruction_sets = [], tags = [], env = {}, **kwargs):
     if not backends:
         fail("{}: name at least one backend".format(name))
     for backend in backends:
         test = "{}_{}".format(name, backend)
         netparity_binary(name = test + "_command", backends = [backend], plugins = plugins, testonly = True, tags = ["manual"])
-        native.sh_test(
-            name = test,
-            srcs = [Label("//netparity:run_test.sh")],
-            args = ["$(rootpath {}_command)".format(test)] + args + ["--backend", backend],
-            data = depset(data).to_list() + [test + "_command", HOST_INSTRUCTION_SET],
-            env = TEST_ENV | env,
-            tags = tags + [backend],
-            **kwargs
+        for instruction_set in [None] + instruction_sets:
+            kernel_sh_test(
+                name = test + ("_on_" + instruction_set if instruction_set else ""),
+                srcs = [Label("//netparity:run_test.sh")],
+                args = ["$(rootpath {}_command)".format(test)] + args + ["--backend", backend],
+                data = depset(data).to_list() + [test + "_command"],
+                env = TEST_ENV | env,
+                instruction_set = instruction_set,
+                tags = tags + [backend],
+                **kwargs
+            )
+    if instruction_sets:
+        native.test_suite(
+            name = name + "_on_workers",
+            tests = ["{}_{}_on_{}".format(name, backend, each) for backend in backends for each in instruction_sets],
+            tags = ["manual"],
+            visibility = kwargs.get("visibility"),
         )
     native.test_suite(
         name = name,
@@ -88,10 +98,10 @@ def netparity_fuzz_test(name, backends = ["onednn"], plugins = [], count = 1000,
 def netparity_cc_test(name, backends = ["onednn"], plugins = [], deps = [], data = [], env = {}, **kwargs):
     """A GoogleTest binary that may include "netparity/testing.h". Its result is keyed by processor."""
     linked = _link(name, backends, plugins, testonly = True, tags = ["manual"])
-    cc_test(
+    kernel_cc_test(
         name = name,
-        data = data + [HOST_INSTRUCTION_SET],
-        env = TEST_ENV | env,
+        data = data,
+        env = env,
         linkstatic = True,
         deps = deps + linked + [Label("//netparity:testing"), Label("//netparity:internal_test_main")],
         **kwargs

@@ -4,6 +4,7 @@
 set -euo pipefail
 
 outputs=${TEST_UNDECLARED_OUTPUTS_DIR:?this runs under bazel test}
+"$NETPARITY_CHECK_WORKER"
 # `bazel run` sets it, but the paths here are those of the runfiles.
 unset BUILD_WORKING_DIRECTORY
 # For a candidate command too.

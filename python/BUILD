@@ -98,6 +98,7 @@ np_pytest(
         ":wheel",
         "//:README.md",
         "@netparity_wheel//:env/bin/python3.12",
+        "@netparity_wheel//:files",
     ],
     env = {"WHEEL_PYTHON": "$(rootpath @netparity_wheel//:env/bin/python3.12)"},
 )

@@ -1,5 +1,6 @@
-load("//tools/build:cc.bzl", "HOST_INSTRUCTION_SET", "np_binary", "np_library", "np_test")
+load("//tools/build:cc.bzl", "np_binary", "np_library", "np_test")
 load("//tools/build:python.bzl", "np_python_program")
+load("//tools/build:shell.bzl", "kernel_sh_test")
 load("//tools/package:archive.bzl", "relocatable_archive")
 
 exports_files([
@@ -41,14 +42,13 @@ relocatable_archive(
     visibility = ["//visibility:public"],
 )
 
-sh_test(
+kernel_sh_test(
     name = "package_test",
     size = "medium",
     srcs = ["//tools/package:package_test.sh"],
     args = ["$(rootpath :package)"],
     data = [
         ":package",
-        HOST_INSTRUCTION_SET,
     ],
 )
 

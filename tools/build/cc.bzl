@@ -1,6 +1,7 @@
 """The C++ rules with this project's compiler flags."""
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+load("//tools/workers:workers.bzl", "on_worker")
 
 _WARNINGS = [
     "-Wall",
@@ -18,8 +19,10 @@ TEST_COPTS = ["-O0"]
 # waiting thread would spin on.
 TEST_ENV = {"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}
 
-# See third_party/host/instruction_set.bzl.
-HOST_INSTRUCTION_SET = Label("@netparity_host//:instruction_set.txt")
+def kernel_cc_test(name, deps = [], env = {}, instruction_set = None, **kwargs):
+    """A cc_test whose result depends on the processor."""
+    kwargs["env"] = TEST_ENV | env
+    cc_test(name = name, deps = deps + [Label("//tools/workers:guard")], **on_worker(instruction_set, kwargs))
 
 def np_library(name, copts = [], **kwargs):
     cc_library(name = name, copts = _WARNINGS + copts, **kwargs)
@@ -38,10 +41,10 @@ def np_test(name, deps = [], data = [], size = "small", runs_kernels = False, **
       runs_kernels: whether the result depends on the processor.
       **kwargs: passed to cc_test.
     """
-    cc_test(
+    (kernel_cc_test if runs_kernels else cc_test)(
         name = name,
         copts = _WARNINGS + TEST_COPTS,
-        data = data + ([HOST_INSTRUCTION_SET] if runs_kernels else []),
+        data = data,
         env = TEST_ENV,
         size = size,
         deps = deps + [Label("//graph/testing:main"), Label("@netparity_cc//:gtest")],

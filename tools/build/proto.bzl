@@ -26,7 +26,7 @@ def np_proto_library(name, src, stem, visibility = None):
             "/".join([".."] * len(native.package_name().split("/"))),
             path,
         ),
-        tools = [protoc],
+        tools = [protoc, Label("@netparity_cc//:protoc_libraries")],
     )
     cc_library(
         name = name,

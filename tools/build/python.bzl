@@ -1,6 +1,7 @@
 """Python programs and tests, in pinned environments."""
 
-load(":cc.bzl", "HOST_INSTRUCTION_SET", "TEST_ENV")
+load(":cc.bzl", "TEST_ENV")
+load(":shell.bzl", "kernel_sh_test", "sh_binary")
 
 # With PyTorch and the peer runtimes.
 _PYTHON = Label("@netparity_python//:env/bin/python3.11")
@@ -17,7 +18,7 @@ def np_python_program(name, module, srcs, data = [], args = [], python = _PYTHON
       args: its first arguments.
       python: the interpreter.
     """
-    native.sh_binary(
+    sh_binary(
         name = name,
         srcs = [Label("//tools/build:python.sh")],
         args = ["$(rootpath {})".format(python), "-m", module] + args,
@@ -36,13 +37,15 @@ def np_pytest(name, src, data = [], env = {}, needs_torch = False):
       needs_torch: if so, it is manual.
     """
     python = _PYTHON if needs_torch else _PYTEST
-    lock = Label("//third_party/conda:{}.lock".format("python" if needs_torch else "pytest"))
-    native.sh_test(
+
+    # With PyTorch it is too large to send to a worker, so its lock stands for it.
+    environment = Label("//third_party/conda:python.lock" if needs_torch else "@netparity_pytest//:files")
+    kernel_sh_test(
         name = name,
         size = "large",
         srcs = [Label("//tools/build:python.sh")],
         args = ["$(rootpath {})".format(python), "-m", "pytest", "-p", "no:cacheprovider", "--import-mode=importlib", "$(rootpath {})".format(src)],
-        data = data + [src, python, lock, HOST_INSTRUCTION_SET],
+        data = data + [src, python, environment],
         env = TEST_ENV | env,
-        tags = ["manual"] if needs_torch else [],
+        tags = ["manual", "no-remote-exec"] if needs_torch else [],
     )

@@ -1,5 +1,7 @@
 """A test of the build graph."""
 
+load("//tools/build:shell.bzl", "sh_test")
+
 def independence_test(name, subject, forbidden, found_in):
     """Fails if a target depends on certain others, however indirectly.
 
@@ -17,7 +19,7 @@ def independence_test(name, subject, forbidden, found_in):
             expression = "deps({})".format(target),
             scope = [target],
         )
-    native.sh_test(
+    sh_test(
         name = name,
         size = "small",
         srcs = ["independence_test.sh"],

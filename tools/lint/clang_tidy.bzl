@@ -39,6 +39,8 @@ def _clang_tidy_impl(target, ctx):
             command = 'stamp=$1; shift; "$@" >"$stamp" 2>&1 || { cat "$stamp"; exit 1; }',
             arguments = [stamp.path, ctx.file._clang_tidy.path, "--quiet", source.path, "--"] +
                         _compiler_flags(context, ctx.rule.attr.copts),
+            # Its own libraries are not declared.
+            execution_requirements = {"no-remote-exec": ""},
             mnemonic = "ClangTidy",
             progress_message = "Linting " + source.short_path,
         )

@@ -2,6 +2,8 @@
 # The archive, unpacked in an odd place and run with an empty environment.
 set -euxo pipefail
 
+"$NETPARITY_CHECK_WORKER"
+
 place="$TEST_TMPDIR/un packed"
 mkdir "$place"
 tar -xzf "$1" -C "$place"

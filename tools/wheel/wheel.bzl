@@ -17,7 +17,7 @@ def _tools(*sources):
         "_launcher": attr.label(default = "//tools/build:python.sh", allow_single_file = True),
         "_python": attr.label(default = _PYTHON, allow_single_file = True),
         "_tools": attr.label_list(
-            default = list(sources) + ["//third_party/conda:wheel.lock"],
+            default = list(sources) + [Label("@netparity_wheel//:files")],
             allow_files = True,
         ),
     }

@@ -1,0 +1,2 @@
+// The guard has run by now.
+int main() { return 0; }

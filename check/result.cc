@@ -29,6 +29,12 @@ std::string_view format_as(DecoderTrial::Outcome outcome) {
   return kNames.at(static_cast<size_t>(outcome));
 }
 
+std::string_view format_as(Symptom symptom) {
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"values", "declaration", "refusal", "crash"});
+  return kNames.at(static_cast<size_t>(symptom));
+}
+
 std::string format_as(const Blame& blame) {
   if (blame.submodule)
     return fmt::format("{} in {} at {}", blame.culprit,

@@ -72,6 +72,19 @@ enum class Culprit : std::uint8_t {
 };
 std::string_view format_as(Culprit culprit);
 
+// How a fault shows.
+enum class Symptom : std::uint8_t {
+  // An output has wrong values, or a wrong shape.
+  kValues,
+  // The candidate's inputs or outputs are not declared as they should be.
+  kDeclaration,
+  // The candidate cannot run on inputs that the model takes.
+  kRefusal,
+  // A backend or a command failed. That is an error, and so no blame has it.
+  kCrash,
+};
+std::string_view format_as(Symptom symptom);
+
 struct Blame {
   Culprit culprit;
   // Of the pass or the kernel.
@@ -86,6 +99,7 @@ struct Blame {
   std::optional<std::string> submodule;
   // And in its source: "model.py:12". It may be empty.
   std::string line;
+  Symptom symptom = Symptom::kValues;
 };
 // "pass FuseConvBN at conv1, bn1"
 std::string format_as(const Blame& blame);

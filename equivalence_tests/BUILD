@@ -174,13 +174,18 @@ np_library(
 backend_test(
     name = "kernel_test",
     size = "medium",
-    srcs = ["kernel_test.cc"],
+    srcs = [
+        "join_test.cc",
+        "kernel_test.cc",
+    ],
     backends = [
         "onednn",
         "onednn_avx2",
     ],
     deps = [
         ":layers",
+        "//check",
+        "//check/questions",
         "//graph:text",
     ],
 )

@@ -75,6 +75,19 @@ TEST_P(KernelTest, Depthwise) {
   ForAll(120, [] { ExpectRight("depthwise", PickDepthwiseConv(GetParam())); });
 }
 
+TEST_P(KernelTest, MaxPool) {
+  ForAll(60, [] {
+    GraphPicker p(GetParam());
+    const Ints kernel = PickInts(2, 2, 4);
+    const Window window = {.strides = PickInts(2, 1, 3),
+                           .pads_begin = PickInts(2, 0, 1),
+                           .pads_end = PickInts(2, 0, 1)};
+    const Value x =
+        p.Activation({Pick(1, 3), PickOf<int64_t>({16, 17, 40, 96}), Pick(4, 20), Pick(4, 20)});
+    ExpectRight("max_pool", p.Finish({p.b().Emit(Pool{PoolKind::kMax, kernel, window}, {x})}));
+  });
+}
+
 TEST_P(KernelTest, SparseRow) {
   ForAll(60, [] { ExpectRight("sparse_row", PickProduct(GetParam(), 1)); });
 }
@@ -189,7 +202,9 @@ TEST_F(RuleTest, WeighsMultiplicationsAgainstWeights) {
   EXPECT_EQ(conv("16,512,9,9", "512,512,3,3"), "winograd_4x4");
   EXPECT_EQ(conv("1,64,31,31", "192,64,5,5"), "winograd_2x2");
   EXPECT_EQ(conv("1,3,230,230", "64,3,7,7", "{strides=[2,2]}"), "direct");
-  EXPECT_EQ(conv("1,64,58,58", "64,64,3,3", "{dilations=[2,2]}"), "onednn");
+  EXPECT_EQ(conv("1,64,58,58", "64,64,3,3", "{dilations=[2,2]}"), "winograd_4x4");
+  EXPECT_EQ(conv("1,64,58,58", "64,64,3,3", "{dilations=[2,1]}"), "onednn");
+  EXPECT_EQ(conv("1,128,58,58", "128,4,3,3", "{groups=32}"), "winograd_4x4");
   EXPECT_EQ(conv("1,64,58,58", "64,1,3,3", "{groups=64}"), "depthwise");
   const auto row = [](const char* activation) {
     return FirstChoice(fmt::format(
@@ -261,6 +276,17 @@ TEST_F(PrecisionTest, GeluErrsByAFewRoundingsOfItsInput) {
   for (int64_t i = 0; i < y.size(); ++i)
     ASSERT_NEAR(y.At(i), x[i] * std::erfc(-x[i] / std::numbers::sqrt2) / 2, 4e-7 * std::abs(x[i]))
         << x[i];
+}
+
+TEST_F(PrecisionTest, SiluErrsByAFewRoundings) {
+  std::vector<float> x;
+  for (int i = -80000; i <= 80000; i += 7) x.push_back(static_cast<float>(i) / 1000);
+  const Tensor y = Activated("silu", x);
+  for (int64_t i = 0; i < y.size(); ++i) {
+    const double expected = x[i] / (1 + std::exp(-static_cast<double>(x[i])));
+    // Rounding the input by one place would move the result by |x| places.
+    ASSERT_NEAR(y.At(i), expected, (4e-7 + (1e-7 * std::abs(x[i]))) * std::abs(expected)) << x[i];
+  }
 }
 
 TEST_F(PrecisionTest, TanhErrsByAFewRoundingsAtEveryMagnitude) {

@@ -29,8 +29,9 @@ Example Finish(GraphPicker& p, Layer op, Values inputs, bool may_sum = true) {
   }
   using enum UnaryKind;
   if (PickBool())
-    op.post_ops.steps.emplace_back(
-        Unary{PickOf({kRelu, kClip, kGelu, kHardSwish, kSilu, kTanh}), -0.5, 1});
+    op.post_ops.steps.emplace_back(Unary{PickOf({kRelu, kClip, kGelu, kHardSwish, kSilu, kTanh,
+                                                 kGeluTanh, kLeakyRelu, kHardSigmoid}),
+                                         -0.5, 1});
   if (!std::is_same_v<Layer, Conv> && PickBool()) {
     inputs.push_back(p.Parameter(p.b().Emit(op, inputs).shape()));
     op.post_ops.steps.emplace_back(Binary{BinaryKind::kMul});
@@ -61,10 +62,16 @@ Example PickDenseConv(bool non_finite) {
 Example PickWinogradConv(bool non_finite, int64_t kernel) {
   GraphPicker p(non_finite);
   const int64_t in = PickOf<int64_t>({16, 48, 64, 176});
-  const int64_t out = PickOf<int64_t>({16, 48, 64, 80, 144});
-  return Finish(p, Conv{{.pads_begin = PickInts(2, 0, 3), .pads_end = PickInts(2, 0, 3)}},
-                {p.Activation({Pick(1, 3), in, Pick(5, 24), Pick(5, 24)}),
-                 Weights(p, {out, in, kernel, kernel}, in * kernel * kernel)});
+  const int64_t depth = PickOf<int64_t>({in, in, in, 2, 4, 8, 16, in / 2});
+  const int64_t out = depth < in ? in : PickOf<int64_t>({16, 48, 64, 80, 144});
+  const int64_t dilation = PickOf<int64_t>({1, 1, 1, 2, 3});
+  const Window window = {.dilations = {dilation, dilation},
+                         .pads_begin = PickInts(2, 0, 3),
+                         .pads_end = PickInts(2, 0, 3)};
+  const int64_t reach = (dilation * (kernel - 1)) + 1;
+  return Finish(p, Conv{.window = window, .groups = in / depth},
+                {p.Activation({Pick(1, 3), in, reach + Pick(0, 20), reach + Pick(0, 20)}),
+                 Weights(p, {out, depth, kernel, kernel}, depth * kernel * kernel)});
 }
 
 Example PickDepthwiseConv(bool non_finite) {

@@ -1,4 +1,4 @@
-load("//tools/build:cc.bzl", "np_library")
+load("//tools/build:cc.bzl", "np_embedded_text", "np_library")
 
 # Tested through the command, in //tools/tests.
 package(default_visibility = ["//:above_jobs"])
@@ -10,6 +10,7 @@ np_library(
     implementation_deps = ["//check/exports:original"],
     deps = [
         "//check:result",
+        "//check/candidates:external_optimizer",
         "//check/candidates:external_runtime",
         "//check/search/inputs:assumptions",
         "//models:load",
@@ -103,6 +104,7 @@ np_library(
     implementation_deps = [
         ":decoders",
         ":onnx_copy",
+        ":optimizer",
         "//check/candidates",
         "//check/candidates:shown_codes",
         "//check/copies:loss_meter",
@@ -113,6 +115,7 @@ np_library(
         "//check/search:budget",
         "//check/search:declarations",
         "//check/search/inputs:ordinary",
+        "//check/search/judge:noise",
         "//formats/onnx:more_outputs",
     ],
     deps = [
@@ -130,10 +133,12 @@ np_library(
         ":destinations",
         ":judge",
         ":onnx_copy",
+        ":trial",
         "//check/candidates",
         "//check/search",
         "//formats/onnx:export",
     ],
+    textual_hdrs = [":show"],
     deps = [
         ":job",
         "//check/reduce",
@@ -213,5 +218,37 @@ np_library(
         ":job",
         "//check/decoders:rules",
         "//check/search",
+    ],
+)
+
+np_embedded_text(
+    name = "show",
+    src = "show.py",
+)
+
+np_library(
+    name = "optimizer",
+    srcs = ["optimizer.cc"],
+    hdrs = ["optimizer.h"],
+    implementation_deps = [
+        ":onnx_copy",
+        "//formats/onnx:text_forms",
+    ],
+    deps = [":request"],
+)
+
+np_library(
+    name = "trial",
+    srcs = ["trial.cc"],
+    hdrs = ["trial.h"],
+    implementation_deps = [
+        ":judge",
+        ":onnx_copy",
+        ":optimizer",
+        "//check/reduce:minimize",
+    ],
+    deps = [
+        ":request",
+        "//check/reduce",
     ],
 )

@@ -1,5 +1,6 @@
 #include "jobs/cases.h"
 
+#include <absl/strings/str_split.h>
 #include <fmt/ranges.h>
 
 #include <filesystem>
@@ -18,6 +19,7 @@
 #include "jobs/destinations.h"
 #include "jobs/judge.h"
 #include "jobs/onnx_copy.h"
+#include "jobs/trial.h"
 #include "models/candidate.h"
 #include "models/load.h"
 
@@ -39,6 +41,26 @@ std::string CaseCommand(const Request& request, const fs::path& folder, bool has
   for (const std::string& word : request.case_flags) words.push_back(ShellQuoted(word));
   add("--seed", request.inputs.seed);
   return fmt::format("{}", fmt::join(words, " "));
+}
+
+// What shows the fault with the other tool alone. If the command runs a Python script, the case
+// gets a copy of that, since whoever reads a report does not have ours.
+void AddScript(const std::string& command, const fs::path& folder) {
+  constexpr std::string_view kScript =
+#include "jobs/show.py.inc"
+      ;
+  const std::vector<std::string> words = absl::StrSplit(command, ' ');
+  std::string portable = command;
+  for (auto word = words.end(); word != words.begin();) {
+    --word;
+    std::error_code error;
+    if (!word->ends_with(".py") || !fs::is_regular_file(*word, error)) continue;
+    WriteFile(folder / "tool.py", ReadFile(*word));
+    portable = fmt::format("python3 tool.py {}", fmt::join(word + 1, words.end(), " "));
+    break;
+  }
+  WriteFile(folder / "command.txt", portable + "\n");
+  WriteFile(folder / "show.py", kScript);
 }
 
 std::optional<Reduction> ReducePair(const Job& job, const CheckOptions& options,
@@ -115,6 +137,15 @@ bool MoveToWitness(Job& job) {
   return true;
 }
 
+std::optional<Reduction> SearchAndReduce(Job& job, const fs::path& scratch) {
+  // An accepted finding may show on ordinary inputs too.
+  const bool tries_ordinary = !job.refusal && job.sources->assumptions.accepted.empty();
+  std::optional<Reduction> reduction = tries_ordinary ? ReduceInto(job, scratch) : std::nullopt;
+  if (!reduction && (job.request.search_effort > 0 || !tries_ordinary) && MoveToWitness(job))
+    reduction = ReduceInto(job, scratch);
+  return reduction;
+}
+
 }  // namespace
 
 std::optional<Reduction> ReduceInto(const Job& job, const fs::path& scratch) {
@@ -127,13 +158,20 @@ void SaveCase(const Request& request, const Reduction& reduction, const fs::path
               const fs::path& folder) {
   WriteFolder(folder, [&](const fs::path& staging) {
     fs::copy(scratch, staging);
-    CompleteCase(staging, reduction.inputs, reduction.failure,
+    Failure failure = reduction.failure;
+    if (!reduction.passes.empty())
+      failure.reasons.push_back(
+          fmt::format("it is right without {}", fmt::join(reduction.passes, ", ")));
+    CompleteCase(staging, reduction.inputs, failure,
                  CaseCommand(request, folder, !reduction.inputs.empty()));
+    if (request.optimizer() != nullptr || request.other_runtime() != nullptr)
+      AddScript(request.candidate_name().value(), staging);
   });
 }
 
 ReducedJob ReduceToCase(const Request& request, const fs::path& folder) {
-  for (const char* name : {"model.onnx", "candidate.onnx", "inputs", "expected", "README.txt"}) {
+  for (const char* name : {"model.onnx", "candidate.onnx", "inputs", "expected", "README.txt",
+                           "show.py", "tool.py", "command.txt"}) {
     std::error_code error;
     RequireSparesSources(request, "-o", folder / name);
     Require(IsCase(folder) || !fs::exists(folder / name, error),
@@ -141,14 +179,17 @@ ReducedJob ReduceToCase(const Request& request, const fs::path& folder) {
             (folder / name).string());
   }
   RequireAnyModelRuns(request, "reduce");
-  Job job = LoadJob(request);
+  Request loaded = request;
+  if (request.optimizer() != nullptr) loaded.candidate = OwnRewrite();
+  Job job = LoadJob(loaded);
   const TemporaryFolder scratch;
-  // An accepted finding may show on ordinary inputs too.
-  const bool tries_ordinary = !job.refusal && job.sources->assumptions.accepted.empty();
-  std::optional<Reduction> reduction =
-      tries_ordinary ? ReduceInto(job, scratch.path()) : std::nullopt;
-  if (!reduction && (request.search_effort > 0 || !tries_ordinary) && MoveToWitness(job))
-    reduction = ReduceInto(job, scratch.path());
+  std::optional<Reduction> reduction;
+  if (request.optimizer() == nullptr) {
+    reduction = SearchAndReduce(job, scratch.path());
+  } else if (const Trial trial = TryModel(request); trial.failure) {
+    reduction = ReduceTrial(request, trial, scratch.path());
+    job.request = request;
+  }
   if (!reduction)
     FailUnsupported("{}: there is nothing to reduce, for it does not fail{}", job.name,
                     OnnxFileOf(job.name) ? "" : " once saved as ONNX");

@@ -10,6 +10,7 @@
 #include "check/candidates/candidates.h"
 #include "check/candidates/shown_codes.h"
 #include "check/reduce/reduce.h"
+#include "check/search/judge/noise.h"
 #include "formats/file_names.h"
 #include "formats/onnx/import.h"
 #include "formats/onnx/more_outputs.h"
@@ -35,12 +36,49 @@ NamedTensors WithoutNan(NamedTensors tensors) {
 // ONNX does not say what these operators make of NaN, and runtimes document ways of their own.
 bool IsWayWithNan(const Reduction& reduction, const std::filesystem::path& file,
                   const FileCheck& check) {
-  constexpr auto kChoosers =
-      std::to_array<std::string_view>({"ArgMax", "Clip", "GlobalMaxPool", "Max", "MaxPool", "Min",
-                                       "ReduceMax", "ReduceMin", "Relu"});
+  constexpr auto kChoosers = std::to_array<std::string_view>(
+      {"ArgMax", "ArgMin", "Clip", "GlobalMaxPool", "Hardmax", "Max", "MaxPool", "Min", "ReduceMax",
+       "ReduceMin", "Relu", "TopK"});
   const NamedTensors finite = WithoutNan(reduction.inputs);
   return finite != reduction.inputs && std::ranges::includes(kChoosers, reduction.operators) &&
          !FailureOf([&] { return check(onnx::ImportModel(file, {.input_values = finite}), file); });
+}
+
+// The graph no longer shows the nodes that were computed as the file was read.
+double LargestFoldedTerm(const Trace& trace) {
+  double largest = 0;
+  for (const TracedNode& node : trace) {
+    for (const TracedValue& input : node.inputs) {
+      if (node.is_folded() && input.constant)
+        largest = std::max(largest, LargestValue(*input.constant));
+    }
+  }
+  return largest;
+}
+
+// A few sums whose terms cancel say too little of how far rounding can move them.
+bool IsLostInRounding(const Job& job, const NamedTensors& inputs, const std::string& output,
+                      const Tensor& got) {
+  const Graph& model = job.model.graph;
+  constexpr int64_t kFew = 64;
+  constexpr int kSamples = 8;
+  if (got.size() > kFew || !IsFloat(got.dtype()) ||
+      got.type() != model.FindOutput(output).value().type())
+    return false;
+  const Tensor exact = search::ExactOutputs(model, inputs).at(output);
+  if (model.FindOutput(output).value().is_constant())
+    return CompareWithin(got, exact,
+                         kFew * UnitRoundoff(got.dtype()) * LargestFoldedTerm(job.model_trace))
+        .agrees();
+  std::vector<bool> is_reached(got.size());
+  for (int sample = 0; sample < kSamples; ++sample) {
+    const NamedTensors noisy = search::NoisyOutputs(model, inputs, {.sample = sample});
+    for (int64_t i = 0; noisy.contains(output) && i < got.size(); ++i) {
+      if (std::abs(got.At(i) - exact.At(i)) <= std::abs(noisy.at(output).At(i) - exact.At(i)))
+        is_reached[i] = true;
+    }
+  }
+  return std::ranges::count(is_reached, false) == 0;
 }
 
 // The model's outputs, if each node that may do so rounds each block of its input to int8.
@@ -89,6 +127,7 @@ class Command {
   CheckResult Check(const CheckOptions& options) const {
     CheckResult result = {.verdict = Verdict::kInconclusive};
     std::vector<NamedTensors> sets = copy_.InputSets(options.inputs);
+    sets.resize(std::min<size_t>(sets.size(), options.most_runs));
     std::vector<std::string> notes;
     for (size_t run = 0; run < sets.size() && !result.blame; ++run) {
       CheckOptions on_these = options;
@@ -126,8 +165,19 @@ class Command {
   CheckResult CheckOutputs(const NamedTensors& inputs, const CheckOptions& options,
                            std::vector<std::string>& notes) const {
     const Model& model = job_->model;
-    const Runner runner = [got = Run(inputs)](const NamedTensors& /*same*/) { return got; };
+    const NamedTensors got = Run(inputs);
+    const Runner runner = [&](const NamedTensors& /*same*/) { return NamedTensors(got); };
     CheckResult exact = CheckRunner(model.graph, runner, options);
+    const auto is_excused = [&](const OutputResult& output) {
+      return output.comparison.agrees() ||
+             (got.contains(output.name) &&
+              IsLostInRounding(*job_, inputs, output.name, got.at(output.name)));
+    };
+    if (exact.blame && !options.tolerance && std::ranges::all_of(exact.outputs, is_excused)) {
+      exact.doubts.push_back(fmt::format("rounding decides the value of {}; try other inputs",
+                                         exact.blame->site.value));
+      exact.blame.reset();
+    }
     if (!exact.blame || model.may_round.empty()) return exact;
     CheckResult loose = {.runs = 1};
     loose.blame =

@@ -32,6 +32,14 @@ struct FuzzTally {
     std::optional<std::string> unreduced_because;
     // How many later graphs failed for the same cause.
     int repeats = 0;
+
+    // The rest is for hunts. The first is the command, or the backend.
+    std::string tool;
+    std::vector<std::string> passes;
+    // What it has in common with failures in other operators, if anything.
+    std::string trait;
+    // By the user, so that it does not count for the exit status.
+    bool is_known = false;
   };
 
   int equivalent = 0;

@@ -38,6 +38,8 @@ CompileOptions Tuned(const Job& job, const Graph& graph, const NamedTensors& inp
 void ImportCandidate(Job& job, Task task, bool was_read = false, const PathWish& wish = {}) {
   const CandidateSource& source = job.sources->candidate.value();
   const std::string name = job.request.candidate_name().value();
+  // What an optimiser has written is no fault of the user's.
+  was_read |= job.request.other_model()->optimizer.has_value();
   const bool is_searched =
       job.request.search_effort > 0 && (was_read || !source.interface().outputs.empty());
   const std::optional<DecoderPair>& decoders = job.sources->decoder_pair;

@@ -19,6 +19,7 @@
 #include "jobs/command_contest.h"
 #include "jobs/decoders.h"
 #include "jobs/losses.h"
+#include "jobs/optimizer.h"
 
 namespace netparity::jobs {
 namespace {
@@ -270,7 +271,7 @@ CheckResult Judge(Job& job, const JudgeOptions& how) {
 }
 
 CheckedJob CheckThenTime(const Request& request, double seconds, bool profile) {
-  CheckedJob checked = {LoadJob(request)};
+  CheckedJob checked = {LoadJob(WithOptimizerRun(request))};
   checked.result = Judge(checked.job);
   if (checked.result.blame || request.candidate_name()) return checked;
   // What decides a path is part of the work, and the job's own plan lacks it.

@@ -28,7 +28,10 @@ bool HasShortNames(const Model& model) {
 }  // namespace
 
 OnnxCopy::OnnxCopy(const Job& job) : model_(&job.model.graph) {
-  const size_t input_count = model_->inputs().size();
+  const size_t input_count =
+      model_->inputs().size() -
+      (job.model.draws.empty() ? 0
+                               : std::ranges::count(model_->inputs(), kRandomSeed, &Value::name));
   const std::optional<std::filesystem::path> own =
       job.request.model.empty() ? std::nullopt : OnnxFileOf(job.request.model);
   // An initializer that was named as an input is none in the file.

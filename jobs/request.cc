@@ -8,7 +8,9 @@
 namespace netparity::jobs {
 
 std::optional<std::string> Request::candidate_name() const {
-  if (const OtherModel* other = other_model()) return other->name;
+  if (const OtherModel* other = other_model())
+    return other->optimizer ? other->optimizer->command : other->name;
+  if (const ExternalOptimizer* tool = optimizer()) return tool->command;
   if (const ExternalRuntime* runtime = other_runtime()) return runtime->command;
   if (const ExportedFrom* source = exported_from()) return source->original->description().name;
   return std::nullopt;
@@ -22,11 +24,18 @@ void RequireConsistent(const Request& request) {
   }
   if (request.compile.kernels.arithmetic == Arithmetic::kBf16 && request.candidate_name())
     FailUnsupported("--precision bf16 is for our own rewrite, not for a candidate");
-  if (const OtherModel* other = request.other_model()) {
+  if (request.other_model() != nullptr || request.optimizer() != nullptr) {
     Require(!request.live_weights,
             "--weights live would change the model but not {}; save the live model with `rewrite "
             "--weights live` and optimise that",
-            other->name);
+            request.optimizer() != nullptr ? "its file" : request.other_model()->name);
+  }
+  if (const ExternalOptimizer* optimizer = request.optimizer()) {
+    for (const char* placeholder : {"{model}", "{optimized}"}) {
+      Require(optimizer->command.find(placeholder) != std::string::npos,
+              "--optimizer-cmd must say where {} goes, as in 'optimize.py {{model}} {{optimized}}'",
+              placeholder);
+    }
   }
   if (const ExternalRuntime* runtime = request.other_runtime()) {
     Require(runtime->command.find("{outputs}") != std::string::npos,

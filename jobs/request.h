@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "check/candidates/external_optimizer.h"
 #include "check/candidates/external_runtime.h"
 #include "check/result.h"
 #include "check/search/inputs/assumptions.h"
@@ -18,7 +19,8 @@
 
 namespace netparity {
 class Original;
-}
+class TemporaryFolder;
+}  // namespace netparity
 
 namespace netparity::jobs {
 
@@ -26,13 +28,17 @@ struct OwnRewrite {};
 struct OtherModel {
   // As CandidateSource takes it.
   std::string name;
+  // If an optimiser has just written it: that, and the folder that the file lies in.
+  std::optional<ExternalOptimizer> optimizer;
+  std::shared_ptr<const TemporaryFolder> folder;
 };
 // The model is then the one that is judged.
 struct ExportedFrom {
   std::shared_ptr<const Original> original;
 };
-// What the model is compared with.
-using Candidate = std::variant<OwnRewrite, OtherModel, ExternalRuntime, ExportedFrom>;
+// What the model is compared with. LoadJob takes no optimiser, only what WithOptimizerRun gives.
+using Candidate =
+    std::variant<OwnRewrite, OtherModel, ExternalRuntime, ExternalOptimizer, ExportedFrom>;
 
 struct Request {
   // As LoadModel takes it.
@@ -74,6 +80,7 @@ struct Request {
   // Each is null for any other kind of candidate.
   const OtherModel* other_model() const { return std::get_if<OtherModel>(&candidate); }
   const ExternalRuntime* other_runtime() const { return std::get_if<ExternalRuntime>(&candidate); }
+  const ExternalOptimizer* optimizer() const { return std::get_if<ExternalOptimizer>(&candidate); }
   const ExportedFrom* exported_from() const { return std::get_if<ExportedFrom>(&candidate); }
   // The other model, the command or the module, as the user named it.
   std::optional<std::string> candidate_name() const;

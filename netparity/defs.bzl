@@ -3,6 +3,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 load("//tools/build:cc.bzl", "TEST_ENV", "kernel_cc_test")
 load("//tools/build:shell.bzl", "kernel_sh_test")
+load("//tools/runners:tools.bzl", "TOOLS")
 
 _BACKENDS = {
     "libtorch": [],
@@ -34,18 +35,20 @@ def netparity_binary(name, backends = _BACKENDS.keys(), plugins = [], testonly =
     deps = _link(name, backends, plugins, testonly = testonly, tags = tags)
     cc_binary(name = name, deps = deps + [Label("//netparity:internal_command")], testonly = testonly, tags = tags, **kwargs)
 
-def _test_for_each_backend(name, args, data, backends, plugins, instruction_sets = [], tags = [], env = {}, **kwargs):
+def _test_for_each_backend(name, args, data, backends, plugins, binaries_of = None, instruction_sets = [], tags = [], env = {}, **kwargs):
     if not backends:
         fail("{}: name at least one backend".format(name))
     for backend in backends:
         test = "{}_{}".format(name, backend)
-        netparity_binary(name = test + "_command", backends = [backend], plugins = plugins, testonly = True, tags = ["manual"])
+        command = "{}_{}_command".format(binaries_of or name, backend)
+        if not binaries_of:
+            netparity_binary(name = command, backends = [backend], plugins = plugins, testonly = True, tags = ["manual"])
         for instruction_set in [None] + instruction_sets:
             kernel_sh_test(
                 name = test + ("_on_" + instruction_set if instruction_set else ""),
                 srcs = [Label("//netparity:run_test.sh")],
-                args = ["$(rootpath {}_command)".format(test)] + args + ["--backend", backend],
-                data = depset(data).to_list() + [test + "_command"],
+                args = ["$(rootpath {})".format(command)] + args + ["--backend", backend],
+                data = depset(data).to_list() + [command],
                 env = TEST_ENV | env,
                 instruction_set = instruction_set,
                 tags = tags + [backend],
@@ -65,7 +68,30 @@ def _test_for_each_backend(name, args, data, backends, plugins, instruction_sets
         visibility = kwargs.get("visibility"),
     )
 
-def netparity_test(name, model, backends = ["onednn"], candidate = None, init = None, inputs = None, data = [], plugins = [], args = [], assumptions = None, **kwargs):
+def _command(name, optimizer_cmd, tool):
+    """Gives the flags and the files for another optimiser or runtime."""
+    if optimizer_cmd and tool:
+        fail("{}: give either optimizer_cmd or tool".format(name))
+    if optimizer_cmd:
+        return ["--optimizer-cmd", "'{}'".format(optimizer_cmd.replace("'", "'\\''"))], []
+    if not tool:
+        return [], []
+    if tool not in TOOLS:
+        fail("{}: there is no tool {}; there are {}".format(name, tool, ", ".join(TOOLS)))
+    files = [
+        Label("//tools/runners:pinned.sh"),
+        Label("@netparity_pytest//:env/bin/python3.11"),
+        Label("@netparity_optimizers//:requirements.txt"),
+        Label("//tools/runners:warm.py"),
+        Label("//tools/runners:{}.py".format(tool)),
+    ]
+    line = " ".join(["$(rootpath {})".format(file) for file in files])
+    files += [Label("@netparity_pytest//:files"), Label("@netparity_optimizers//:files")]
+    if tool.startswith("run_"):
+        return ["--candidate-cmd", "'%s {model} {inputs} {outputs}'" % line], files
+    return ["--optimizer-cmd", "'%s {model} {optimized}'" % line], files
+
+def netparity_test(name, model, backends = ["onednn"], candidate = None, init = None, inputs = None, data = [], plugins = [], args = [], assumptions = None, optimizer_cmd = None, tool = None, **kwargs):
     """`netparity check`, as the tests <name>_<backend>, each tagged with its backend, and the suite <name>.
 
     Args:
@@ -79,21 +105,63 @@ def netparity_test(name, model, backends = ["onednn"], candidate = None, init = 
       plugins: netparity_plugin targets.
       args: more flags.
       assumptions: a file of assumptions and accepted findings.
+      optimizer_cmd: another optimiser, to check in place of the rewrite.
+      tool: a script of ours that runs another optimiser or runtime, at the version that we pin.
       **kwargs: passed to each test.
     """
     if (kwargs.get("shard_count") or 1) > 1:
         fail("{}: one check cannot be split, so leave shard_count out".format(name))
-    words = ["check"]
-    files = []
+    words, files = _command(name, optimizer_cmd, tool)
+    words = ["check"] + words
     for flags, file in [([], model), ([], candidate), (["--init"], init), (["--inputs"], inputs), (["--assumptions"], assumptions)]:
         if file:
             words += flags + ["$(rootpath {})".format(file)]
             files.append(file)
     _test_for_each_backend(name, words + args, files + data, backends, plugins, **kwargs)
 
-def netparity_fuzz_test(name, backends = ["onednn"], plugins = [], count = 1000, args = [], data = [], **kwargs):
-    """`netparity fuzz` on `count` generated graphs, as a test for each backend. Shards split them."""
-    _test_for_each_backend(name, ["fuzz", "--count", str(count)] + args, data, backends, plugins, **kwargs)
+def netparity_models_test(name, models, tags = [], **kwargs):
+    """A netparity_test for each of the files, and the suite <name>. Their logs lie under <name>/.
+
+    Args:
+      name: the suite's name.
+      models: the files.
+      tags: for each test.
+      **kwargs: passed to each netparity_test.
+    """
+    if not models:
+        fail("{}: name at least one model".format(name))
+    tests = ["{}/{}".format(name, str(model).lstrip("@/:").replace("//", "/").replace(":", "/")) for model in models]
+    for test, model in zip(tests, models):
+        netparity_test(name = test, model = model, tags = tags, binaries_of = None if test == tests[0] else tests[0], **kwargs)
+    native.test_suite(
+        name = name,
+        tests = ["{}_{}".format(test, backend) for test in tests for backend in kwargs.get("backends", ["onednn"])],
+        tags = ["manual"] if "manual" in tags else [],
+        visibility = kwargs.get("visibility"),
+    )
+
+def netparity_fuzz_test(name, backends = ["onednn"], plugins = [], count = 1000, args = [], data = [], optimizer_cmd = None, tool = None, known = [], fails_on_findings = True, env = {}, **kwargs):
+    """`netparity fuzz` on `count` generated graphs, as a test for each backend. Shards split them.
+
+    Args:
+      name: the suite's name.
+      backends: ours, or those of the plugins.
+      plugins: netparity_plugin targets.
+      count: how many graphs.
+      args: more flags.
+      data: more files, such as the optimiser.
+      optimizer_cmd: another optimiser, which makes it a hunt.
+      tool: a script of ours that runs another optimiser or runtime, which does too.
+      known: the hunt.json files of earlier hunts, whose findings do not count.
+      fails_on_findings: if not, a shard passes once it is done, and so is cached with its findings.
+      env: more of the environment.
+      **kwargs: passed to each test.
+    """
+    words, files = _command(name, optimizer_cmd, tool)
+    for file in known:
+        words += ["--known", "$(rootpath {})".format(file)]
+    env = env | ({} if fails_on_findings else {"NETPARITY_FINDINGS_PASS": "1"})
+    _test_for_each_backend(name, ["fuzz", "--count", str(count)] + words + args, files + known + data, backends, plugins, env = env, **kwargs)
 
 def netparity_cc_test(name, backends = ["onednn"], plugins = [], deps = [], data = [], env = {}, **kwargs):
     """A GoogleTest binary that may include "netparity/testing.h". Its result is keyed by processor."""

@@ -18,4 +18,11 @@ if [[ -n ${TEST_TOTAL_SHARDS:-} ]]; then
   shard=(--shards "$TEST_TOTAL_SHARDS" --shard "$TEST_SHARD_INDEX")
   [[ -z ${TEST_SHARD_STATUS_FILE:-} ]] || touch "$TEST_SHARD_STATUS_FILE"
 fi
-exec "./$1" "${@:2}" "${shard[@]}" --json "$outputs/report.json" --out "$outputs/cases"
+status=0
+"./$1" "${@:2}" "${shard[@]}" --json "$outputs/report.json" --out "$outputs/cases" || status=$?
+# A run that was cut short, or in which the tool never worked, has no equivalent graphs to report.
+if [[ -n ${NETPARITY_FINDINGS_PASS:-} && ($status == 1 || $status == 4) ]] &&
+  grep -q '^  "equivalent": [1-9]' "$outputs/report.json"; then
+  status=0
+fi
+exit "$status"

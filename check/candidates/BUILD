@@ -72,13 +72,32 @@ np_library(
 )
 
 np_library(
+    name = "shell_command",
+    srcs = ["shell_command.cc"],
+    hdrs = ["shell_command.h"],
+    deps = [
+        "//formats:file",
+        "@netparity_cc//:abseil",
+    ],
+)
+
+np_library(
     name = "external_runtime",
     srcs = ["external_runtime.cc"],
     hdrs = ["external_runtime.h"],
     deps = [
-        "//formats:file",
+        ":shell_command",
         "//formats/npy",
-        "@netparity_cc//:abseil",
+    ],
+)
+
+np_library(
+    name = "external_optimizer",
+    srcs = ["external_optimizer.cc"],
+    hdrs = ["external_optimizer.h"],
+    implementation_deps = [
+        ":shell_command",
+        "//formats/onnx",
     ],
 )
 

@@ -122,7 +122,8 @@ std::vector<NodePair> ShapePartings(const Trace& model, const Trace& candidate) 
 Blame BlameRefusal(const Trace& model, const Trace& candidate, const std::string& error) {
   Blame blame = {.culprit = Culprit::kCandidate,
                  .site = {.value = "inputs", .comparison = {INFINITY}},
-                 .detail = "only the candidate refuses these inputs: " + error};
+                 .detail = "only the candidate refuses these inputs: " + error,
+                 .symptom = Symptom::kRefusal};
   if (candidate.empty() || !candidate.back().outputs.empty()) return blame;
   Names nodes;
   if (const std::vector<NodePair> partings = ShapePartings(model, candidate); !partings.empty()) {

@@ -9,6 +9,7 @@ np_library(
         "draft.h",
         "formula_motif.cc",
         "generator.cc",
+        "image_motif.cc",
         "layer_motif.cc",
         "plumbing_motif.cc",
         "quantized_motif.cc",

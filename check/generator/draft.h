@@ -70,6 +70,9 @@ Value QuantizedMotif(Draft& d, Value x);
 // The parts of a language model.
 Value DecoderMotif(Draft& d, Value x);
 
+// Steps that a backend may join, on a new image with enough channels for its vector kernels.
+Value ImageMotif(Draft& d, Value x);
+
 Unary PickActivation(Draft& d);
 
 }  // namespace netparity

@@ -60,9 +60,10 @@ GeneratedGraph GenerateGraph(const Choices& choices) {
   Values ends = {d.NewInput(PickShape(d))};
   for (int64_t motifs = d.Pick(1, 6); motifs > 0; --motifs) {
     try {
-      ends.push_back(d.PickOf<Motif>({LayerMotif, LayerMotif, PlumbingMotif, PlumbingMotif,
-                                      FormulaMotif, ChoiceMotif, LayerMotif, FormulaMotif,
-                                      PlumbingMotif, QuantizedMotif, DecoderMotif})(d, d.Any()));
+      const Motif motif = d.PickOf<Motif>({LayerMotif, LayerMotif, PlumbingMotif, PlumbingMotif,
+                                           FormulaMotif, ChoiceMotif, LayerMotif, FormulaMotif,
+                                           PlumbingMotif, QuantizedMotif, DecoderMotif});
+      ends.push_back((d.OneIn(30) ? ImageMotif : motif)(d, d.Any()));
     } catch (const Error& error) {
       // A kernel larger than its image, say. What the motif did add is dead code, which is welcome.
       if (error.kind() != ErrorKind::kBadInput) throw;

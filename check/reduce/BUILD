@@ -19,7 +19,6 @@ np_library(
     name = "minimize",
     srcs = ["minimize.cc"],
     hdrs = ["minimize.h"],
-    visibility = ["//check:__subpackages__"],
     deps = [],
 )
 

@@ -1,5 +1,7 @@
 #include "check/reduce/excerpts.h"
 
+#include <algorithm>
+#include <map>
 #include <set>
 
 #include "formats/file_names.h"
@@ -14,19 +16,61 @@ namespace netparity::onnx {
 struct Excerpts::Contents {
   // Without its graph.
   wire::ModelProto header;
+  // By name, as the file has them.
+  std::map<std::string, wire::ValueInfoProto> declarations;
+  // Of the inputs that have initializers.
+  NamedTensors defaults;
+  bool has_open_sizes = false;
   std::vector<wire::NodeProto> nodes;
   std::vector<std::string> node_names;
   std::set<std::string> outputs;
   // Of whatever is read or is an output.
   NamedTensors values;
   std::set<std::string> constants;
+
+  bool MayCall(const wire::NodeProto& node) const {
+    return std::ranges::count(header.functions(), node.op_type(), &wire::FunctionProto::name) > 0 ||
+           std::ranges::any_of(node.attribute(), &wire::AttributeProto::has_g);
+  }
+
+  // A fault may need a size to be open, or an inner value to be declared.
+  void Redeclare(wire::GraphProto& graph) const {
+    const auto declared = [&](const std::string& name) {
+      const auto found = declarations.find(name);
+      const bool has_shape =
+          found != declarations.end() && found->second.type().tensor_type().has_shape();
+      return has_shape ? &found->second : nullptr;
+    };
+    for (wire::ValueInfoProto& input : *graph.mutable_input()) {
+      if (const auto* original = declared(input.name())) input = *original;
+    }
+    std::set<std::string> results;
+    for (wire::ValueInfoProto& output : *graph.mutable_output()) {
+      results.insert(output.name());
+      if (const auto* original = declared(output.name())) {
+        output = *original;
+      } else if (has_open_sizes) {
+        for (auto& extent :
+             *output.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim())
+          extent.Clear();
+      }
+    }
+    for (const wire::NodeProto& node : graph.node()) {
+      for (const std::string& name : node.output()) {
+        if (const auto* original = declared(name); original != nullptr && !results.contains(name))
+          *graph.add_value_info() = *original;
+      }
+    }
+  }
 };
 
 Excerpts::Excerpts(const std::filesystem::path& path, const NamedTensors& inputs,
                    const std::vector<std::string>& extra_outputs)
     : contents_(std::make_unique<Contents>()) {
   Contents& contents = *contents_;
-  ImportOptions options = {.input_values = inputs, .extra_outputs = extra_outputs};
+  ImportOptions options = {.input_values = inputs, .extra_outputs = extra_outputs, .fixed_seed = 1};
+  options.input_values.erase(std::string(kRandomSeed));
+  std::vector<std::string> overridable;
   {
     const ModelFile file(path);
     const std::vector<std::string> names = NodeNames(file.graph().node());
@@ -36,6 +80,16 @@ Excerpts::Excerpts(const std::filesystem::path& path, const NamedTensors& inputs
     contents.outputs.insert(extra_outputs.begin(), extra_outputs.end());
     for (const wire::ValueInfoProto& output : file.graph().output())
       contents.outputs.insert(output.name());
+    const wire::GraphProto& graph = file.graph();
+    for (const auto* values : {&graph.input(), &graph.output(), &graph.value_info()}) {
+      for (const wire::ValueInfoProto& value : *values)
+        contents.declarations.emplace(value.name(), value);
+    }
+    for (const wire::TensorProto& tensor : graph.initializer()) {
+      if (file.ir_version() > 3 &&
+          std::ranges::count(graph.input(), tensor.name(), &wire::ValueInfoProto::name) > 0)
+        overridable.push_back(tensor.name());
+    }
     std::set<std::string> read;
     for (const int index : NodeOrder(file.graph().node())) {
       const wire::NodeProto& node = contents.nodes.emplace_back(file.graph().node(index));
@@ -46,9 +100,19 @@ Excerpts::Excerpts(const std::filesystem::path& path, const NamedTensors& inputs
     options.extra_outputs.insert(options.extra_outputs.end(), read.begin(), read.end());
   }
   const Model model = ImportModel(path, options);
+  contents.has_open_sizes = model.is_specialized;
   contents.values = InOuterTypes(model.graph.narrow_types(), Evaluate(model.graph, model.inputs));
   for (const auto& [name, value] : model.graph.outputs()) {
     if (value.is_constant()) contents.constants.insert(name);
+  }
+  size_t overridden = 0;
+  for (const std::string& name : overridable) overridden += options.input_values.erase(name);
+  const Model plain = overridden > 0 ? ImportModel(path, options) : Model();
+  const NamedTensors usual =
+      overridden > 0 ? InOuterTypes(plain.graph.narrow_types(), Evaluate(plain.graph, plain.inputs))
+                     : contents.values;
+  for (const std::string& name : overridable) {
+    if (usual.contains(name)) contents.defaults.emplace(name, usual.at(name));
   }
 }
 
@@ -56,15 +120,24 @@ Excerpts::~Excerpts() = default;
 
 const std::vector<std::string>& Excerpts::node_names() const { return contents_->node_names; }
 
-const std::string& Excerpts::OperatorType(size_t node) const {
-  return contents_->nodes.at(node).op_type();
+std::set<std::string> Excerpts::OperatorTypes(size_t node) const {
+  const wire::NodeProto& call = contents_->nodes.at(node);
+  for (const wire::FunctionProto& function : contents_->header.functions()) {
+    if (function.name() != call.op_type() || function.domain() != call.domain()) continue;
+    std::set<std::string> types;
+    for (const wire::NodeProto& inner : function.node()) types.insert(inner.op_type());
+    return types;
+  }
+  return {call.op_type()};
 }
 
 NamedTensors Excerpts::Save(const std::vector<size_t>& nodes,
                             const std::filesystem::path& path) const {
   const Contents& contents = *contents_;
   Writer writer(StandardOpset(contents.header.opset_import()));
-  writer.ShareOperatorsWith(contents.header);
+  const bool calls = std::ranges::any_of(
+      nodes, [&](size_t index) { return contents.MayCall(contents.nodes[index]); });
+  writer.ShareOperatorsWith(contents.header, calls);
   NamedTensors inputs;
   std::set<std::string> defined = {""};
   std::set<std::string> read;
@@ -76,11 +149,12 @@ NamedTensors Excerpts::Save(const std::vector<size_t>& nodes,
       if (!defined.insert(name).second) continue;
       Require(contents.values.contains(name), "{} is no tensor, so it cannot be an input", name);
       const Tensor& value = contents.values.at(name);
-      if (contents.constants.contains(name)) {
-        writer.AddInitializer(name, value);
-      } else {
-        writer.AddInput(name, (inputs[name] = value).type());
-      }
+      const bool is_constant = contents.constants.contains(name);
+      const bool has_default = contents.defaults.contains(name);
+      if (is_constant || has_default)
+        writer.AddInitializer(name, has_default ? contents.defaults.at(name) : value);
+      if (!is_constant || has_default) writer.AddInput(name, value.type());
+      if (!is_constant) inputs[name] = value;
     }
     defined.insert(node.output().begin(), node.output().end());
   }
@@ -92,6 +166,7 @@ NamedTensors Excerpts::Save(const std::vector<size_t>& nodes,
         writer.AddOutput(name, contents.values.at(name).type());
     }
   }
+  contents.Redeclare(writer.graph());
   writer.ShortenNames();
   std::move(writer).Save(path);
   return WithShortNames(inputs);

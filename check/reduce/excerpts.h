@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,8 @@ class Excerpts {
 
   // As reports name them, in an order in which they can run.
   const std::vector<std::string>& node_names() const;
-  const std::string& OperatorType(size_t node) const;
+  // Its own or, if it calls a function, those in that.
+  std::set<std::string> OperatorTypes(size_t node) const;
 
   // `nodes` are ascending positions in node_names(). What they read from other nodes becomes an
   // initializer if it is constant, and otherwise an input; the values of those are returned. Values

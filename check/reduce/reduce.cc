@@ -61,7 +61,7 @@ std::optional<Failure> FailureOf(const std::function<CheckResult()>& check) {
     const Blame& blame = *result.blame;
     return Failure{blame.culprit == Culprit::kPass ? "pass " + blame.name
                                                    : std::string(format_as(blame.culprit)),
-                   result.reasons, blame.site.nodes};
+                   result.reasons, blame.site.nodes, blame.symptom, blame.site.comparison.worst};
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kInternal) throw;
     const std::string message = error.what();
@@ -92,7 +92,8 @@ std::optional<Reduction> ReduceFile(const fs::path& file, const NamedTensors& in
     } catch (const Error&) {
       return false;  // Not every part is a model: it may have no output, for example.
     }
-    if (!failure || failure->kind != whole->kind) return false;
+    if (!failure || failure->kind != whole->kind || failure->symptom != whole->symptom)
+      return false;
     reduction.failure = *failure;
     progress(fmt::format("down to {} nodes", nodes.size()),
              1 - (std::log(nodes.size()) / std::log(names.size() + 1)));
@@ -109,7 +110,7 @@ std::optional<Reduction> ReduceFile(const fs::path& file, const NamedTensors& in
       Minimize(!blamed.empty() && still_fails(blamed) ? blamed : all, still_fails);
   for (const size_t index : fewest) reduction.nodes.push_back(names[index]);
   reduction.inputs = excerpts.Save(fewest, reduced);
-  for (const size_t index : fewest) reduction.operators.insert(excerpts.OperatorType(index));
+  for (const size_t index : fewest) reduction.operators.merge(excerpts.OperatorTypes(index));
   return reduction;
 }
 
@@ -121,7 +122,8 @@ bool IsCase(const fs::path& folder) {
 
 void CompleteCase(const fs::path& folder, const NamedTensors& inputs, const Failure& failure,
                   const std::string& command) {
-  const Model model = onnx::ImportModel(folder / "model.onnx", {.input_values = inputs});
+  const Model model =
+      onnx::ImportModel(folder / "model.onnx", {.input_values = inputs, .fixed_seed = 1});
   NamedTensors expected = Evaluate(model.graph, model.inputs, Precision::kFloat64);
   for (const auto& [name, value] : model.graph.outputs())
     expected[name] = expected[name].ConvertedTo(value.dtype());

@@ -27,6 +27,8 @@ struct Failure {
   std::string kind;
   std::vector<std::string> reasons;
   std::vector<std::string> nodes;
+  Symptom symptom = Symptom::kCrash;
+  std::optional<Element> worst;
 };
 
 // A mismatch, or a backend's or a command's own failure. None for any other outcome.
@@ -40,6 +42,8 @@ struct Reduction {
   NamedTensors inputs;
   // The operators of those nodes, each once.
   std::set<std::string> operators;
+  // The passes of another optimiser without which it does not fail, if any can be named.
+  std::vector<std::string> passes;
 };
 
 // Saves, as `reduced`, the fewest nodes of `file` that still fail as the whole does. None, and no

@@ -18,7 +18,8 @@ std::vector<Finding> WrongKindsOfOutput(const Graph& model, const Graph& candida
                  .site = {ours ? ours->producer().sources() : std::vector<std::string>(),
                           name,
                           {INFINITY}},
-                 .detail = std::move(detail)}});
+                 .detail = std::move(detail),
+                 .symptom = Symptom::kDeclaration}});
     };
     const std::optional<Value> expected = model.FindOutput(name);
     const DType dtype = OuterType(candidate, name, value.dtype());
@@ -53,11 +54,12 @@ std::vector<Finding> WrongOutputDeclarations(const Interface& ours, const Graph&
         theirs.outputs[i].Admits(value.shape()) ||
         (declared != ours.outputs.end() && !declared->Admits(value.shape())))
       continue;
-    findings.push_back({Blame{
-        .culprit = Culprit::kCandidate,
-        .site = {.value = name, .comparison = {INFINITY}},
-        .detail = fmt::format("the candidate declares the output {} as {}, but it is {}", name,
-                              theirs.outputs[i].ShapeText(), ToString(value.shape()))}});
+    findings.push_back(
+        {Blame{.culprit = Culprit::kCandidate,
+               .site = {.value = name, .comparison = {INFINITY}},
+               .detail = fmt::format("the candidate declares the output {} as {}, but it is {}",
+                                     name, theirs.outputs[i].ShapeText(), ToString(value.shape())),
+               .symptom = Symptom::kDeclaration}});
   }
   return findings;
 }
@@ -82,7 +84,8 @@ std::vector<Finding> LostOverrides(const std::vector<Declaration>& overridable, 
                    .site = {readers, input.name, {INFINITY}},
                    .detail = fmt::format(
                        "the model lets a caller override {}, and the candidate does not",
-                       input.name)},
+                       input.name),
+                   .symptom = Symptom::kDeclaration},
          .condition = input.name + " is given another value than its default",
          .ordinary_inputs_agree = true,
          .rule_out = {"--assume", input.name + ":no-override"}});

@@ -218,7 +218,10 @@ np_library(
     name = "writer",
     srcs = ["export/writer.cc"],
     hdrs = ["export/writer.h"],
-    visibility = ["//check/reduce:__pkg__"],
+    visibility = [
+        "//check/generator/onnx:__pkg__",
+        "//check/reduce:__pkg__",
+    ],
     deps = [
         ":tensors",
         ":wire",

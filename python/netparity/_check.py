@@ -14,6 +14,7 @@ def check(
     *,
     candidate: Any = None,
     candidate_cmd: str | None = None,
+    optimizer_cmd: str | None = None,
     examples_only: bool = False,
     dynamic_axes: Mapping[str, Mapping[int, str]] | None = None,
     exporter: Literal["dynamo", "torchscript"] | None = None,
@@ -51,6 +52,7 @@ def check(
     """
     options = {
         "candidate_cmd": candidate_cmd,
+        "optimizer_cmd": optimizer_cmd,
         "backend": backend,
         "dims": dims,
         "input_shapes": input_shapes,
@@ -71,6 +73,8 @@ def check(
         "witness": witness,
         "args": args,
     }
+    if candidate is not None and optimizer_cmd is not None:
+        raise TypeError("`candidate` and `optimizer_cmd` cannot both be given")
     with workshop(timeout) as shop:
         if _files.is_module(model) or _files.is_module(candidate):
             from netparity._exports import checks, exporting

@@ -46,6 +46,7 @@ def reduce(
     *,
     candidate: Any = None,
     candidate_cmd: str | None = None,
+    optimizer_cmd: str | None = None,
     backend: str | None = None,
     dims: Mapping[str, int] | None = None,
     seed: int | None = None,
@@ -60,6 +61,7 @@ def reduce(
     options = {
         "out": out,
         "candidate_cmd": candidate_cmd,
+        "optimizer_cmd": optimizer_cmd,
         "backend": backend,
         "dims": dims,
         "seed": seed,

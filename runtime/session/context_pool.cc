@@ -13,7 +13,8 @@ NamedTensors ContextPool::Run(const std::shared_ptr<const Plan>& plan, const Nam
   }
   if (!lane) lane = std::make_unique<Lane>();
   NamedTensors outputs;
-  for (size_t i = 0; const Tensor& result : lane->ContextFor(plan).RunJoined(BindInputs(plan->graph, inputs), observer))
+  for (size_t i = 0; const Tensor& result :
+                     lane->ContextFor(plan).RunJoined(BindInputs(plan->graph, inputs), observer))
     outputs.emplace(plan->graph.outputs()[i++].name, result.Clone());
   const std::scoped_lock lock(mutex_);
   idle_.push_back(std::move(lane));

@@ -50,3 +50,12 @@ def np_test(name, deps = [], data = [], size = "small", runs_kernels = False, **
         deps = deps + [Label("//graph/testing:main"), Label("@netparity_cc//:gtest")],
         **kwargs
     )
+
+def np_embedded_text(name, src):
+    """Makes SRC.inc, which holds the file as a C++ string literal."""
+    native.genrule(
+        name = name,
+        srcs = [src],
+        outs = [src + ".inc"],
+        cmd = """(printf 'R"text('; cat $<; echo ')text"') >$@""",
+    )

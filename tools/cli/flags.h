@@ -55,6 +55,7 @@ struct Flags {
   // check, reduce
   std::optional<std::string> candidate;
   std::optional<std::string> candidate_command;
+  std::optional<std::string> optimizer_command;
   double candidate_timeout = 60;
   std::optional<std::string> html;
   std::optional<double> atol;
@@ -70,11 +71,18 @@ struct Flags {
   int64_t count = 1000;
   int64_t shards = 1;
   int64_t shard = 0;
+  std::optional<std::string> graphs;
+  std::optional<double> minutes;
+  bool resume = false;
+  // fuzz, merge
+  Words known;
+  // merge
+  Words parts;
   // rewrite
   std::optional<std::string> format;
   // strength
   bool full = false;
-  // run, reduce, rewrite, fuzz
+  // run, reduce, rewrite, fuzz, merge
   std::string outputs;
   // inspect
   bool explain = false;

@@ -25,6 +25,8 @@ constexpr const char* kJudging = "Judging";
 
 constexpr const char* kSearching = "Searching";
 
+constexpr int kMostGraphs = 1000000000;
+
 // A flag that may be repeated, with one word each time.
 template <typename T>
 CLI::Option* AddRepeated(CLI::App& command, const char* name, T& words, const char* help) {
@@ -104,12 +106,23 @@ void AddJudgingFlags(CLI::App& command, Flags& flags) {
       ->type_name("'CMD {model} {inputs} {outputs}'")
       ->group(kJudging);
   command
+      .add_option("--optimizer-cmd", flags.optimizer_command,
+                  "Judge another optimiser, which writes an ONNX file")
+      ->type_name("'CMD {model} {optimized}'")
+      ->excludes("--candidate-cmd")
+      ->group(kJudging);
+  command
       .add_option("--candidate-timeout", flags.candidate_timeout,
-                  "Seconds that the command may take")
+                  "Seconds that either command may take")
       ->check(CLI::PositiveNumber)
       ->capture_default_str()
       ->group(kJudging);
   AddTolerance(command, flags);
+}
+
+void AddKnown(CLI::App& command, Flags& flags) {
+  AddRepeated(command, "--known", flags.known, "An earlier hunt, whose findings do not count")
+      ->type_name("PATH");
 }
 
 void AddBudget(CLI::App& command, Flags& flags) {
@@ -252,7 +265,7 @@ class CommandLine {
 
     CLI::App& fuzz = AddCommand("fuzz", "Check generated graphs", FuzzCommand);
     fuzz.add_option("--count", flags_.count, "How many")
-        ->check(CLI::Range(1, 1000000000))
+        ->check(CLI::Range(1, kMostGraphs))
         ->capture_default_str();
     fuzz.add_option("--shards", flags_.shards, "Split the graphs into so many parts")
         ->check(CLI::PositiveNumber);
@@ -262,11 +275,32 @@ class CommandLine {
     fuzz.add_option("-o,--out", flags_.outputs,
                     "The folder for reduced cases; fuzz_cases by default")
         ->type_name("DIR");
+    fuzz.add_option("--graphs", flags_.graphs,
+                    "onnx makes it a hunt, as either command does; otherwise own")
+        ->check(CLI::IsMember({"own", "onnx"}));
+    fuzz.add_option("--minutes", flags_.minutes, "End a hunt after so long")
+        ->check(CLI::PositiveNumber);
+    fuzz.add_flag("--resume", flags_.resume, "Go on with the hunt in the folder");
+    AddKnown(fuzz, flags_);
     AddJudgingFlags(fuzz, flags_);
     // Many graphs with a few inputs each find more than the reverse.
     AddEffort(fuzz, flags_, 0.2);
     AddJson(fuzz);
     AddCompileFlags(fuzz, flags_);
+    // A hunt that is given a time goes on for that long.
+    fuzz.parse_complete_callback([&] {
+      if (flags_.minutes && fuzz.count("--count") == 0) flags_.count = kMostGraphs;
+    });
+
+    CLI::App& merge = AddCommand("merge", "Sum hunts and checks up on one page", MergeCommand);
+    merge
+        .add_option("PATH", flags_.parts,
+                    "Folders of hunts or of Bazel's test logs, or JSON reports of checks")
+        ->required();
+    merge.add_option("-o,--out", flags_.outputs, "The folder for the merged hunt")
+        ->type_name("DIR")
+        ->required();
+    AddKnown(merge, flags_);
 
     CLI::App& rewrite =
         AddModelCommand("rewrite", "Apply passes, check the result and save it", RewriteCommand);

@@ -47,7 +47,8 @@ void ConfigureProcess(const Flags& flags) {
 CompileOptions ToCompileOptions(const Flags& flags) {
   // Another file is judged as it is, unless a backend is asked for.
   const Backend& backend = FindBackend(flags.backend.value_or(
-      flags.candidate || flags.original ? std::string(kReferenceBackend) : "onednn"));
+      flags.candidate || flags.optimizer_command || flags.original ? std::string(kReferenceBackend)
+                                                                   : "onednn"));
   return {
       .rewrite = {std::string(backend.name()), flags.passes, flags.disabled_passes, flags.training},
       .allow_fallback = !flags.no_fallback,
@@ -81,8 +82,10 @@ jobs::Request NamedFiles(const Flags& flags) {
 }
 
 std::vector<jobs::Request> ToRequests(const Flags& flags, DefaultWeights default_weights) {
-  Require(!flags.candidate || !flags.candidate_command,
-          "CANDIDATE and --candidate-cmd cannot both be given");
+  Require(!flags.candidate || !(flags.candidate_command || flags.optimizer_command),
+          "CANDIDATE and {} cannot both be given",
+          flags.candidate_command ? "--candidate-cmd" : "--optimizer-cmd");
+  const bool has_other_file = flags.candidate || flags.optimizer_command;
   jobs::Request request = NamedFiles(flags);
   request.load.import = {.input_shapes = ParseShapes(flags.input_shapes),
                          .extra_outputs = flags.extra_outputs};
@@ -91,9 +94,11 @@ std::vector<jobs::Request> ToRequests(const Flags& flags, DefaultWeights default
   request.live_weights = flags.weights
                              ? flags.weights == "live"
                              : default_weights == DefaultWeights::kLiveIfBuiltIn &&
-                                   !flags.candidate && FindBuiltInModel(flags.model) != nullptr;
+                                   !has_other_file && FindBuiltInModel(flags.model) != nullptr;
   if (flags.candidate_command)
     request.candidate = ExternalRuntime{*flags.candidate_command, flags.candidate_timeout};
+  if (flags.optimizer_command)
+    request.candidate = ExternalOptimizer{*flags.optimizer_command, flags.candidate_timeout};
   request.compile = ToCompileOptions(flags);
   if (flags.tune && !flags.tuning_file) request.tuning_file = DefaultTuningFile();
   // One that is left out has NumPy's default.
@@ -101,7 +106,7 @@ std::vector<jobs::Request> ToRequests(const Flags& flags, DefaultWeights default
     request.tolerance = {flags.atol.value_or(1e-8), flags.rtol.value_or(1e-5)};
   request.budget = flags.budget;
   request.accepts_tuned_weights = flags.tuned_weights;
-  Require(flags.candidate || flags.budget == LossBudget(),
+  Require(has_other_file || flags.budget == LossBudget(),
           "a budget for the loss needs a CANDIDATE, which is the model in low precision");
   request.search_effort = flags.search.value_or(0);
   Require(!std::isnan(request.search_effort), "--search must be a number from 0 to 1000");

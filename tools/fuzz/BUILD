@@ -46,6 +46,7 @@ np_library(
         "//formats/onnx",
         "//graph:limits",
         "//graph:text",
+        "//jobs/hunt:journal",
         "//kernels/cpu",
         "//rewrite:passes",
         "//tools/cli:flags",

@@ -188,4 +188,14 @@ std::vector<std::string> AssumptionSeeds() {
       R"({"format": "netparity assumptions", "version": 1, "accept": [{"nodes": ["a", "b"], "reason": "c"}]})"};
 }
 
+std::vector<std::string> JournalSeeds() {
+  return {
+      R"({"format": "netparity hunt", "version": 1, "equivalent": 3, "inconclusive": 0, "unsupported": 1,
+          "parts": [{"tool": "t", "model": "", "seed": 1, "shards": 2, "shard": 1, "next": 5}],
+          "findings": [{"case": "1-3", "graph": "graph 3", "tool": "t", "symptom": "values", "kind": "candidate",
+            "operators": ["Pad"], "passes": ["p"], "trait": "", "repeats": 2, "known": false, "nodes": ["a"], "reasons": ["r"]}]})",
+      R"({"model": "m", "verdict": "mismatch", "reasons": ["r"], "findings": [{"accepted": false, "name": "",
+          "culprit": "candidate", "detail": "d", "nodes": ["a"], "operators": ["Pad"]}]})"};
+}
+
 }  // namespace netparity::fuzz

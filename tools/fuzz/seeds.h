@@ -18,5 +18,6 @@ std::vector<std::string> NpzSeeds();
 // A letter for the flag, and then a line for each of its words.
 std::vector<std::string> FlagSeeds();
 std::vector<std::string> AssumptionSeeds();
+std::vector<std::string> JournalSeeds();
 
 }  // namespace netparity::fuzz

@@ -18,6 +18,7 @@
 #include "graph/error.h"
 #include "graph/support/limits.h"
 #include "graph/text/text.h"
+#include "jobs/hunt/journal.h"
 #include "tools/cli/flags.h"
 #include "tools/fuzz/memory_file.h"
 #include "tools/fuzz/seeds.h"
@@ -66,6 +67,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"flags", FlagSeeds, ReadFlags},
     {"assumptions", AssumptionSeeds,
      [](std::string_view bytes) { search::Assumptions().AddJson(bytes); }},
+    {"journal", JournalSeeds, [](std::string_view bytes) { jobs::ReadJournal(AsFile(bytes)); }},
 });
 
 }  // namespace

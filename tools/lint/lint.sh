@@ -21,7 +21,7 @@ lint() {
   ((${#files[@]} == 0)) || "$@" "${files[@]}" || status=1
 }
 
-starlark=('*.bzl' '*BUILD' WORKSPACE)
+starlark=('*.bzl' '*BUILD' WORKSPACE MODULE.bazel)
 if [[ ${2:-} == --fix ]]; then
   lint '*.cc' '*.h' '*.proto' -- "$bin/clang-format" -i
   lint "${starlark[@]}" -- "$bin/buildifier"

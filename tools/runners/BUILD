@@ -14,9 +14,12 @@ load("//tools/build:python.bzl", "np_python_program")
 
 filegroup(
     name = "scripts",
-    srcs = glob(["run_*.py"]),
+    srcs = glob(["*.py"]),
     visibility = [
         "//benchmarks/peers:__pkg__",
         "//tools/tests:__pkg__",
     ],
 )
+
+# The public rules use these in other workspaces.
+exports_files(glob(["*.py"]) + ["pinned.sh"])

@@ -16,7 +16,14 @@ HOST_FLAGS = " ".join(HOST_EXTENSIONS + ["-" + f for f in _MARKS.values() if f n
 _TYPE = Label("//tools/workers:instruction_set_type")
 
 def flags_of(instruction_set):
-    """The value of NETPARITY_WORKER for a worker with that instruction set and no wider one."""
+    """The value of NETPARITY_WORKER for a worker.
+
+    Args:
+      instruction_set: the widest that it has.
+
+    Returns:
+      The flags, as one string.
+    """
     if instruction_set not in INSTRUCTION_SETS:
         fail("unknown instruction set {}; there are {}".format(instruction_set, ", ".join(INSTRUCTION_SETS)))
     count = INSTRUCTION_SETS.index(instruction_set) + 1

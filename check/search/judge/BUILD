@@ -7,8 +7,6 @@ np_library(
     srcs = [
         "export_referee.cc",
         "export_referee.h",
-        "noise.cc",
-        "noise.h",
         "referee.cc",
         "scales.cc",
         "scales.h",
@@ -17,11 +15,23 @@ np_library(
     ],
     hdrs = ["referee.h"],
     implementation_deps = [
+        ":noise",
         "//check/candidates:structure",
-        "//check/numerics:rounding",
     ],
     deps = [
         "//check/questions:outputs",
         "//check/search:budget",
     ],
+)
+
+np_library(
+    name = "noise",
+    srcs = ["noise.cc"],
+    hdrs = ["noise.h"],
+    implementation_deps = [
+        "//check/numerics:compare",
+        "//check/numerics:rounding",
+    ],
+    visibility = ["//:above_check"],
+    deps = ["//kernels/libtorch:evaluate"],
 )

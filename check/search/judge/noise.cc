@@ -80,6 +80,19 @@ bool Overflows(const Node& node, const Tensors& operands, const Tensor& result) 
          std::ranges::none_of(operands, IsHuge);
 }
 
+// A DFT of real numbers is a product with a constant matrix whose second column is all zeros.
+// A fast transform leaves rounding errors where that gives exactly 0.
+bool MayBeFourier(const Node& node, const Tensors& operands) {
+  if (node.op() != Op(MatMul{}) || !node.input(1).is_constant() || node.input(1).rank() != 2)
+    return false;
+  const Tensor& matrix = operands[1];
+  const int64_t width = matrix.shape()[1];
+  for (int64_t at = 0; at < matrix.size(); at += width) {
+    if (width < 2 || matrix.At(at + 1) != 0) return false;
+  }
+  return true;
+}
+
 // Constants and inputs come as they are stored, and are widened where they are used.
 NamedTensors Widely(const Graph& graph, const NamedTensors& inputs, const NodeFunction& compute) {
   return EvaluateWith(graph, inputs, Precision::kDeclared, compute);
@@ -87,8 +100,9 @@ NamedTensors Widely(const Graph& graph, const NamedTensors& inputs, const NodeFu
 
 class NoisyRun {
  public:
-  NoisyRun(const Noise& noise, bool has_nan)
+  NoisyRun(const Noise& noise, bool has_nan, double narrow_rounding)
       : noise_(noise),
+        narrow_rounding_(narrow_rounding),
         has_nan_(has_nan),
         sign_(noise.sample % 2 == 0 ? 1 : -1),
         random_(noise.sample / 2) {}
@@ -125,7 +139,8 @@ class NoisyRun {
 
  private:
   void DisturbResult(const Node& node, const Tensors& operands, Tensor& result) {
-    const bool is_tiled = noise_.in_tiles && IsOneOf<Conv, ConvTranspose>(node.op());
+    const bool is_tiled = noise_.in_tiles &&
+                          (IsOneOf<Conv, ConvTranspose>(node.op()) || MayBeFourier(node, operands));
     const double reach = is_tiled ? LargestValue(result) / 4 : ErrorScale(node, result);
     if (Overflows(node, operands, result)) spoilt_.insert(&node);
     result = Moved(result, RoundsCorrectly(node) ? is_exact_ : Never, reach);
@@ -174,6 +189,12 @@ class NoisyRun {
       if (!node.input(i).is_constant()) {
         if (combines && !std::exchange(has_moved_data, true))
           operands[i] = Moved(operands[i], RoundsCorrectly(node) ? IsRound : Never, 0);
+      } else if (narrow_rounding_ > 0 && combines && operands[i].size() <= kMostElements) {
+        // Weights that an optimiser has folded are rounded to that type again.
+        const double usual = std::exchange(amplitude_, narrow_rounding_);
+        operands[i] =
+            Moved(operands[i], [](double value) { return value == std::round(value); }, 0);
+        amplitude_ = usual;
       } else if ((noise_.in_constants || combines) && operands[i].size() <= kMostElements) {
         operands[i] = Moved(operands[i], IsRound, 0);
       }
@@ -225,6 +246,8 @@ class NoisyRun {
   }
 
   Noise noise_;
+  // Of the 16-bit type that the graph computes in, or 0.
+  double narrow_rounding_;
   // At an overflow, or behind one.
   std::unordered_set<const Node*> spoilt_;
   // These two are of the node at hand.
@@ -254,7 +277,13 @@ NamedTensors ExactOutputs(const Graph& graph, const NamedTensors& inputs) {
 NamedTensors NoisyOutputs(const Graph& graph, const NamedTensors& inputs, const Noise& noise) {
   const bool has_nan = !std::ranges::all_of(std::views::values(inputs),
                                             [](const Tensor& input) { return AllFinite(input); });
-  NoisyRun run(noise, has_nan);
+  double narrow_rounding = 0;
+  for (const Node& node : graph.nodes()) {
+    if (node.Is<Confine>() && node.As<Confine>().is_noise)
+      narrow_rounding = std::max(narrow_rounding,
+                                 std::ldexp(1.0, -TraitsOf(node.As<Confine>().to).mantissa_bits));
+  }
+  NoisyRun run(noise, has_nan, narrow_rounding);
   NamedTensors outputs = Widely(graph, inputs, std::ref(run));
   for (const auto& [name, value] : graph.outputs()) {
     if (run.IsSpoilt(value)) outputs.erase(name);

@@ -19,7 +19,7 @@ struct Noise {
   // Whether constants may be off too, as those that an optimiser has folded are.
   bool in_constants = false;
   // Whether a convolution may spread the error of its large results over its small ones, as
-  // Winograd's does.
+  // Winograd's does, and a Fourier transform too.
   bool in_tiles = false;
   // Whether integers may overflow without spoiling what follows.
   bool wraps_integers = false;

@@ -18,14 +18,12 @@ void Declare(wire::ValueInfoProto& info, const std::string& name, const TensorTy
   for (const int64_t extent : type.shape) shape.add_dim()->set_dim_value(extent);
 }
 
-// The oldest that has the opset, so that old runtimes load what they can. Before 4, initializers
-// had to be inputs too.
+}  // namespace
+
 int64_t IrVersion(int64_t opset) {
   constexpr auto kFirstOpsets = std::to_array<int64_t>({10, 11, 12, 15, 19, 21, 23, 24, 25});
   return 4 + (std::ranges::upper_bound(kFirstOpsets, opset) - kFirstOpsets.begin());
 }
-
-}  // namespace
 
 Writer::Writer(int64_t opset) {
   model_.set_ir_version(IrVersion(opset));
@@ -40,8 +38,9 @@ void Writer::RaiseOpset(int64_t opset) {
   model_.set_ir_version(IrVersion(opset));
 }
 
-void Writer::ShareOperatorsWith(const wire::ModelProto& other) {
+void Writer::ShareOperatorsWith(const wire::ModelProto& other, bool with_functions) {
   *model_.mutable_opset_import() = other.opset_import();
+  if (!with_functions) return;
   *model_.mutable_functions() = other.functions();
   if (!other.functions().empty())
     model_.set_ir_version(std::max(model_.ir_version(), other.ir_version()));
@@ -57,7 +56,7 @@ void Writer::AddOutput(const std::string& name, const TensorType& type) {
 
 void Writer::ShortenNames() {
   wire::GraphProto& graph = *model_.mutable_graph();
-  for (auto* values : {graph.mutable_input(), graph.mutable_output()}) {
+  for (auto* values : {graph.mutable_input(), graph.mutable_output(), graph.mutable_value_info()}) {
     for (wire::ValueInfoProto& value : *values) value.set_name(ShortName(value.name()));
   }
   for (wire::NodeProto& node : *graph.mutable_node()) {

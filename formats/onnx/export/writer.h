@@ -9,6 +9,10 @@
 
 namespace netparity::onnx {
 
+// The oldest that has the opset, so that old runtimes load what they can. Before 4, initializers
+// had to be inputs too.
+int64_t IrVersion(int64_t opset);
+
 // Puts a model together and saves it.
 class Writer {
  public:
@@ -17,7 +21,7 @@ class Writer {
   // To at least that.
   void RaiseOpset(int64_t opset);
   // For nodes of that model, which may be of other domains or call its functions.
-  void ShareOperatorsWith(const wire::ModelProto& other);
+  void ShareOperatorsWith(const wire::ModelProto& other, bool with_functions);
 
   void AddInput(const std::string& name, const TensorType& type);
   void AddOutput(const std::string& name, const TensorType& type);
@@ -25,6 +29,9 @@ class Writer {
     initializers_.emplace_back(name, value);
   }
   wire::NodeProto& AddNode() { return *model_.mutable_graph()->add_node(); }
+
+  // For declarations that are copied from another model.
+  wire::GraphProto& graph() { return *model_.mutable_graph(); }
 
   // Gives all values so far their ShortName.
   void ShortenNames();

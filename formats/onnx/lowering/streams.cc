@@ -53,6 +53,12 @@ int64_t ChooseStream(const DrawSite& site, const std::vector<DrawSite>& earlier,
   auto twin = first_free([&](const DrawSite& rival) { return rival.node == site.node; });
   if (twin == rivals.end())
     twin = first_free([&](const DrawSite& rival) { return rival.output == site.output; });
+  // Inlining a function puts a prefix before the names of its values.
+  if (twin == rivals.end())
+    twin = first_free([&](const DrawSite& rival) {
+      const std::string inner = rival.output.substr(rival.output.rfind('/') + 1);
+      return rival.node.find('/') != std::string::npos && site.output.ends_with("_" + inner);
+    });
   if (twin != rivals.end()) return StreamOf(*twin);
   // The first of those that have the most in common with it.
   int64_t most = -1;

@@ -123,8 +123,8 @@ class Finisher {
     if (bias_ != nullptr) add(bias_ + column, 0);
     if (addend_ != nullptr) add(Opaque(addend_) + column, stride_);
     const float low = Opaque(activation_)->low;
-const float high = Opaque(activation_)->high;
-if (low > -INFINITY) {
+    const float high = Opaque(activation_)->high;
+    if (low > -INFINITY) {
       HWY_UNROLL(24)
       for (Vector& sum : sums) sum = hn::Max(Splat(low), sum);
     }
@@ -155,7 +155,8 @@ if (low > -INFINITY) {
       Vector sum = hn::LoadU(kTag, &sums[i]);
       if (bias_ != nullptr) sum = hn::Add(sum, hn::LoadN(kTag, bias_ + column, count));
       if (addend_ != nullptr) sum = hn::Add(sum, hn::LoadN(kTag, addend_ + at, count));
-      hn::StoreN(hn::Min(Splat(activation_->high), hn::Max(Splat(activation_->low), sum)), kTag, result_ + at, count);
+      hn::StoreN(hn::Min(Splat(activation_->high), hn::Max(Splat(activation_->low), sum)), kTag,
+                 result_ + at, count);
       column += kLanes;
       if (column < begin + width) continue;
       column = begin;

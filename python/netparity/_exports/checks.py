@@ -15,7 +15,7 @@ from netparity._exports.server import array_of
 from netparity._report import Report, in_doubt, with_note
 
 # These say what to compare an export with, or how to compile it.
-_OF_FILES = ["candidate_cmd", "backend", "weights", "precision"]
+_OF_FILES = ["candidate_cmd", "optimizer_cmd", "backend", "weights", "precision"]
 _OF_FILES += ["min_cosine", "min_top1", "max_error", "max_kl"]
 
 

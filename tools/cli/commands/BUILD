@@ -18,6 +18,8 @@ np_library(
         "//jobs:run",
         "//jobs:save_rewrite",
         "//jobs:witnesses",
+        "//jobs/hunt",
+        "//jobs/hunt:merge",
         "//tools/cli:exit_status",
         "//tools/cli:flags",
         "//tools/cli:requests",

@@ -12,6 +12,7 @@ ExitStatus InspectCommand(const Flags& flags);
 ExitStatus ReduceCommand(const Flags& flags);
 ExitStatus StrengthCommand(const Flags& flags);
 ExitStatus FuzzCommand(const Flags& flags);
+ExitStatus MergeCommand(const Flags& flags);
 ExitStatus RewriteCommand(const Flags& flags);
 ExitStatus BenchCommand(const Flags& flags);
 ExitStatus ListCommand(const Flags& flags);

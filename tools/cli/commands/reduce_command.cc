@@ -25,6 +25,8 @@ ExitStatus ReduceCommand(const Flags& flags) {
   std::string_view label = "failure";
   for (const std::string& reason : reduction.failure.reasons)
     PrintField(std::exchange(label, ""), reason.substr(0, reason.find('\n')));
+  if (!reduction.passes.empty())
+    PrintField("pass", fmt::format("it is right without {}", fmt::join(reduction.passes, ", ")));
   PrintField("case", fmt::format("{}; its README.txt says how to repeat it", flags.outputs));
   if (flags.json) WriteFile(*flags.json, ReduceJson(reduced, flags.outputs));
   return kDone;

@@ -40,10 +40,16 @@ np_library(
         "error_chart.cc",
         "error_chart.h",
         "html_report.cc",
+        "hunt_report.cc",
         "json_report.cc",
         "junit_report.cc",
+        "page.cc",
+        "page.h",
     ],
-    hdrs = ["reports.h"],
+    hdrs = [
+        "hunt_report.h",
+        "reports.h",
+    ],
     copts = ["-O1"],
     implementation_deps = ["@netparity_cc//:json"],
     deps = [
@@ -52,6 +58,7 @@ np_library(
         "//jobs:cases",
         "//jobs:fuzz",
         "//jobs:save_rewrite",
+        "//jobs/hunt:journal",
     ],
 )
 

@@ -123,6 +123,7 @@ Json BlameJson(const Job& job, const Blame& blame, const std::string& repeat) {
   Json json = {{"culprit", format_as(blame.culprit)},
                {"name", blame.name},
                {"detail", blame.detail},
+               {"symptom", format_as(blame.symptom)},
                {"repeat", repeat}};
   json.update(SiteJson(blame.site));
   json["operators"] = OperatorsOf(job.model, blame.site.nodes);
@@ -249,6 +250,7 @@ std::string ReduceJson(const jobs::ReducedJob& reduced, const std::string& folde
                {"nodes", reduction.nodes},
                {"nodes_before", reduction.nodes_before},
                {"operators", reduction.operators},
+               {"optimizer_passes", reduction.passes},
                {"reasons", reduction.failure.reasons}});
   return Dump(json);
 }
@@ -307,6 +309,9 @@ std::string FuzzJson(uint64_t seed, const FuzzTally& tally) {
                                 {"reasons", finding.failure.reasons},
                                 {"nodes", finding.failure.nodes},
                                 {"operators", finding.operators},
+                                {"symptom", format_as(finding.failure.symptom)},
+                                {"optimizer_passes", finding.passes},
+                                {"known", finding.is_known},
                                 {"repeats", finding.repeats}});
   for (const auto& [pass, counts] : tally.passes)
     json["passes"][pass] = {{"fired", counts.fired}, {"declined", counts.declined}};

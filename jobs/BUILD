@@ -96,6 +96,8 @@ np_library(
     srcs = [
         "command_contest.cc",
         "command_contest.h",
+        "folds.cc",
+        "folds.h",
         "judge.cc",
         "losses.cc",
         "losses.h",

@@ -44,32 +44,16 @@ bool IsWayWithNan(const Reduction& reduction, const std::filesystem::path& file,
          !FailureOf([&] { return check(onnx::ImportModel(file, {.input_values = finite}), file); });
 }
 
-// The graph no longer shows the nodes that were computed as the file was read.
-double LargestFoldedTerm(const Trace& trace) {
-  double largest = 0;
-  for (const TracedNode& node : trace) {
-    for (const TracedValue& input : node.inputs) {
-      if (node.is_folded() && input.constant)
-        largest = std::max(largest, LargestValue(*input.constant));
-    }
-  }
-  return largest;
-}
-
 // A few sums whose terms cancel say too little of how far rounding can move them.
-bool IsLostInRounding(const Job& job, const NamedTensors& inputs, const std::string& output,
+bool IsLostInRounding(const Graph& model, const NamedTensors& inputs, const std::string& output,
                       const Tensor& got) {
-  const Graph& model = job.model.graph;
   constexpr int64_t kFew = 64;
   constexpr int kSamples = 8;
   if (got.size() > kFew || !IsFloat(got.dtype()) ||
       got.type() != model.FindOutput(output).value().type())
     return false;
   const Tensor exact = search::ExactOutputs(model, inputs).at(output);
-  if (model.FindOutput(output).value().is_constant())
-    return CompareWithin(got, exact,
-                         kFew * UnitRoundoff(got.dtype()) * LargestFoldedTerm(job.model_trace))
-        .agrees();
+
   std::vector<bool> is_reached(got.size());
   for (int sample = 0; sample < kSamples; ++sample) {
     const NamedTensors noisy = search::NoisyOutputs(model, inputs, {.sample = sample});
@@ -171,7 +155,7 @@ class Command {
     const auto is_excused = [&](const OutputResult& output) {
       return output.comparison.agrees() ||
              (got.contains(output.name) &&
-              IsLostInRounding(*job_, inputs, output.name, got.at(output.name)));
+              IsLostInRounding(model.graph, inputs, output.name, got.at(output.name)));
     };
     if (exact.blame && !options.tolerance && std::ranges::all_of(exact.outputs, is_excused)) {
       exact.doubts.push_back(fmt::format("rounding decides the value of {}; try other inputs",

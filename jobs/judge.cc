@@ -18,6 +18,7 @@
 #include "graph/error.h"
 #include "jobs/command_contest.h"
 #include "jobs/decoders.h"
+#include "jobs/folds.h"
 #include "jobs/losses.h"
 #include "jobs/optimizer.h"
 
@@ -261,6 +262,8 @@ CheckResult Judge(Job& job, const JudgeOptions& how) {
   CheckResult result = opponent == Opponent::kCommand ? search() : WithContext(job.name, search);
   if (const ExportedFrom* source = job.request.exported_from(); source != nullptr && !result.blame)
     source->original->Conclude(result);
+  if (opponent != Opponent::kOwnRewrite && !options.tolerance)
+    DoubtRoundingOfFolds(job.model_trace, result);
   if (how.tries_rules && opponent == Opponent::kOwnRewrite && job.request.search_effort > 0 &&
       job.sources && job.sources->decoder) {
     options = {};  // Its stage of progress ends.

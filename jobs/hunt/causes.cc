@@ -61,14 +61,15 @@ std::string TraitOf(const Reduction& reduction) {
     if (IsFloat(dtype) && IsNarrow(dtype)) rounding = 1e-2;
     if (IsInteger(dtype) && LargestValue(input.ConvertedTo(DType::kF64)) > kLarge)
       return "large integers";
-    if (IsInteger(dtype) && IsNarrow(dtype) &&
+    if (IsInteger(dtype) && IsNarrow(dtype) && std::abs(expected) <= TraitsOf(dtype).highest &&
         (got == TraitsOf(dtype).lowest || got == TraitsOf(dtype).highest))
       return "saturation";
   }
   const bool agrees_in_float64 = std::ranges::any_of(
       failure.reasons,
       [](const std::string& reason) { return reason.starts_with("the two agree in float64"); });
-  const bool is_near = std::abs(got - expected) <= rounding * std::max(std::abs(expected), 0.1);
+  const bool is_near = std::isfinite(expected) &&
+                       std::abs(got - expected) <= rounding * std::max(std::abs(expected), 0.1);
   return agrees_in_float64 || (is_near && std::abs(expected) > 0) ? "rounding" : "";
 }
 

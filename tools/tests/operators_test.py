@@ -339,8 +339,9 @@ case(
     "y = com.microsoft.QGemm<alpha=0.5>(a, s, z, w, ws, wz, c) "
     "y1 = com.microsoft.QGemm(a, s, z, w, ws, wz, c, t, u) "
     "y2 = com.microsoft.MatMulIntegerToFloat(a, w, s, ws, z, wz, b) "
-    "y3 = com.microsoft.DynamicQuantizeMatMul(x, w, ws, wz, b)",
-    weights=MATRIX | {"c": np.int32([900, -4000, 7, 0])},
+    "y3 = com.microsoft.DynamicQuantizeMatMul(x, w, ws, wz, b) "
+    "y4 = com.microsoft.MatMulIntegerToFloat(a, w, s, rows, z)",
+    weights=MATRIX | {"c": np.int32([900, -4000, 7, 0]), "rows": np.float32([[1], [2], [0.5]])},
     a=codes(3, 6),
     x=reals(3, 6),
 )

@@ -256,3 +256,13 @@ def test_a_runtime_may_round_where_sums_cancel(shell):
         window=np.float32([0.105, -0.095]),
     )
     shell.expect(0, f"check stft.onnx {shell.runner()}")
+
+
+def test_a_constant_that_is_folded_with_other_rounding_is_in_doubt(shell):
+    a, b, c = np.random.default_rng(2).uniform(-2, 2, (3, 200)).astype(np.float16)
+    signature = "() => (float16[200] y)"
+    shell.save("m.onnx", signature, "s = Sub(a, b) y = Mul(s, c)", a=a, b=b, c=c)
+    folded = ((a.astype(np.float32) - b) * c).astype(np.float16)
+    for status, value in [(3, folded), (1, folded * np.float16(1.05))]:
+        shell.save("folded.onnx", signature, "y = Identity(k)", k=value)
+        shell.expect(status, "check m.onnx folded.onnx")

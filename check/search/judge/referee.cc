@@ -215,11 +215,8 @@ std::optional<Difference> Referee::Judge(const NamedTensors& inputs, const Named
                                          const NamedTensors& expected,
                                          const NamedTensors& got) const {
   Suspects suspects;
-  for (const auto& [name, value] : model_part_.outputs()) {
-    // No noise can reach a constant, and the four questions have judged it.
-    if (run_ && value.is_constant()) continue;
+  for (const auto& [name, value] : model_part_.outputs())
     AddSuspects(name, got.at(name), expected.at(name), rules_, suspects);
-  }
   if (suspects.empty()) return std::nullopt;
   KeepWorst(suspects);
   if (candidate_part_) {

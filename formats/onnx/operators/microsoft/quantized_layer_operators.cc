@@ -68,15 +68,26 @@ Value PlusBias(const Site& site, Value y, size_t input) {
   return site.optional_input(input) ? site.b.Add(y, site.input(input)) : y;
 }
 
+// ONNX Runtime's optimiser makes b_scale of any factor of the product. One that varies along its
+// last axis but one goes with the rows of the result, and not with those of B.
+Value TimesRightCodes(const Site& site, Value x, CodeInputs right) {
+  Builder& b = site.b;
+  const Value scale = site.input(right.scale);
+  if (scale.rank() < 2 || scale.shape()[scale.rank() - 2] == 1)
+    return AsOperator(site, "MatMul", {x, Dequantized(site, right, -1)})[0];
+  const Value centred = b.Sub(b.Converted(site.input(right.codes), scale.dtype()),
+                              b.Converted(ZeroPoint(site, right.zero), scale.dtype()));
+  return b.Mul(AsOperator(site, "MatMul", {x, centred})[0], scale);
+}
+
 Values LowerIntegerToFloat(const Site& site) {
-  const Value y = AsOperator(
-      site, "MatMul", {Dequantized(site, {0, 2, 4}, -2), Dequantized(site, {1, 3, 5}, -1)})[0];
+  const Value y = TimesRightCodes(site, Dequantized(site, {0, 2, 4}, -2), {1, 3, 5});
   return {PlusBias(site, y, 6)};
 }
 
 Values LowerDynamicMatMul(const Site& site) {
   const Value x = site.b.Emit(Dequantize{DType::kU8}, DynamicallyQuantized(site.b, site.input()));
-  return {PlusBias(site, AsOperator(site, "MatMul", {x, Dequantized(site, InRow(1), -1)})[0], 4)};
+  return {PlusBias(site, TimesRightCodes(site, x, InRow(1)), 4)};
 }
 
 Values LowerAttention(const Site& site) {

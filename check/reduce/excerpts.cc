@@ -28,6 +28,18 @@ struct Excerpts::Contents {
   NamedTensors values;
   std::set<std::string> constants;
 
+  // A value that no node of the excerpt computes.
+  void Supply(const std::string& name, Writer& writer, NamedTensors& inputs) const {
+    Require(values.contains(name), "{} is no tensor, so it cannot be an input", name);
+    const Tensor& value = values.at(name);
+    const bool is_constant = constants.contains(name);
+    const bool has_default = defaults.contains(name);
+    if (is_constant || has_default)
+      writer.AddInitializer(name, has_default ? defaults.at(name) : value);
+    if (!is_constant || has_default) writer.AddInput(name, value.type());
+    if (!is_constant) inputs[name] = value;
+  }
+
   bool MayCall(const wire::NodeProto& node) const {
     return std::ranges::count(header.functions(), node.op_type(), &wire::FunctionProto::name) > 0 ||
            std::ranges::any_of(node.attribute(), &wire::AttributeProto::has_g);
@@ -146,15 +158,7 @@ NamedTensors Excerpts::Save(const std::vector<size_t>& nodes,
     for (const std::string_view name : NamesRead(node)) read.emplace(name);
     for (const std::string_view view : NamesRead(node)) {
       const std::string name(view);
-      if (!defined.insert(name).second) continue;
-      Require(contents.values.contains(name), "{} is no tensor, so it cannot be an input", name);
-      const Tensor& value = contents.values.at(name);
-      const bool is_constant = contents.constants.contains(name);
-      const bool has_default = contents.defaults.contains(name);
-      if (is_constant || has_default)
-        writer.AddInitializer(name, has_default ? contents.defaults.at(name) : value);
-      if (!is_constant || has_default) writer.AddInput(name, value.type());
-      if (!is_constant) inputs[name] = value;
+      if (defined.insert(name).second) contents.Supply(name, writer, inputs);
     }
     defined.insert(node.output().begin(), node.output().end());
   }

@@ -91,7 +91,7 @@ bool HaveSameCause(const Finding& one, const Finding& other) {
 
 Finding* AddFinding(Finding finding, FuzzTally& tally) {
   const auto earlier = std::ranges::find_if(tally.failures, [&](const Finding& other) {
-    return other.tool == finding.tool && HaveSameCause(other, finding);
+    return other.tool == finding.tool && HaveSameCause(finding, other);
   });
   if (earlier == tally.failures.end()) return &tally.failures.emplace_back(std::move(finding));
   finding.repeats = earlier->repeats += 1 + finding.repeats;

@@ -9,9 +9,13 @@ Desc DescribeWithRank(Shape shape, const Layout& layout, int64_t rank) {
   Layout wider = Layout::RowMajor(added);
   for (const int64_t axis : layout.order) wider.order.push_back(axis + added);
   shape.insert(shape.begin(), added, 1);
-  // It recognises a layout by its strides, also those of axes of extent 1.
-  return Describe(shape,
-                  wider.SameAs(Layout::RowMajor(rank), shape) ? Layout::RowMajor(rank) : wider);
+  // It recognises a layout by its strides, also those of axes of extent 1, and misreads attention's
+  // two views if such an axis lies elsewhere.
+  for (const Layout& known : {Layout::RowMajor(rank), Layout{{0, 2, 1, 3}}, Layout{{0, 3, 1, 2}}}) {
+    if (std::ssize(known.order) == rank && wider.SameAs(known, shape))
+      return Describe(shape, known);
+  }
+  return Describe(shape, wider);
 }
 
 // An operand as the product sees it. A transposed one is the same memory with two axes renamed.

@@ -110,6 +110,7 @@ HWY_INLINE Vector PowerOfTwo(Vector x) {
 #endif
   // Fitted for the least largest relative error from 0 to 1.
   Vector series = Splat(0.00186712912);
+  // NOLINTNEXTLINE(modernize-use-std-numbers): the fit moves it away from ln(2).
   for (const double coefficient : {0.00901703325, 0.0557999101, 0.240164451, 0.693151312, 1.0})
     series = hn::MulAdd(series, fraction, Splat(coefficient));
 #if HWY_TARGET == HWY_AVX3

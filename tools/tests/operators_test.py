@@ -340,7 +340,8 @@ case(
     "y1 = com.microsoft.QGemm(a, s, z, w, ws, wz, c, t, u) "
     "y2 = com.microsoft.MatMulIntegerToFloat(a, w, s, ws, z, wz, b) "
     "y3 = com.microsoft.DynamicQuantizeMatMul(x, w, ws, wz, b) "
-    "y4 = com.microsoft.MatMulIntegerToFloat(a, w, s, rows, z)",
+    "y4 = com.microsoft.MatMulIntegerToFloat(a, w, s, rows, z) "
+    "y5 = com.microsoft.MatMulIntegerToFloat(a, w, ws, s, z)",
     weights=MATRIX | {"c": np.int32([900, -4000, 7, 0]), "rows": np.float32([[1], [2], [0.5]])},
     a=codes(3, 6),
     x=reals(3, 6),
@@ -425,3 +426,23 @@ def test_a_query_that_sees_no_key_gives_zeros_and_nan_is_kept(shell):
     np.savez("inputs.npz", q=q, mask=np.tri(3, k=-1, dtype=bool))
     shell.expect(0, "run model.onnx --inputs inputs.npz --outputs .")
     np.testing.assert_array_equal(np.load("y.npy")[0, 0], [[0, 0], [1, 1], [np.nan, np.nan]])
+
+
+@pytest.mark.parametrize("rank", [3, 4])
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_product_reads_every_transposed_view(shell, monkeypatch, rank, side):
+    # Otherwise one view's primitive serves all that differ only in axes of extent 1.
+    monkeypatch.setenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "0")
+    inputs, nodes, outputs = [], [], []
+    for ones in itertools.product([False, True], repeat=rank):
+        shape = [1 if one else size for one, size in zip(ones, [2, 3, 6, 5][-rank:], strict=True)]
+        for order in itertools.permutations(range(rank)):
+            n = len(nodes)
+            stored = [shape[order.index(axis)] for axis in range(rank)]
+            other = [shape[-1], 4] if side == 0 else [1 + n % 2, shape[-2]]
+            inputs.append(f"float{stored} x{n}, float{[1] * (rank - 2) + other} w{n}")
+            factors = ", ".join([f"t{n}", f"w{n}"][:: 1 - 2 * side])
+            nodes.append(f"t{n} = Transpose<perm={list(order)}>(x{n}) y{n} = MatMul({factors})")
+            outputs.append(f"float[{','.join('?' * rank)}] y{n}")
+    shell.save("m.onnx", f"({', '.join(inputs)}) => ({', '.join(outputs)})", " ".join(nodes))
+    shell.expect(0, "check m.onnx --search 0")

@@ -220,8 +220,10 @@ std::optional<Join> JoinInBands(Stretch stretch) {
   const auto bind = [bands, threads, steps = stretch.taken(),
                      inputs = stretch.Inputs()](const Buffers& whole) -> BoundKernel {
     std::vector<Buffers> buffers;
+    buffers.reserve(steps.size());
     for (const Step* step : steps) buffers.push_back(BuffersOf(*step, inputs, whole));
     std::vector<Bands::Worker> workers;
+    workers.reserve(threads);
     for (int thread = 0; thread < threads; ++thread)
       workers.push_back(bands->MakeWorker(buffers, thread));
     return [bands, workers](Data /*data*/) mutable { bands->Run(workers); };

@@ -64,8 +64,9 @@ class Tracer {
   bool Add(const Step& step) {
     if (!SketchOf(step)->moves) return false;
     std::optional<Image> image = step.is_reorder ? Reordered(step) : Moved(step);
-    if (image) images_.emplace(step.outputs[0].buffer, *std::move(image));
-    return image.has_value();
+    if (!image) return false;
+    images_.emplace(step.outputs[0].buffer, *std::move(image));
+    return true;
   }
 
  private:

@@ -67,8 +67,9 @@ HWY_INLINE void Prefetch(const float* values) {
 }
 
 template <int64_t kIn>
-void TransformInput(const ConvProblem& p, const TilePosition& tile, const ImagePart& part,
-                    const float* zeros, float* points, int64_t stride) {
+HWY_INLINE std::array<const float*, kIn * kIn> PixelsOf(const ConvProblem& p,
+                                                        const TilePosition& tile,
+                                                        const ImagePart& part, const float* zeros) {
   const int64_t channels = part.channels;
   std::array<int64_t, kIn> columns{};
   for (int64_t j = 0; j < kIn; ++j) {
@@ -84,6 +85,14 @@ void TransformInput(const ConvProblem& p, const TilePosition& tile, const ImageP
     for (int64_t j = 0; j < kIn; ++j)
       pixels[(i * kIn) + j] = inside && columns[j] >= 0 ? start + columns[j] : zeros;
   }
+  return pixels;
+}
+
+template <int64_t kIn>
+void TransformInput(const ConvProblem& p, const TilePosition& tile, const ImagePart& part,
+                    const float* zeros, float* points, int64_t stride) {
+  const int64_t channels = part.channels;
+  const std::array pixels = PixelsOf<kIn>(p, tile, part, zeros);
   const bool is_cached = p.in_height * p.in_width * p.in_channels <= kCachedFloats;
   const int64_t step = kIn - p.kernel_width + 1;
   for (int64_t c = 0; c < channels; c += kLanes) {
@@ -118,6 +127,7 @@ void TransformOutput(const ConvProblem& p, const TilePosition& tile, const float
   const bool is_cached = p.out_height * p.out_width * channels <= kCachedFloats;
   const float* addend = data.addend;
   float* result = data.result;
+  const float* first_touched = addend == nullptr ? result : addend;
   const Vector low = Splat(p.activation.low);
   const Vector high = Splat(p.activation.high);
   for (int64_t k = 0; k < channels; k += kLanes) {
@@ -134,8 +144,7 @@ void TransformOutput(const ConvProblem& p, const TilePosition& tile, const float
       const Vectors<kOut> row = OutputTransform<kOut>(line);
       for (int64_t j = 0; j < width; ++j) {
         const int64_t at = corner + (i * line_step) + (j * pixel_step) + k;
-        if (!is_cached)
-          Prefetch((addend == nullptr ? result : addend) + at + (2 * kOut * channels));
+        if (!is_cached) Prefetch(first_touched + at + (2 * kOut * channels));
         Vector y = hn::Add(row[j], bias);
         if (addend != nullptr) y = hn::Add(y, hn::LoadU(kTag, addend + at));
         hn::StoreU(hn::Min(hn::Max(y, low), high), kTag, result + at);

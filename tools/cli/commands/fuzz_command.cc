@@ -81,8 +81,9 @@ void PrintTally(const FuzzTally& tally) {
 ExitStatus FuzzCommand(const Flags& flags) {
   const bool has_command = flags.candidate_command || flags.optimizer_command;
   const bool is_hunt = flags.graphs ? flags.graphs == "onnx" : has_command;
-  Require(is_hunt ||
-              !(flags.optimizer_command || flags.minutes || flags.resume || !flags.known.empty()),
+  const bool needs_hunt =
+      flags.optimizer_command || flags.minutes || flags.resume || !flags.known.empty();
+  Require(is_hunt || !needs_hunt,
           "--optimizer-cmd, --minutes, --resume and --known are for hunts; give --graphs onnx");
   const jobs::FuzzOptions graphs = {.count = flags.count,
                                     .shards = flags.shards,

@@ -68,6 +68,12 @@ Value PlusBias(const Site& site, Value y, size_t input) {
   return site.optional_input(input) ? site.b.Add(y, site.input(input)) : y;
 }
 
+Value Centred(const Site& site, CodeInputs inputs) {
+  const DType dtype = site.input(inputs.scale).dtype();
+  return site.b.Sub(site.b.Converted(site.input(inputs.codes), dtype),
+                    site.b.Converted(ZeroPoint(site, inputs.zero), dtype));
+}
+
 // ONNX Runtime's optimiser makes b_scale of any factor of the product. One that varies along its
 // last axis but one goes with the rows of the result, and not with those of B.
 Value TimesRightCodes(const Site& site, Value x, CodeInputs right) {
@@ -75,13 +81,17 @@ Value TimesRightCodes(const Site& site, Value x, CodeInputs right) {
   const Value scale = site.input(right.scale);
   if (scale.rank() < 2 || scale.shape()[scale.rank() - 2] == 1)
     return AsOperator(site, "MatMul", {x, Dequantized(site, right, -1)})[0];
-  const Value centred = b.Sub(b.Converted(site.input(right.codes), scale.dtype()),
-                              b.Converted(ZeroPoint(site, right.zero), scale.dtype()));
-  return b.Mul(AsOperator(site, "MatMul", {x, centred})[0], scale);
+
+  return b.Mul(AsOperator(site, "MatMul", {x, Centred(site, right)})[0], scale);
 }
 
 Values LowerIntegerToFloat(const Site& site) {
-  const Value y = TimesRightCodes(site, Dequantized(site, {0, 2, 4}, -2), {1, 3, 5});
+  // Several values in a_scale are likewise a factor of the result.
+  const CodeInputs left = {0, 2, 4};
+  const Value scale = site.input(left.scale);
+  const Value y = scale.type().element_count() == 1
+                      ? TimesRightCodes(site, Dequantized(site, left, -2), {1, 3, 5})
+                      : site.b.Mul(TimesRightCodes(site, Centred(site, left), {1, 3, 5}), scale);
   return {PlusBias(site, y, 6)};
 }
 

@@ -11,7 +11,7 @@ namespace netparity::jobs {
 namespace {
 
 // How far rounding can move what the node gives, in terms of the largest number that it meets.
-double ReachOf(const TracedNode& node, bool may_be_quantized) {
+double ReachOf(const TracedNode& node) {
   const DType dtype = node.outputs[0].element_type;
   if (!IsFloat(dtype)) return node.type.starts_with('Q') ? 1 : 0;
   double largest = 0;
@@ -19,15 +19,13 @@ double ReachOf(const TracedNode& node, bool may_be_quantized) {
     for (const TracedValue& value : *values)
       largest = std::max(largest, value.constant ? LargestValue(*value.constant) : 0);
   }
-  constexpr double kLossOfCodes = 0.05;
-  if (may_be_quantized) return kLossOfCodes * largest;
   constexpr double kRoundings = 64;
   return largest * (IsNarrow(dtype) ? std::ldexp(2.0, -TraitsOf(dtype).mantissa_bits)
                                     : kRoundings * UnitRoundoff(dtype));
 }
 
 // Of the blamed nodes and all that they come from. It is 0 if an input has a part in any.
-double ReachOfFolds(const Trace& model, const Blame& blame, bool may_be_quantized) {
+double ReachOfFolds(const Trace& model, const Blame& blame) {
   std::set<std::string> wanted;
   double reach = 0;
   for (const TracedNode& node : std::views::reverse(model)) {
@@ -39,24 +37,19 @@ double ReachOfFolds(const Trace& model, const Blame& blame, bool may_be_quantize
     // A shape says nothing of the values behind it.
     if (node.type == "Shape" || node.type == "Size") continue;
     for (const TracedValue& input : node.inputs) wanted.insert(input.name);
-    if (!node.inputs.empty()) reach += ReachOf(node, may_be_quantized);
+    if (!node.inputs.empty()) reach += ReachOf(node);
   }
   return reach;
 }
 
 }  // namespace
 
-void DoubtRoundingOfFolds(const Trace& model, const Trace& candidate, CheckResult& result) {
-  // A layer that reads only constants leaves no quantiser in the graph to be told by.
-  const bool may_be_quantized = std::ranges::any_of(candidate, [](const TracedNode& node) {
-    return node.is_folded() && node.type.ends_with("QuantizeLinear");
-  });
+void DoubtRoundingOfFolds(const Trace& model, CheckResult& result) {
   const size_t doubted = std::erase_if(result.findings, [&](const Finding& finding) {
     const Blame& blame = finding.blame;
     const std::optional<Element>& worst = blame.site.comparison.worst;
-    const bool is_near =
-        blame.culprit == Culprit::kCandidate && worst && !finding.accepted &&
-        std::abs(worst->got - worst->expected) <= ReachOfFolds(model, blame, may_be_quantized);
+    const bool is_near = blame.culprit == Culprit::kCandidate && worst && !finding.accepted &&
+                         std::abs(worst->got - worst->expected) <= ReachOfFolds(model, blame);
     if (is_near && worst->got != worst->expected) {
       result.doubts.push_back(
           fmt::format("the constant that {} give differs by about a rounding ({}{})",

@@ -263,7 +263,7 @@ CheckResult Judge(Job& job, const JudgeOptions& how) {
   if (const ExportedFrom* source = job.request.exported_from(); source != nullptr && !result.blame)
     source->original->Conclude(result);
   if (opponent != Opponent::kOwnRewrite && !options.tolerance)
-    DoubtRoundingOfFolds(job.model_trace, job.candidate_trace, result);
+    DoubtRoundingOfFolds(job.model_trace, result);
   if (how.tries_rules && opponent == Opponent::kOwnRewrite && job.request.search_effort > 0 &&
       job.sources && job.sources->decoder) {
     options = {};  // Its stage of progress ends.

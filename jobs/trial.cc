@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 
 CheckResult CheckModel(const Request& request, int most_runs) {
   Job job = LoadJob(WithOptimizerRun(request));
-  return Judge(job, {.most_runs = most_runs, .measures_loss = false});
+  return Judge(job, {.most_runs = most_runs});
 }
 
 CheckResult CheckPart(const Request& whole, const fs::path& file, const NamedTensors& inputs) {

@@ -131,7 +131,7 @@ def test_the_quantizer_is_judged_as_a_copy_in_low_precision(shell):
     command = warm(shell, shell.root / "tools/runners/quantize_onnxruntime.py")
     assert shell.report(0, f"check m.onnx {command}")["loss"]["outputs"][0]["relative_error"] > 0
     shell.save("m.onnx", "() => (float[8,40] y)", "y = MatMul(x, w)", w=weights, x=weights[:8, :32])
-    shell.expect(3, f"check m.onnx {command}")
+    shell.expect(3, f"reduce m.onnx {command} -o case", "nothing to reduce")
 
 
 def test_generated_models_are_valid_and_a_copier_raises_no_alarm(shell):

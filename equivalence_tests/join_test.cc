@@ -85,7 +85,8 @@ TEST_F(JoinTest, WinogradReadsThroughPaddingAndConcatenation) {
         x = p.b().Emit(Gather{axis}, {x, p.b().Literal(Tensor::Of({side + 2}, mirrored))});
     }
     const std::string joins = ExpectKept(p.Finish({Convolved(p, x, 64, 3)}));
-    Expect(Has(joins, "winograd") == has_whole_vectors, "only whole vectors can be read in place");
+    Expect((Has(joins, "concat") && Has(joins, "winograd")) == has_whole_vectors,
+           "only whole vectors can be read in place");
   });
 }
 

@@ -7,6 +7,7 @@ optimisations switched off.
 
 import importlib.util
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -111,7 +112,8 @@ def main(scratch: str) -> bool:
     }
     for name, path in paths.items():
         line = line.replace(f"{{{name}}}", path)
-    os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    if line.startswith("python3 "):
+        line = shlex.quote(sys.executable) + line.removeprefix("python3")
     if subprocess.run(line, shell=True, check=False).returncode != 0:
         return True
     optimized = onnx.load(paths["optimized"]) if "{optimized}" in command else None

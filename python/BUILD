@@ -72,7 +72,10 @@ wheel(
             "conftest.py",
             ":package",
             "//tools:netparity",
-        ] + (["//tools/tests:tiny_decoder.py"] if name == "state" else []),
+        ] + {
+            "onnx_backend": ["@netparity_pytest//:onnx_backend"],
+            "state": ["//tools/tests:tiny_decoder.py"],
+        }.get(name, []),
         env = {"NETPARITY_COMMAND": "$(rootpath //tools:netparity)"},
         needs_torch = name in ("exports", "real_modules", "torch"),
     )
@@ -97,6 +100,7 @@ np_pytest(
         ":runtime_wheel",
         ":wheel",
         "//:README.md",
+        "@netparity_pytest//:pip",
         "@netparity_wheel//:env/bin/python3.12",
         "@netparity_wheel//:files",
     ],

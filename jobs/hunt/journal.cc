@@ -42,11 +42,13 @@ Journal FromHunt(const Json& json, const fs::path& folder) {
     const fs::path name = entry.at("case").get<std::string>();
     Require(name == name.filename() && name != ".." && name != "." && !name.empty(),
             "the case {:?} is not a name", name.string());
+    // Not within the braces below, where GCC 15 destroys it twice if a later field throws.
+    const Failure failure = {entry.at("kind"), entry.at("reasons"), entry.at("nodes"),
+                             SymptomNamed(entry.at("symptom"))};
     FuzzTally::Finding& finding = journal.tally.failures.emplace_back();
     finding = {.graph = entry.at("graph"),
                .folder = folder / name,
-               .failure = {entry.at("kind"), entry.at("reasons"), entry.at("nodes"),
-                           SymptomNamed(entry.at("symptom"))},
+               .failure = failure,
                .operators = entry.at("operators"),
                .repeats = Count(entry.at("repeats")),
                .tool = entry.at("tool"),

@@ -159,10 +159,9 @@ class Scores {
       for (int64_t key = 0; key < kKeysInFloat32 && row < end; ++key, row += kBlock) {
         HWY_UNROLL(4)
         for (int64_t j = 0; j < kVectors; ++j) {
-          const Vector gap = hn::Sub(hn::Load(kTag, row + (j * kLanes)), largest[j]);
-          const Vector weight = kMayFlush
-                                    ? PowerOfTwo(hn::Mul(gap, Splat(scale * std::numbers::log2e)))
-                                    : ExpOfNegative(hn::Mul(gap, Splat(scale)));
+          const Vector gap =
+              hn::Mul(hn::Sub(hn::Load(kTag, row + (j * kLanes)), largest[j]), Splat(scale));
+          const Vector weight = kMayFlush ? FlushedExpOfNegative(gap) : ExpOfNegative(gap);
           parts[j] = hn::Add(parts[j], weight);
           hn::Store(weight, kTag, row + (j * kLanes));
         }

@@ -30,5 +30,7 @@ done
 for package in "${packages[@]}"; do cp -f "$staging/all/$package.txt" "$top/licences/"; done
 
 # libgomp and libomp are one file, which tar keeps so. Two would each start threads of their own.
+# A remote worker has been given two copies.
+ln -sf libomp.so "$top/lib/libgomp.so.1"
 tar --create --dereference --sort=name --mtime=@946684800 --owner=0 --group=0 --numeric-owner \
   --mode=u+w,go=rX --directory="$staging" netparity | gzip -1 --no-name >"$archive"

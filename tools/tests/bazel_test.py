@@ -10,6 +10,7 @@ def run_test(shell, *arguments, **variables):
     for folder in ["outputs", "scratch"]:
         Path(folder).mkdir(exist_ok=True)
     environment = os.environ | variables
+    environment["NETPARITY_CHECK_WORKER"] = str(shell.root / os.environ["NETPARITY_CHECK_WORKER"])
     environment["TEST_UNDECLARED_OUTPUTS_DIR"] = str(Path("outputs").absolute())
     environment["TEST_TMPDIR"] = str(Path("scratch").absolute())
     script = shell.root / "netparity/run_test.sh"

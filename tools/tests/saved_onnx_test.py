@@ -44,6 +44,9 @@ def saved(shell, model, inputs):
         pytest.skip(refusal[0])
     assert done.returncode == 0, done.stdout + done.stderr
     onnx.checker.check_model("saved.onnx", full_check=True)
+    for node in onnx.load("saved.onnx").graph.node:
+        if node.op_type == "LRN" and onnx.helper.get_node_attr_value(node, "size") % 2 == 0:
+            pytest.skip("ONNX Runtime has no LRN of an even size")
     return "saved.onnx"
 
 

@@ -201,7 +201,7 @@ def test_fuzz_counts_repeats_as_one_failure(shell):
     Path("run.sh").write_text(f"""grep -qa Sigmoid "$1" && exit 1
         exec {shell.command} run "$1" --inputs "$2" --outputs "$3" --backend libtorch""")
     command = "--candidate-cmd 'sh run.sh {model} {inputs} {outputs}'"
-    failures = shell.report(4, f"fuzz --count 40 {command}")["failures"]
+    failures = shell.report(4, f"fuzz --graphs own --count 40 {command}")["failures"]
     sigmoids = [found for found in failures if "Sigmoid" in found["operators"]]
     assert len(sigmoids) == 1
     assert sigmoids[0]["repeats"] > 0

@@ -18,8 +18,7 @@ constraint_setting(name = "instruction_set")
                 "@platforms//os:linux",
                 ":has_" + name,
             ],
-            # Only tests care, so all workers share what is compiled.
-            exec_properties = {"test.instruction-set": name},
+            exec_properties = {"instruction-set": name},
         ),
     )
     for name in INSTRUCTION_SETS

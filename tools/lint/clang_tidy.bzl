@@ -62,7 +62,7 @@ def _clang_tidy_impl(target, ctx):
     precompiled = usual[DefaultInfo].files.to_list()[0]
 
     # OpenMP is another dialect.
-    flags = [] if "-fopenmp" in ctx.rule.attr.copts else ["-include-pch", precompiled.path]
+    flags = [] if "-fopenmp" in getattr(ctx.rule.attr, "copts", []) else ["-include-pch", precompiled.path]
     stamps = []
     for source in getattr(ctx.rule.files, "srcs", []):
         if source.extension != "cc":

@@ -87,6 +87,7 @@ def _command(name, optimizer_cmd, tool):
     ]
     line = " ".join(["$(rootpath {})".format(file) for file in files])
     files += [Label("@netparity_pytest//:files"), Label("@netparity_optimizers//:files")]
+    files = [str(file) for file in files]
     if tool.startswith("run_"):
         return ["--candidate-cmd", "'%s {model} {inputs} {outputs}'" % line], files
     return ["--optimizer-cmd", "'%s {model} {optimized}'" % line], files

@@ -117,7 +117,6 @@ np_library(
         "//check/search:budget",
         "//check/search:declarations",
         "//check/search/inputs:ordinary",
-        "//check/search/judge:noise",
         "//formats/onnx:more_outputs",
     ],
     deps = [

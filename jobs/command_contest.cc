@@ -10,7 +10,6 @@
 #include "check/candidates/candidates.h"
 #include "check/candidates/shown_codes.h"
 #include "check/reduce/reduce.h"
-#include "check/search/judge/noise.h"
 #include "formats/file_names.h"
 #include "formats/onnx/import.h"
 #include "formats/onnx/more_outputs.h"
@@ -42,27 +41,6 @@ bool IsWayWithNan(const Reduction& reduction, const std::filesystem::path& file,
   const NamedTensors finite = WithoutNan(reduction.inputs);
   return finite != reduction.inputs && std::ranges::includes(kChoosers, reduction.operators) &&
          !FailureOf([&] { return check(onnx::ImportModel(file, {.input_values = finite}), file); });
-}
-
-// A few sums whose terms cancel say too little of how far rounding can move them.
-bool IsLostInRounding(const Graph& model, const NamedTensors& inputs, const std::string& output,
-                      const Tensor& got) {
-  constexpr int64_t kFew = 64;
-  constexpr int kSamples = 8;
-  if (got.size() > kFew || !IsFloat(got.dtype()) ||
-      got.type() != model.FindOutput(output).value().type())
-    return false;
-  const Tensor exact = search::ExactOutputs(model, inputs).at(output);
-
-  std::vector<bool> is_reached(got.size());
-  for (int sample = 0; sample < kSamples; ++sample) {
-    const NamedTensors noisy = search::NoisyOutputs(model, inputs, {.sample = sample});
-    for (int64_t i = 0; noisy.contains(output) && i < got.size(); ++i) {
-      if (std::abs(got.At(i) - exact.At(i)) <= std::abs(noisy.at(output).At(i) - exact.At(i)))
-        is_reached[i] = true;
-    }
-  }
-  return std::ranges::count(is_reached, false) == 0;
 }
 
 // The model's outputs, if each node that may do so rounds each block of its input to int8.
@@ -149,19 +127,8 @@ class Command {
   CheckResult CheckOutputs(const NamedTensors& inputs, const CheckOptions& options,
                            std::vector<std::string>& notes) const {
     const Model& model = job_->model;
-    const NamedTensors got = Run(inputs);
-    const Runner runner = [&](const NamedTensors& /*same*/) { return NamedTensors(got); };
+    const Runner runner = [got = Run(inputs)](const NamedTensors& /*same*/) { return got; };
     CheckResult exact = CheckRunner(model.graph, runner, options);
-    const auto is_excused = [&](const OutputResult& output) {
-      return output.comparison.agrees() ||
-             (got.contains(output.name) &&
-              IsLostInRounding(model.graph, inputs, output.name, got.at(output.name)));
-    };
-    if (exact.blame && !options.tolerance && std::ranges::all_of(exact.outputs, is_excused)) {
-      exact.doubts.push_back(fmt::format("rounding decides the value of {}; try other inputs",
-                                         exact.blame->site.value));
-      exact.blame.reset();
-    }
     if (!exact.blame || model.may_round.empty()) return exact;
     CheckResult loose = {.runs = 1};
     loose.blame =

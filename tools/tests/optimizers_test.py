@@ -248,7 +248,7 @@ def test_a_runtime_may_round_where_sums_cancel(shell):
     shell.expect(3, f"check sum.onnx {shell.runner()}")
     shell.save("given.onnx", "(float[6,6] x) => (float y)", "y = ReduceSum<keepdims=0>(x)")
     np.save("x.npy", values - values.mean())
-    assert shell.run(f"check given.onnx --inputs x.npy {shell.runner()}").returncode in (0, 3)
+    shell.expect(3, f"check given.onnx --inputs x.npy {shell.runner()}")
     body = "y = STFT(x, step, window)"
     shell.save(
         "stft.onnx",

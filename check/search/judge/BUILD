@@ -32,6 +32,6 @@ np_library(
         "//check/numerics:compare",
         "//check/numerics:rounding",
     ],
-    visibility = ["//:above_check"],
+    visibility = ["//visibility:private"],
     deps = ["//kernels/libtorch:evaluate"],
 )
